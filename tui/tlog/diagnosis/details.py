@@ -44,6 +44,7 @@ def run_details(history: History, cause: Fact | None, loss: LossCheck) -> RunDet
         files=len(history.roster.resolver.paths),
         loss=loss.values,
         last_checkpoint=_name(usable[-1], history) if usable else None,
+        resume_from=usable[-1].values.get("path") if usable else None,
         checkpoints=tuple(fact.line for fact in saved),
         restarts=tuple(fact.line for fact in history.restarts),
     )

@@ -69,7 +69,8 @@ class RunDetails:
     last_step: int | None = None
     last_epoch: int | None = None
     loss: tuple[float, ...] = ()  # the training loss, thinned
-    last_checkpoint: str | None = None
+    last_checkpoint: str | None = None  # in words: `/ckpt/a (step 200)`
+    resume_from: str | None = None  # the path of that checkpoint, if the log gives it
     checkpoints: tuple[Line, ...] = ()  # the last few
     restarts: tuple[Line, ...] = ()
     files: int = 1

@@ -81,18 +81,18 @@ def plan_regions(scanned: ScanResult, skimmed: Array | None) -> dict[int, list[R
     for source, offset in lasts.values():
         regions[source].append((offset - behind, offset + 1))
     tail = max(min(_ALL_CONTEXT // max(len(scanned.sizes), 1), _TAIL), 256)
-    for source, size in enumerate(scanned.sizes):
-        regions[source] += [(0, tail // 4), (size - tail, size)]
-    return {source: _joined(regions[source]) for source in sorted(regions)}
+    for source, (start, size) in enumerate(zip(scanned.starts, scanned.sizes, strict=True)):
+        regions[source] += [(start, start + tail // 4), (size - tail, size)]
+    return {source: _joined(regions[source], scanned.starts[source]) for source in sorted(regions)}
 
 
-def _joined(regions: list[Region]) -> list[Region]:
+def _joined(regions: list[Region], first: int) -> list[Region]:
     joined: list[Region] = []
     for start, end in sorted(regions):
         if joined and start <= joined[-1][1] + 256:
             joined[-1] = joined[-1][0], max(end, joined[-1][1])
         else:
-            joined.append((max(start, 0), end))
+            joined.append((max(start, first), end))
     return joined
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -42,6 +42,16 @@ class LineCounts:
     def __iter__(self) -> Iterator[tuple[Writer, WriterLines]]:
         """The writers that have lines."""
         return (pair for pair in zip(self.writers, self.by_writer, strict=True) if pair[1].lines)
+
+    def between(self, starts: Sequence[int], ends: Sequence[int]) -> LineCounts:
+        """Of a writer that also wrote outside these offsets, the figures are only bounds."""
+
+        def clipped(writer: Writer, written: WriterLines) -> WriterLines:
+            first = max(written.first, starts[writer.source])
+            last = min(written.last, ends[writer.source] - 1)
+            return WriterLines(written.lines if first <= last else 0, first, last)
+
+        return LineCounts(self.writers, list(map(clipped, self.writers, self.by_writer)))
 
     def corrected(
         self, writers: list[Writer], corrections: Mapping[Place, WriterCorrection]

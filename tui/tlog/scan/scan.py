@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -65,10 +65,25 @@ class ScanResult:
     compiled: CompiledRules
     table: WriterTable
     logs: tuple[Log, ...]
+    starts: tuple[int, ...]  # offsets in each log; nothing outside starts..sizes is to be read
     sizes: tuple[int, ...]
     checkpoints: tuple[tuple[tuple[int, int], ...], ...]
     line_counts: LineCounts
     hits: Hits
+
+    def between(self, starts: Sequence[int], ends: Sequence[int]) -> ScanResult:
+        """Only one part of each log, such as a launch. Offsets and line numbers stay the same."""
+        sources = np.array([writer.source for writer in self.table.writers], np.intp)
+        source, offsets = sources[self.hits.writers], self.hits.offsets
+        inside = (np.take(starts, source) <= offsets) & (offsets < np.take(ends, source))
+        return replace(
+            self,
+            table=self.table.copy(),
+            starts=tuple(starts),
+            sizes=tuple(ends),
+            line_counts=self.line_counts.between(starts, ends),
+            hits=Hits(*(column[inside] for column in self.hits)),
+        )
 
     def checkpoint_before(self, source: int, offset: int) -> tuple[int, int]:
         """An offset, and the number of newlines before it."""
@@ -145,6 +160,7 @@ class Scan:
             self.compiled,
             self.table.copy(),
             tuple(cursor.log for cursor in self.cursors),
+            (0,) * len(self.cursors),
             tuple(cursor.offset for cursor in self.cursors),
             tuple(tuple(cursor.checkpoints) for cursor in self.cursors),
             self.line_counts(),
