@@ -75,15 +75,13 @@ phrases:
       - 'join (torch/multiprocessing/spawn.py)'
       - 'main (deepspeed/launcher/launch.py)'
 
-  # The standard library is known without a pattern.
+  # py-spy leaves out site-packages, so installed packages are known by name. Keep this last.
   - id: stacks.library-path
     means: stacks.library
     match:
-      - '(?:site|dist)-packages/|/lib(?:64)?/python\d|\(<frozen|/torchinductor_|/torch/(?:_\w+|autograd|cuda|distributed|nn|optim|utils)[/.]'
-      - '\((?:torch(?:vision|audio|data|metrics)?|triton|numpy|pandas|pyarrow|PIL|transformers|accelerate|deepspeed|(?:pytorch_)?lightning(?:_fabric|_utilities)?|huggingface_hub|safetensors|peft|trl|ray|hydra|click|tqdm|wandb|mlflow|fsspec|s3fs|boto(?:3|core)|requests|urllib3|httpx|httpcore|filelock|webdataset)/'
+      - '\((?:torch(?:vision|audio|data|metrics)|numpy|pandas|pyarrow|PIL|transformers|accelerate|deepspeed|(?:pytorch_)?lightning(?:_fabric|_utilities)?|huggingface_hub|safetensors|peft|trl|ray|hydra|click|tqdm|wandb|mlflow|fsspec|s3fs|boto(?:3|core)|requests|urllib3|httpx|httpcore|filelock|webdataset)/'
       - '\(datasets/(?:arrow_\w+|iterable_dataset|load|builder|formatting/\w+)\.py'
     examples:
-      - 'load (/opt/venv/lib/python3.11/site-packages/yaml/loader.py)'
       - 'training_step (transformers/trainer.py)'
       - '__iter__ (datasets/iterable_dataset.py)'
     counterexamples:

@@ -20,7 +20,7 @@ def test_ranks_that_interleave_line_by_line_are_untangled():
     )
     cause = top(*(line for pair in both for line in pair))
     assert [line.number for line in cause.first.event.lines] == [2, 4, 6, 8, 10, 12]
-    assert (cause.message, str(cause.user_frame)) == (LEAF, "train.py:88")
+    assert (cause.message, cause.user_frame.place) == (LEAF, "train.py:88")
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_ranks_that_interleave_line_by_line_are_untangled():
 @pytest.mark.parametrize("indented", [True, False])
 def test_the_inner_error_of_a_chain_is_the_failure(text, indented):
     cause = top(text if indented else re.sub(r"(?m)^ +", "", text))
-    assert (cause.signature, str(cause.user_frame)) == ("autograd.leaf-inplace", "train.py:12")
+    assert (cause.signature, cause.user_frame.place) == ("autograd.leaf-inplace", "train.py:12")
 
 
 def test_an_error_raised_while_losing_a_peer_is_still_an_echo():
@@ -90,7 +90,7 @@ def test_faulthandler_gives_the_crashing_threads_frame():
         'Current thread 0x2 (most recent call first):\n  File "/proj/ops.py", line 7 in f\n',
         '  File "/proj/train.py", line 9 in <module>\n',
     )
-    assert (cause.signature, str(cause.user_frame)) == ("signal.segv", "ops.py:7")
+    assert (cause.signature, cause.user_frame.place) == ("signal.segv", "ops.py:7")
 
 
 def test_a_gdb_stack():
@@ -157,6 +157,6 @@ def test_a_traceback_in_richs_box_has_its_frames():
 Oops: no good
 """
     cause = top("2025-03-04 10:00:00,000 INFO step 1\n", box)
-    assert (cause.message, str(cause.user_frame)) == ("Oops: no good", "train.py:9")
+    assert (cause.message, cause.user_frame.place) == ("Oops: no good", "train.py:9")
     assert "step(model)" in cause.user_frame.lines[1].message
     assert cause.first.event.uncaught

@@ -10,9 +10,10 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tlog.compiles.messages import CompileMessage
-from tlog.compiles.model import GraphBreak, Mentions, Site
+from tlog.compiles.model import GraphBreak, Mentions, stated_frame
 from tlog.compiles.phrases import PhraseMatcher, fill_title, meaning
 from tlog.compiles.stacks import UserLine, frames_in, innermost_of_user, user_stack
+from tlog.events.frames import Frame
 from tlog.rules import fill_hint
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
@@ -21,7 +22,7 @@ _NO_REASON = "No reason is logged"
 
 
 class _Reading(NamedTuple):
-    stated: Site  # where the graph broke, which may be inside torch
+    stated: Frame  # where the graph broke, which may be inside torch
     user_line: UserLine | None
     found: GraphBreak
 
@@ -38,7 +39,7 @@ class BreakTally:
         if not reading:
             return
         # torch leaves the stack out when it repeats a break.
-        stated = reading.stated[1:]
+        stated = reading.stated.file, reading.stated.line
         if reading.user_line:
             self._user_lines[stated] = reading.user_line
         site, code = self._user_lines.get(stated, (reading.stated, ""))
@@ -71,9 +72,8 @@ class BreakTally:
             reason, explanation = fill_title(known.rule, known.values), ""
             hint = fill_hint(known.rule, known.values)
         frames = user_stack(self._wording, lines) or frames_in(lines[:1])
-        stated = (
-            Site.of(opening.values) if "file" in opening.values or not frames else frames[-1][0]
-        )
+        is_stated = "file" in opening.values or not frames
+        stated = stated_frame(opening.values) if is_stated else frames[-1].site
         if not (reason or stated.file):
             return None
         skips = "skips" in opening.values or any(part == "skips" for part, _ in parts)

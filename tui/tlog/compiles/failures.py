@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from tlog.compiles.headerless_messages import traceback_before
 from tlog.compiles.messages import CompileMessage
-from tlog.compiles.model import UNLABELLED, FailedCompile, Site
+from tlog.compiles.model import UNLABELLED, FailedCompile, stated_frame
 from tlog.compiles.phrases import LONGEST_LINE, PhraseMatcher, meaning
 from tlog.compiles.stacks import UserLine, frames_in, innermost_of_user, user_stack
 from tlog.index.index import Index
@@ -55,7 +55,7 @@ class FailureTally:
         if found := innermost_of_user(frames):
             return found
         if message.kind == "fallback":
-            return UserLine(Site.of(message.match.values), "")
+            return UserLine(stated_frame(message.match.values), "")
         above = [] if message.header else traceback_before(self._index, message.row)
         # A chain's last traceback is the one that starts in the user's code.
         return innermost_of_user(frames_in(above)) or innermost_of_user(frames_in(message.lines))

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tlog.compiles.phrases import number
+from tlog.events.frames import Frame
 from tlog.labels.rows import Place
 
 Author = int | str  # a rank, or else the name of a stream
@@ -15,16 +16,9 @@ UNLABELLED = "unlabelled"  # the stream that any process may have written
 _MOST_PLACES = 1000
 
 
-class Site(NamedTuple):
-    """A place in the program. A line that was cut short may lack some of it."""
-
-    function: str
-    file: str
-    line: int | None
-
-    @classmethod
-    def of(cls, values: Mapping[str, str]) -> Site:
-        return cls(values.get("function", ""), values.get("file", ""), number(values, "line"))
+def stated_frame(values: Mapping[str, str]) -> Frame:
+    """The place that a phrase captured."""
+    return Frame(values.get("file", ""), number(values, "line"), values.get("function", ""))
 
 
 @dataclass
@@ -66,7 +60,7 @@ class Limit:
 
 @dataclass
 class Recompiled:
-    site: Site
+    site: Frame
     mentions: Mentions = field(default_factory=Mentions)
     # The messages' counts; where a process logs only the limit, the count that this implies.
     counts: Counter[Author] = field(default_factory=Counter)
@@ -79,7 +73,7 @@ class Recompiled:
 
 @dataclass
 class GraphBreak:
-    site: Site
+    site: Frame
     reason: str
     explanation: str = ""  # torch's, where no pack knows the reason
     hint: str = ""
@@ -93,7 +87,7 @@ class FailedCompile:
     title: str
     error: str
     operation: str
-    site: Site | None  # in the user's code
+    site: Frame | None  # in the user's code
     code: str
     hint: str
     fell_back: bool  # the error was suppressed, and the function runs eagerly
@@ -102,7 +96,7 @@ class FailedCompile:
 
 @dataclass
 class CompileTime:
-    site: Site
+    site: Frame
     is_upper_bound: bool  # timed to the process's next line, for want of a message at the end
     milliseconds: Counter[Author] = field(default_factory=Counter)
     mentions: Mentions = field(default_factory=Mentions)

@@ -9,9 +9,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from tlog.compiles.messages import CompileMessage
-from tlog.compiles.model import UNLABELLED, Author, Limit, Reason, Recompiled, Site
+from tlog.compiles.model import UNLABELLED, Author, Limit, Reason, Recompiled, stated_frame
 from tlog.compiles.phrases import PhraseMatcher, fill_title, number
 from tlog.compiles.uneven import ranks_ahead
+from tlog.events.frames import Frame
 from tlog.labels.rows import Place
 from tlog.rules import fill_hint
 
@@ -34,11 +35,11 @@ class _Guard(NamedTuple):
 class RecompileTally:
     def __init__(self, wording: PhraseMatcher) -> None:
         self._wording = wording
-        self._functions: dict[Site, Recompiled] = {}
-        self._reasons: dict[Site, dict[str, Reason]] = {}
-        self._implied: dict[tuple[Site, Author], int] = {}
-        self._lasts: dict[tuple[Site, Author], tuple[Place, str | None]] = {}
-        self._limit_guards: list[tuple[Site, CompileMessage]] = []
+        self._functions: dict[Frame, Recompiled] = {}
+        self._reasons: dict[Frame, dict[str, Reason]] = {}
+        self._implied: dict[tuple[Frame, Author], int] = {}
+        self._lasts: dict[tuple[Frame, Author], tuple[Place, str | None]] = {}
+        self._limit_guards: list[tuple[Frame, CompileMessage]] = []
         self._last_limits: dict[Author, Limit] = {}
         self._seen: set[tuple[Author, str, bytes]] = set()
         self._read_guard = lru_cache(maxsize=1 << 14)(self._guard)
@@ -50,7 +51,7 @@ class RecompileTally:
             if key in self._seen:
                 return False
             self._seen.add(key)
-        site = Site.of(message.match.values)
+        site = stated_frame(message.match.values)
         message.count_in(self._function(site).mentions)
         self._lasts[site, message.process] = message.place, message.compile_id
         self._add_guards(site, message)
@@ -58,7 +59,7 @@ class RecompileTally:
 
     def add_limit(self, message: CompileMessage) -> None:
         parts = map(self._wording.line, message.lines[1:])
-        site = Site.of(next((values for part, values in parts if part == "function"), {}))
+        site = stated_frame(next((values for part, values in parts if part == "function"), {}))
         function, values = self._function(site), message.match.values
         function.limit = function.limit or Limit(
             values.get("setting", ""),
@@ -94,12 +95,12 @@ class RecompileTally:
             function.reasons = sorted(reasons, key=lambda each: -each.mentions.counts.total())
         return sorted(self._functions.values(), key=lambda each: -each.counts.total())
 
-    def _function(self, site: Site) -> Recompiled:
+    def _function(self, site: Frame) -> Recompiled:
         if site not in self._functions:
             self._functions[site], self._reasons[site] = Recompiled(site), {}
         return self._functions[site]
 
-    def _add_guards(self, site: Site, message: CompileMessage) -> None:
+    def _add_guards(self, site: Frame, message: CompileMessage) -> None:
         """A recompile lists one failed guard for each earlier version, the newest first."""
         guards = [self._read_guard(text) for text in self._guard_texts(message)]
         reasons = self._reasons[site]

@@ -9,7 +9,8 @@ import numpy as np
 
 from tlog.compiles.header import compile_id_of
 from tlog.compiles.messages import CompileMessage
-from tlog.compiles.model import CompileTime, Site
+from tlog.compiles.model import CompileTime, stated_frame
+from tlog.events.frames import Frame
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.times import elapsed
 
@@ -21,7 +22,7 @@ _REACH = 1 << 16  # rows
 @dataclass
 class _Compilation:
     start: CompileMessage
-    site: Site
+    site: Frame
     milliseconds: int | None = None  # to its last message of an end
 
 
@@ -35,7 +36,7 @@ class TimeTally:
         self._recompiles: list[CompileMessage] = []
 
     def add_start(self, message: CompileMessage) -> None:
-        key, site = (message.writer, message.compile_id), Site.of(message.match.values)
+        key, site = (message.writer, message.compile_id), stated_frame(message.match.values)
         latest = self._latest.get(key)
         # After a graph break, Dynamo traces the function again.
         if not (latest and latest.site == site and latest.milliseconds is None):
@@ -54,7 +55,7 @@ class TimeTally:
     def finish(self) -> list[CompileTime]:
         is_bound = not self._compilations
         compilations = self._bounded() if is_bound else self._compilations
-        times: dict[Site, CompileTime] = {}
+        times: dict[Frame, CompileTime] = {}
         for each in compilations:
             if each.milliseconds is not None:
                 if each.site not in times:
@@ -68,7 +69,9 @@ class TimeTally:
         if len(self._recompiles) > _MOST_BOUNDED:
             return []
         found = [
-            _Compilation(message, Site.of(message.match.values), self._time_to_next_line(message))
+            _Compilation(
+                message, stated_frame(message.match.values), self._time_to_next_line(message)
+            )
             for message in self._recompiles
         ]
         unknown = {(each.site, each.start.process) for each in found if each.milliseconds is None}

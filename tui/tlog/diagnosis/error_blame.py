@@ -117,7 +117,7 @@ def _same_stacks(facts: Sequence[Fact]) -> int:
     texts = [line.message for event in events for line in event.lines]
     counts = Counter(place for text in texts for place in places_in(text))
     ends = (event.frames[-1] for event in events if event.frames)
-    innermost = min((counts[frame.path, frame.number] for frame in ends), default=0)
+    innermost = min((counts[frame.file, frame.line] for frame in ends), default=0)
     return min(sum(text.count(HEADER) for text in texts), innermost)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from tlog.diagnosis.choice import Choice
 from tlog.diagnosis.history import History
 from tlog.diagnosis.waits import Waits
-from tlog.dumps import Hang, HangKind, StackFrame
+from tlog.dumps import Hang, HangKind
 from tlog.facts.model import WaitedIn
 
 
@@ -27,5 +27,5 @@ def hang_of(choice: Choice, sentence: str, history: History) -> Hang | None:
         guilty,
         tuple(sorted(set(waits.ranks).difference(guilty))),
         plain_collective(waits.certain_call[0]) if waits.certain_call else None,
-        StackFrame(frame.path, frame.number, frame.function) if frame and not guilty else None,
+        None if guilty else frame,
     )

@@ -42,7 +42,7 @@ def _headline(top: Failure, best: Candidate, victims: Sequence[int], world: int)
         return f"The job was ended from outside: {what}."
     # The frame of a time-out or a lost peer is a victim's.
     if top.user_frame and best.cause.role is not Role.SYMPTOM:
-        what += f" ({top.user_frame})"
+        what += f" ({top.user_frame.place})"
     if len(blame.ranks) == world > 1:
         return f"{'Both' if world == 2 else f'All {world:,}'} ranks failed: {what}."
     if "spawn_index" in best.cause.event.values and len(blame.ranks) == 1:

@@ -8,7 +8,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from tlog.dumps import Hang
-from tlog.events.model import Event, Frame
+from tlog.events.frames import Frame
+from tlog.events.model import Event
 from tlog.labels.line import Line
 from tlog.ranks.roster import Stream
 from tlog.remarks import Confidence, Remark

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tlog.dumps.model import Dumps, Hang, HangKind, RankGroup, Stack, StackFrame
+from tlog.dumps.model import Dumps, Hang, HangKind, RankGroup, Stack
 from tlog.dumps.stack_locations import stack_spans
 from tlog.ranks.roster import Roster
 from tlog.scan.scan import ScanResult
 from tlog.sources import Attachment
 
-__all__ = ["Dumps", "Hang", "HangKind", "RankGroup", "Stack", "StackFrame", "read_dumps"]
+__all__ = ["Dumps", "Hang", "HangKind", "RankGroup", "Stack", "read_dumps"]
 
 WHERE_DUMPS_ARE = (
     "After an NCCL time-out, recent PyTorch leaves a dump for each rank on that rank's host, as "

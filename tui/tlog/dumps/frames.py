@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterable
 from functools import lru_cache
 
-from tlog.dumps.model import FrameRole, StackFrame
+from tlog.events.code_origin import Origin
+from tlog.events.frames import Frame, FrameRole
 from tlog.rules import RuleSet
 from tlog.text import inert
 
@@ -16,21 +16,14 @@ _ROLES = {f"stacks.{role.value}": role for role in FrameRole}
 
 
 @lru_cache(maxsize=1 << 16)
-def make_frame(rules: RuleSet, file: str, line: int, function: str, is_native: bool) -> StackFrame:
+def make_frame(rules: RuleSet, file: str, line: int, function: str, is_native: bool) -> Frame:
     file, function = inert(file[-_LONGEST_NAME:]), inert(function[:_LONGEST_NAME])
     if not is_native:
         function = function.rpartition(".")[2]
     matches = rules.topic("stacks").matches(f"{function} ({file})")
-    in_library = (
-        is_native
-        or file.partition("/")[0].removesuffix(".py") in sys.stdlib_module_names
-        or any(match.rule.means == "stacks.library" for match in matches)
-    )
     known = next((match for match in matches if match.rule.means in _ROLES), None)
     role, op = (_ROLES[known.rule.means], known.values.get("op")) if known else (None, None)
-    return StackFrame(
-        file, line, function, is_native, in_library, role, op and plain_collective(op)
-    )
+    return Frame(file, line, function, is_native, role, op and plain_collective(op))
 
 
 def plain_collective(name: str) -> str:
@@ -40,12 +33,12 @@ def plain_collective(name: str) -> str:
     return next((kind for kind in kinds if kind in bare), name.strip("_"))
 
 
-def site_of(frames: Iterable[StackFrame]) -> StackFrame | None:
+def site_of(frames: Iterable[Frame]) -> Frame | None:
     """The innermost frame of the user's own code.
 
     A job that is itself installed as a package has none, and the one that called PyTorch counts.
     """
-    python = [frame for frame in frames if not frame.is_native]
-    own = [frame for frame in python if not frame.in_library and frame.file != "<string>"]
-    installed = [f for f in python if "-packages/" in f.file and "/torch/" not in f.file]
-    return next(iter(own or installed), None)
+    frames = list(frames)
+    own = (each for each in frames if each.origin is Origin.USER)
+    installed = (each for each in frames if each.origin is Origin.PACKAGE)
+    return next(own, None) or next(installed, None)

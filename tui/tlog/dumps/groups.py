@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from tlog.dumps.flight.blocked_operations import BlockedOperations
 from tlog.dumps.flight.hang import name_call, name_operation
 from tlog.dumps.flight.recording import Operation
-from tlog.dumps.model import Hang, HangKind, RankGroup, Stack, StackFrame
+from tlog.dumps.model import Hang, HangKind, RankGroup, Stack
 from tlog.dumps.stacks.wait_state import python_frames, wait_state_of
+from tlog.events.frames import Frame
 
 
 def group_stacks(stacks: Sequence[Stack], hang: Hang | None) -> list[RankGroup]:
@@ -37,7 +38,7 @@ def group_recordings(lineup: BlockedOperations, hang: Hang | None) -> list[RankG
     """Ranks at the same call stand together, even if each is in a process group of its own."""
     guilty = set(hang.ranks if hang else ())
     is_mismatch = hang is not None and hang.kind is HangKind.MISMATCH
-    alike: dict[tuple[str, str, tuple[StackFrame, ...], bool], dict[int, str]] = {}
+    alike: dict[tuple[str, str, tuple[Frame, ...], bool], dict[int, str]] = {}
     for rank in range(lineup.world_size):
         state, last = _last_operation(lineup, rank)
         call = "" if last is None else name_call(last.call) if is_mismatch else last.call.collective

@@ -6,34 +6,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.remarks import Confidence, Remark
-
-
-class FrameRole(Enum):
-    """What being in a frame means; rules/stacks.yaml says which frames have which."""
-
-    COLLECTIVE = "collective"
-    BACKWARD = "backward"  # where a rank waits for DDP's gradients, among other things
-    DEVICE = "device"  # waits for the GPU, which may be in a collective
-    ELSEWHERE = "elsewhere"  # loads data, saves, compiles or waits for a lock
-    COMPUTE = "compute"
-    HELPER = "helper"  # the process works for a rank, as a DataLoader worker does
-    LAUNCHER = "launcher"
-
-
-class StackFrame(NamedTuple):
-    file: str
-    line: int
-    function: str  # bare: `forward`, not `Model.forward`
-    is_native: bool = False
-    in_library: bool = False
-    role: FrameRole | None = None
-    collective: str | None = None
-
-    def __str__(self) -> str:
-        place = self.file.rpartition("/")[2] + (f":{self.line}" if self.line else "")
-        return f"{self.function} ({place})" if place else self.function
 
 
 class Activity(Enum):
@@ -51,7 +26,7 @@ class Thread(NamedTuple):
     id: int | None
     name: str
     activity: Activity
-    frames: tuple[StackFrame, ...]  # innermost first
+    frames: tuple[Frame, ...]  # innermost first
     lines: tuple[Line | None, ...]  # the line that shows each frame
 
 
@@ -93,7 +68,7 @@ class RankGroup:
 
     ranks: tuple[int, ...]
     doing: str  # `in barrier`
-    frames: tuple[StackFrame, ...]  # innermost first
+    frames: tuple[Frame, ...]  # innermost first
     stacks: tuple[Stack, ...] = ()  # none if `frames` show where a recorded collective was issued
     holds_up: bool = False
 
@@ -113,9 +88,7 @@ class Hang:
     ranks: tuple[int, ...] = ()  # they hold the others up; none if the evidence names nobody
     waiting: tuple[int, ...] = ()
     collective: str | None = None  # the one that waits for `ranks` themselves
-    site: StackFrame | None = (
-        None  # where `ranks` are or issued the odd collective, or where all wait
-    )
+    site: Frame | None = None  # where `ranks` are or issued the odd collective, or where all wait
     evidence: tuple[Remark, ...] = ()
     stacks: tuple[Stack, ...] = field(default=(), compare=False)  # of those that hold the others up
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from tlog.events.frames import read_frame
-from tlog.events.model import Event, EventKind, Frame, ParsedException
+from tlog.events.frames import Frame, read_frame
+from tlog.events.model import Event, EventKind, ParsedException
 from tlog.events.progress import ProgressReader
 from tlog.events.tracebacks import HEADER, FeedResult
 from tlog.labels.levels import Level

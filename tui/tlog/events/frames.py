@@ -1,22 +1,63 @@
-"""Python stack frames."""
+"""The frames of tracebacks, stacks, dumps and compile messages."""
 
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass, field
+from enum import Enum
 
-from tlog.events.model import Frame
+from tlog.events.code_origin import Origin, origin_of
 from tlog.labels.line import Line
 
 _FRAME = re.compile(r'File "([^"]*)", line (\d{1,9})(?:,? in (\S+))?')
 _BOXED_FRAME = re.compile(r"(.*):(\d{1,9}) ?in ?(\S+)")
-_LIBRARY = re.compile(
-    r"(?:site|dist)-packages/|/lib(?:64)?/python\d|^<|/bin/[\w-]+$|torchinductor_|^python/ray/"
-    r"|/c[a-z2-7]{51}\.py$"  # Inductor's cache, wherever it is kept
-    r"|/torch/(?:_\w+|autograd|cuda|distributed|fx|multiprocessing|nn|optim|utils)[/.]"
-)
 _ENTRY_POINTS = {"<module>", "_run_module_as_main", "_bootstrap", "spawn_main"}
 _HOOKS = {"_run_finalizers", "_exitfunc", "__del__", "addpackage"}
 _LAUNCHER = re.compile(r"torch/distributed/(?:run|launcher/api)\.py$|/launch\.py$|/bin/torchrun$")
+
+
+class FrameRole(Enum):
+    """What being in a frame means; rules/stacks.yaml says which frames have which."""
+
+    COLLECTIVE = "collective"
+    BACKWARD = "backward"  # where a rank waits for DDP's gradients, among other things
+    DEVICE = "device"  # waits for the GPU, which may be in a collective
+    ELSEWHERE = "elsewhere"  # loads data, saves, compiles or waits for a lock
+    COMPUTE = "compute"
+    HELPER = "helper"  # the process works for a rank, as a DataLoader worker does
+    LAUNCHER = "launcher"
+    LIBRARY = "library"  # an installed package, where the path doesn't show that
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A place in a program. A message that was cut short may lack some of it."""
+
+    file: str
+    line: int | None
+    function: str
+    is_native: bool = False
+    role: FrameRole | None = None  # only the frames of stacks and dumps have these two
+    collective: str | None = None
+    lines: list[Line] = field(default_factory=list, compare=False)  # `File …`, then the source
+
+    @property
+    def origin(self) -> Origin:
+        if self.role is FrameRole.LIBRARY:
+            return Origin.PACKAGE
+        return Origin.RUNTIME if self.is_native else origin_of(self.file)
+
+    @property
+    def in_library(self) -> bool:
+        return self.origin is not Origin.USER
+
+    @property
+    def place(self) -> str:
+        """As in `train.py:88`."""
+        return self.file.rpartition("/")[2] + (f":{self.line}" if self.line else "")
+
+    def __str__(self) -> str:
+        return f"{self.function} ({self.place})" if self.place else self.function
 
 
 def read_frame(line: Line, text: str) -> Frame | None:
@@ -26,7 +67,7 @@ def read_frame(line: Line, text: str) -> Frame | None:
     return _frame(found, [line])
 
 
-def places_in(text: str) -> list[tuple[str, int]]:
+def places_in(text: str) -> list[tuple[str, int | None]]:
     """The path and line number of each frame, also of those glued to other text."""
     return [(path, int(number)) for path, number, _ in _FRAME.findall(text)]
 
@@ -55,23 +96,23 @@ class BoxReader:
 
 
 def _frame(found: re.Match[str], lines: list[Line]) -> Frame:
-    return Frame(found[1], int(found[2]), found[3] or "", bool(_LIBRARY.search(found[1])), lines)
+    return Frame(found[1], int(found[2]), found[3] or "", lines=lines)
 
 
 def is_entry_point(frame: Frame) -> bool:
     """A traceback starts where its exception was caught: here, if nothing caught it."""
-    return frame.function in _ENTRY_POINTS and not frame.path.endswith("threading.py")
+    return frame.function in _ENTRY_POINTS and not frame.file.endswith("threading.py")
 
 
 def is_hook(frame: Frame) -> bool:
     """Python prints what these raise, at start-up or in cleaning up, and carries on."""
-    return frame.function in _HOOKS or frame.path.endswith("/resource_tracker.py")
+    return frame.function in _HOOKS or frame.file.endswith("/resource_tracker.py")
 
 
 def is_error_logger(frame: Frame) -> bool:
     """c10d logs a collective's arguments when it fails, and may itself fail at that."""
-    return frame.path.endswith("/c10d_logger.py") and frame.function == "_get_msg_dict"
+    return frame.file.endswith("/c10d_logger.py") and frame.function == "_get_msg_dict"
 
 
 def is_launcher(frame: Frame) -> bool:
-    return frame.in_library and bool(_LAUNCHER.search(frame.path))
+    return frame.in_library and bool(_LAUNCHER.search(frame.file))

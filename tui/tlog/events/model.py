@@ -6,21 +6,10 @@ import re
 from dataclasses import dataclass, field
 from enum import Enum
 
+from tlog.events.frames import Frame
 from tlog.labels.line import Line
 
 _TERSE = re.compile(r"(?!Runtime|Import)[A-Za-z]+Error")
-
-
-@dataclass(frozen=True, slots=True)
-class Frame:
-    path: str
-    number: int
-    function: str
-    in_library: bool
-    lines: list[Line] = field(default_factory=list, compare=False)  # `File …`, then the source
-
-    def __str__(self) -> str:
-        return f"{self.path.rpartition('/')[2]}:{self.number}"
 
 
 @dataclass(slots=True, eq=False)
@@ -66,7 +55,7 @@ class Event:
     def in_thread(self) -> bool:
         """It ended a thread, which leaves the process running."""
         return "thread" in self.values or any(
-            raised.frames[0].path.endswith("threading.py") for raised in self.chain if raised.frames
+            raised.frames[0].file.endswith("threading.py") for raised in self.chain if raised.frames
         )
 
     @property

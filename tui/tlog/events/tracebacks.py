@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from enum import Enum, auto
 
-from tlog.events.frames import BoxReader, is_entry_point, is_hook, read_frame
-from tlog.events.model import Event, EventKind, Frame, ParsedException
+from tlog.events.frames import BoxReader, Frame, is_entry_point, is_hook, read_frame
+from tlog.events.model import Event, EventKind, ParsedException
 from tlog.events.progress import ProgressReader
 from tlog.labels.line import Line
 from tlog.rules import Trait

@@ -17,8 +17,8 @@ from tlog.compiles.model import (
     Mentions,
     Reason,
     Recompiled,
-    Site,
 )
+from tlog.events.frames import Frame
 from tlog.labels.times import format_duration
 from tlog.ranksets import label_ranks, name_ranks
 from tlog.words import counted, first_few, first_few_and_more, how_often, shortened
@@ -252,19 +252,19 @@ def describe(reason: Reason) -> str:
     return f"{reason.title}: {listed}" if values else reason.title
 
 
-def _named(site: Site) -> str:
+def _named(site: Frame) -> str:
     return _function(site) + (f" ({place})" if (place := _place(site)) else "")
 
 
-def _function(site: Site) -> str:
+def _function(site: Frame) -> str:
     """Dynamo compiles what follows a graph break as a function of its own."""
     if resumed := _RESUMED.fullmatch(site.function):
         return f"{resumed[1] or resumed[3]} after a graph break"
     return site.function or "a function"
 
 
-def _place(site: Site) -> str:
-    return f"{site.file.rpartition('/')[2]}:{site.line}" if site.line is not None else ""
+def _place(site: Frame) -> str:
+    return site.place if site.line is not None else ""
 
 
 def _size(size: int) -> str:

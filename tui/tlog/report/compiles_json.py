@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from tlog.compiles.model import Author, Compiles, Mentions, Recompiled, Site
+from tlog.compiles.model import Author, Compiles, Mentions, Recompiled
+from tlog.events.frames import Frame
 from tlog.index.index import Index
 from tlog.report.json import SCHEMA
 from tlog.text import natural_key
@@ -96,7 +97,7 @@ def _recompiled(function: Recompiled, index: Index) -> dict[str, Any]:
     }
 
 
-def _site(site: Site) -> dict[str, Any]:
+def _site(site: Frame) -> dict[str, Any]:
     return {"function": site.function, "file": site.file, "line": site.line}
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from tlog.diagnosis.verdict import Failure, Verdict
-from tlog.dumps import Hang, StackFrame
+from tlog.dumps import Hang
+from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.labels.times import format_time
 from tlog.remarks import Remark
@@ -58,7 +59,7 @@ def hang_json(hang: Hang) -> dict[str, Any]:
     }
 
 
-def frame_json(frame: StackFrame) -> dict[str, Any]:
+def frame_json(frame: Frame) -> dict[str, Any]:
     return {"file": frame.file, "line": frame.line, "function": frame.function}
 
 
@@ -74,8 +75,7 @@ def _failure(failure: Failure) -> dict[str, Any]:
         "hint": failure.hint,
         "message": failure.message,
         "first": _place(failure.first.line),
-        "user_frame": frame
-        and {"file": frame.path, "line": frame.number, "function": frame.function},
+        "user_frame": frame and frame_json(frame),
     }
 
 

@@ -8,9 +8,10 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from tlog.dumps.frames import site_of
-from tlog.dumps.model import Dumps, RankGroup, Stack, StackFrame, Thread
+from tlog.dumps.model import Dumps, RankGroup, Stack, Thread
 from tlog.dumps.stacks.wait_state import busy_site, telling_frame
 from tlog.dumps.wording import name_stacks
+from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.ranksets import label_ranks
 from tlog.words import counted
@@ -35,8 +36,8 @@ class _Path(NamedTuple):
     """A group's Python frames, outermost first, then the native ones that it is inside."""
 
     group: RankGroup
-    frames: list[tuple[StackFrame, Line | None]]
-    native: list[tuple[StackFrame, Line | None]]
+    frames: list[tuple[Frame, Line | None]]
+    native: list[tuple[Frame, Line | None]]
 
     def key(self, depth: int) -> object:
         if depth >= len(self.frames):
@@ -101,9 +102,7 @@ class _StackTree:
             else:
                 yield from self._leaf(child[0], end, guides + below + "  ")
 
-    def _shared(
-        self, frames: list[tuple[StackFrame, Line | None]], guides: str
-    ) -> Iterator[TreeRow]:
+    def _shared(self, frames: list[tuple[Frame, Line | None]], guides: str) -> Iterator[TreeRow]:
         rows = list(self._frames(frames, guides, None))
         if len(rows) > _SHARED_SHOWN + 1 and not self._unfolded:
             yield TreeRow(guides, "… outer frames", "quiet", rows[0].line)
@@ -125,7 +124,7 @@ class _StackTree:
         yield from (row._replace(ranks=group.ranks) for row in rows)
 
     def _frames(
-        self, frames: list[tuple[StackFrame, Line | None]], guides: str, site: StackFrame | None
+        self, frames: list[tuple[Frame, Line | None]], guides: str, site: Frame | None
     ) -> Iterator[TreeRow]:
         """Of a run of library frames, only the most telling one shows."""
         for in_library, run in groupby(frames, key=lambda pair: pair[0].in_library):
@@ -161,7 +160,7 @@ class _StackTree:
             yield TreeRow(guides, f"+ {counted(hidden, 'other thread')}", "quiet", stack.line)
 
     def _thread(
-        self, name: str, thread: Thread, site: StackFrame | None, guides: str
+        self, name: str, thread: Thread, site: Frame | None, guides: str
     ) -> Iterator[TreeRow]:
         frame = site or next(
             (each for each in thread.frames if not each.is_native), thread.frames[0]
@@ -187,7 +186,7 @@ def _heading(groups: Sequence[RankGroup], guides: str, names_host: bool) -> Tree
     return TreeRow(guides, text, "guilty" if holds_up else "waiting", line, ranks)
 
 
-def _place(frame: StackFrame) -> str:
+def _place(frame: Frame) -> str:
     file = frame.file.rpartition("-packages/")[2]
     if frame.in_library and file == frame.file and file.startswith("/"):
         file = file.rpartition("/")[2]

@@ -70,5 +70,5 @@ def frame_lines(failure: Failure) -> list[str]:
     frame = failure.user_frame
     if frame is None:
         return []
-    place = f"{frame.path}:{frame.number}" + (f", in {frame.function}" if frame.function else "")
+    place = f"{frame.file}:{frame.line}" + (f", in {frame.function}" if frame.function else "")
     return [place, *(f"  {line.message.strip()}" for line in frame.lines[1:2])]

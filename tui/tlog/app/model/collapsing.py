@@ -43,7 +43,7 @@ def collapse(occurrences: Occurrences, index: Index, rules: RuleSet) -> Collapse
     for each in sorted(tracebacks, key=lambda each: index.row_at(each.place)):
         check_cancelled()
         event = each.event
-        stack = each.failure.signature, *((frame.path, frame.number) for frame in event.frames)
+        stack = each.failure.signature, *((frame.file, frame.line) for frame in event.frames)
         parts = list(library_frames(each))
         if stack in firsts:
             rest = [line for line in event.lines if line.place != each.place]

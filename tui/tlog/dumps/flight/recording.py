@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from tlog.dumps.flight.unpickle import load_plain
 from tlog.dumps.frames import MOST_FRAMES, make_frame, plain_collective
-from tlog.dumps.model import StackFrame
 from tlog.errors import TlogError
+from tlog.events.frames import Frame
 from tlog.rules import RuleSet
 from tlog.text import inert
 
@@ -53,7 +53,7 @@ class Call(NamedTuple):
     name: str  # as recorded, without the backend: `_all_gather_base`
     shapes: tuple[tuple[int, ...], ...]  # of the inputs
     dtypes: tuple[str, ...]
-    frames: tuple[StackFrame, ...]  # where it was issued, innermost first
+    frames: tuple[Frame, ...]  # where it was issued, innermost first
 
     @property
     def collective(self) -> str:
@@ -121,7 +121,7 @@ class _Reducer:
         self._rank = rank
         self._config = dump.get("pg_config") or {}
         self._entries = dump.get("entries") or []
-        self._frames: dict[tuple[int, ...], tuple[StackFrame, ...]] = {}
+        self._frames: dict[tuple[int, ...], tuple[Frame, ...]] = {}
 
     def recording(self) -> Recording:
         by_group: defaultdict[str, list[Any]] = defaultdict(list)
@@ -180,7 +180,7 @@ class _Reducer:
             self._peer(group, full_name) if is_p2p else None,
         )
 
-    def _issued_at(self, frames: list[Any]) -> tuple[StackFrame, ...]:
+    def _issued_at(self, frames: list[Any]) -> tuple[Frame, ...]:
         key = tuple(map(id, frames[:MOST_FRAMES]))  # PyTorch pickles each frame once
         if key not in self._frames:
             self._frames[key] = tuple(
@@ -250,6 +250,6 @@ def _call(
     full_name: str,
     shapes: tuple[tuple[int, ...], ...],
     dtypes: tuple[str, ...],
-    frames: tuple[StackFrame, ...],
+    frames: tuple[Frame, ...],
 ) -> Call:
     return Call(_bare(full_name), shapes, tuple(inert(each[:40]) for each in dtypes), frames)

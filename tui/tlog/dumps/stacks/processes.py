@@ -7,8 +7,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from tlog.dumps.log_context import LogContext
-from tlog.dumps.model import FrameRole, Stack
+from tlog.dumps.model import Stack
 from tlog.dumps.stacks.wait_state import python_frames, wait_state_of
+from tlog.events.frames import FrameRole
 from tlog.ranks.path_labels import read_paths
 
 

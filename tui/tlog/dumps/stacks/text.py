@@ -8,8 +8,9 @@ from enum import Enum, auto
 from typing import Any
 
 from tlog.dumps.frames import MOST_FRAMES, make_frame
-from tlog.dumps.model import Activity, Stack, StackFrame, Thread
+from tlog.dumps.model import Activity, Stack, Thread
 from tlog.dumps.stacks.threads import assemble, is_entry_point
+from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.rules import RuleSet
 
@@ -66,7 +67,7 @@ class _OpenThread:
     id: int | None
     name: str
     activity: Activity
-    frames: list[tuple[StackFrame, Line | None]] = field(default_factory=list)
+    frames: list[tuple[Frame, Line | None]] = field(default_factory=list)
 
 
 @dataclass
@@ -200,7 +201,7 @@ class StackParser:
             if any(root and is_entry_point(root) for root in roots):
                 self._start(_Tool.PYSTACK, line).threads.append(process.threads.pop())
 
-    def _read_frame(self, tool: _Tool, text: str, is_indented: bool) -> StackFrame | None:
+    def _read_frame(self, tool: _Tool, text: str, is_indented: bool) -> Frame | None:
         if tool is _Tool.GDB:
             return self._read_gdb_frame(text, is_indented)
         if tool is _Tool.FAULTHANDLER:
@@ -218,7 +219,7 @@ class StackParser:
         is_python = _PYTHON_FILE.search(found["file"]) and " " not in found["function"]
         return self._frame(found) if is_python and (found["line"] or is_indented) else None
 
-    def _read_gdb_frame(self, text: str, is_indented: bool) -> StackFrame | None:
+    def _read_gdb_frame(self, text: str, is_indented: bool) -> Frame | None:
         if found := _GDB_FRAME.match(text):
             place = _GDB_PLACE.search(text)
             file, number = (place["file"], int(place["line"] or 0)) if place else ("", 0)
@@ -232,7 +233,7 @@ class StackParser:
             self._in_py_bt = False
         return None
 
-    def _frame(self, found: re.Match[str], is_native: bool = False) -> StackFrame:
+    def _frame(self, found: re.Match[str], is_native: bool = False) -> Frame:
         number = int((found["line"] or "").strip("?") or 0)
         return make_frame(self._rules, found["file"], number, found["function"], is_native)
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tlog.dumps.model import FrameRole, StackFrame, Thread
+from tlog.dumps.model import Thread
+from tlog.events.frames import Frame, FrameRole
 
 
-def is_entry_point(outermost: StackFrame) -> bool:
+def is_entry_point(outermost: Frame) -> bool:
     return outermost.function in ("<module>", "_run_module_as_main")
 
 
@@ -37,5 +38,5 @@ def assemble(threads: Sequence[Thread], pid: int | None) -> tuple[Thread, tuple[
     return main, tuple(others)
 
 
-def _python_root(thread: Thread) -> StackFrame | None:
+def _python_root(thread: Thread) -> Frame | None:
     return next((frame for frame in reversed(thread.frames) if not frame.is_native), None)

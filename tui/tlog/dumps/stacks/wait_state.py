@@ -8,7 +8,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from tlog.dumps.frames import site_of
-from tlog.dumps.model import Activity, FrameRole, Stack, StackFrame
+from tlog.dumps.model import Activity, Stack
+from tlog.events.frames import Frame, FrameRole
 
 
 class CollectiveState(Enum):
@@ -23,7 +24,7 @@ class WaitState(NamedTuple):
     posture: CollectiveState
     call: str | None  # what it waits in: `barrier`, `backward`
     collective: str | None
-    site: StackFrame | None
+    site: Frame | None
     is_computing: bool  # seen running a model's code, as any healthy rank is
 
     @property
@@ -44,23 +45,23 @@ class WaitState(NamedTuple):
         return f"still running, {where}" if self.stack.moved else where
 
     @property
-    def _awaited_worker(self) -> StackFrame | None:
+    def _awaited_worker(self) -> Frame | None:
         if not any(frame.function == "_try_get_data" for frame in self.stack.main.frames):
             return None
         return next(filter(None, map(busy_site, self.stack.workers)), None)
 
 
-def busy_site(worker: Stack) -> StackFrame | None:
+def busy_site(worker: Stack) -> Frame | None:
     """A forked worker's stack goes on into its parent's code, which says nothing about it."""
     return site_of(takewhile(lambda frame: frame.role is not FrameRole.HELPER, worker.main.frames))
 
 
-def telling_frame(called: Sequence[StackFrame]) -> StackFrame:
+def telling_frame(called: Sequence[Frame]) -> Frame:
     """Of library frames, innermost first: the DataLoader's `__next__` says more than `select`."""
     return next((each for each in reversed(called) if each.role is FrameRole.ELSEWHERE), called[0])
 
 
-def python_frames(stack: Stack) -> tuple[StackFrame, ...]:
+def python_frames(stack: Stack) -> tuple[Frame, ...]:
     return tuple(frame for frame in stack.main.frames if not frame.is_native)
 
 
