@@ -7,9 +7,8 @@ from collections.abc import Hashable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from tlog.dumps import Hang
 from tlog.facts.model import Fact
-from tlog.remarks import Confidence, Remark
+from tlog.remarks import Remark
 
 
 class Basis(IntEnum):
@@ -33,14 +32,6 @@ class Blame(NamedTuple):
 def no_blame(reason: str, proof: Fact | None = None, remedy: str = "") -> Blame:
     remark = Remark(f"The log doesn't show which rank: {reason}.", proof.line if proof else None)
     return Blame((), Basis.NONE, (remark,), remedy=remedy)
-
-
-def blame_of_hang(hang: Hang) -> Blame:
-    bases = {Confidence.HIGH: Basis.OBSERVED, Confidence.MEDIUM: Basis.DEDUCED}
-    basis = bases.get(hang.confidence, Basis.GUESSED)
-    # Dumps that single nobody out don't clear a rank that the log itself accuses.
-    basis = basis if hang.ranks else min(basis, Basis.GUESSED)
-    return Blame(hang.ranks, basis, hang.evidence, sentence=hang.sentence)
 
 
 def minority(choices: Mapping[int, Hashable]) -> list[int]:

@@ -12,7 +12,7 @@ from tlog.diagnosis.details import hosts_of, run_details
 from tlog.diagnosis.ending import line_of_finish
 from tlog.diagnosis.explanations import EXPLANATIONS
 from tlog.diagnosis.failures import FailureLister
-from tlog.diagnosis.hang import hang_of
+from tlog.diagnosis.hangs import find_holdup
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.pace import stopped_first, usual_silence
 from tlog.diagnosis.sentences import (
@@ -72,6 +72,7 @@ def _failed(
     preludes = [Remark(loss_sentence(loss), loss.line)] if loss.finding else []
     preludes += lone_recompiles(compiles, best, history)
     first = stopped_first(history) if best.silence is not None else None
+    hang = find_holdup(history, best.cause).worded(sentence, choice.confidence)
     notes = list(misplaced_root_cause(history, blame))
     if "seq" in best.cause.values and isinstance(best.cause, WaitedIn) and not history.dumps:
         notes.append(Remark(WHERE_DUMPS_ARE))
@@ -91,7 +92,7 @@ def _failed(
         | dict.fromkeys(victims, RankState.VICTIM)
         | dict.fromkeys(blame.ranks, RankState.GUILTY),
         details=run_details(history, best.cause, loss),
-        hang=hang_of(choice, sentence, history),
+        hang=hang if hang and hang.ranks == blame.ranks else None,
     )
 
 

@@ -4,21 +4,17 @@ from tlog.diagnosis.explanations.dead_thread import dead_thread
 from tlog.diagnosis.explanations.detailed_error import detailed_error
 from tlog.diagnosis.explanations.ended_from_outside import ended_from_outside
 from tlog.diagnosis.explanations.exited import exited
+from tlog.diagnosis.explanations.held_up import held_up
 from tlog.diagnosis.explanations.killed import killed
 from tlog.diagnosis.explanations.lost_peer import lost_peer
-from tlog.diagnosis.explanations.mismatch import mismatch
-from tlog.diagnosis.explanations.never_arrived import never_arrived
 from tlog.diagnosis.explanations.own_error import own_error
-from tlog.diagnosis.explanations.seen_in_dumps import seen_in_dumps
 
 EXPLANATIONS = (
     own_error,
     detailed_error,
     dead_thread,
     killed,
-    seen_in_dumps,
-    never_arrived,
-    mismatch,
+    held_up,
     ended_from_outside,
     exited,
     lost_peer,

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from tlog.diagnosis.blame import Basis, Blame, blame_of_hang
 from tlog.diagnosis.candidate import Candidate, Evidence
+from tlog.diagnosis.hangs import find_holdup
 from tlog.diagnosis.pace import silence_before
 from tlog.diagnosis.weights import Weight, is_from_inside
 from tlog.facts.model import Exited, Fact, KilledFor, StoppedFromOutside
-from tlog.remarks import Remark
 
 
 def ended_from_outside(evidence: Evidence) -> Iterator[Candidate]:
@@ -32,11 +31,6 @@ def ended_from_outside(evidence: Evidence) -> Iterator[Candidate]:
     effects.update(fact for fact, weight in evidence.weights.items() if weight <= Weight.ECHO)
     for causes in evidence.best_groups(stops):
         silence = silence_before(causes[0], timeline)
-        if history.dumps.hang:
-            blame = blame_of_hang(history.dumps.hang)
-        elif silence is None:
-            blame = Blame((), Basis.STATED, (Remark("No rank is to blame.", causes[0].line),))
-        else:
-            blame = Blame((), Basis.DEDUCED)
+        blame = find_holdup(history, causes[0]).blame
         weight = evidence.weights[causes[0]]
         yield Candidate(causes, weight, frozenset(effects), blame, silence=silence)

@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from tlog.diagnosis.blame import Basis, Blame, no_blame
+from tlog.diagnosis.hangs.waits import Waits
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.pace import stopped_first
-from tlog.diagnosis.waits import Waits
 from tlog.events.collect import number_in
 from tlog.facts.model import Exited, Fact
 from tlog.ranksets import name_ranks
+from tlog.remarks import Remark
 from tlog.rules import Role, Trait
 
+_THIS_HOST = ("127.", "::1", "localhost")
 _DUMPS = "The flight recorder's dumps, or the ranks' stacks while they hang, would settle it."
 _EXIT_CODE = "Its exit code would tell whether it was killed or left early."
 _ALL_LOGS = "The output of every rank, unfiltered, would settle it."
@@ -62,3 +64,16 @@ def _not_aborted(
     aborted = set(ranks_of(fact for fact in history.of(Exited) if fact.signal == "SIGABRT"))
     left = [rank for rank in silent if rank not in aborted]
     return left if waits.all and aborted >= complainers and len(left) == 1 else []
+
+
+def with_lost_host(blame: Blame, history: History) -> Blame:
+    """Those that lose a host then die and are lost in turn, so only one that is silent counts."""
+    losses = [fact for fact in history.by_workers if "peer_host" in fact.values]
+    lost = {history.host_at(fact.values["peer_host"]): fact for fact in reversed(losses)}
+    complaining = {fact.stream.host or fact.line.writer.logged_host for fact in history.by_workers}
+    silent = [host for host in lost if host not in complaining and not host.startswith(_THIS_HOST)]
+    if blame.ranks or len(silent) != 1:
+        return blame
+    text = f"Its peers lost {silent[0]}, and no error from there is in the log."
+    remark = Remark(text, lost[silent[0]].line)
+    return blame._replace(hosts=(silent[0],), evidence=(*blame.evidence, remark))

@@ -3,36 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
-from tlog.diagnosis.blame import Basis, Blame, minority, no_blame
-from tlog.diagnosis.candidate import Candidate, Evidence
+from tlog.diagnosis.blame import Basis, Blame, minority
+from tlog.diagnosis.hangs.waits import Waits, call_of, name_call
 from tlog.diagnosis.history import History, ranks_of
-from tlog.diagnosis.waits import Waits, call_of, name_call
 from tlog.events.collect import number_in
-from tlog.facts.model import Fact, Mismatched, WaitedIn
+from tlog.facts.model import Fact
 from tlog.rules import Trait
 
 # Only in these must every rank give the same size.
 _EQUAL_SIZES = ("ALLREDUCE", "BROADCAST", "REDUCE", "_ALLGATHER_BASE", "_REDUCE_SCATTER_BASE")
 
 
-def mismatch(evidence: Evidence) -> Iterator[Candidate]:
-    history = evidence.history
-    found: list[tuple[Sequence[Fact], Blame | None]] = []
-    for errors in evidence.best_groups(history.of(Mismatched)):
-        unknown = no_blame("the ranks disagree, and no minority stands out", errors[0])
-        found.append((errors, _as_told(history, errors) or _by_place(Waits(history)) or unknown))
-    for timeouts in evidence.best_groups(history.of(WaitedIn))[:1]:
-        waits = Waits(history)
-        found.append((timeouts, _by_call(waits) or _by_place(waits)))
-    for causes, blame in found:
-        if blame:
-            weight = evidence.weights[causes[0]]
-            yield Candidate(causes, weight, evidence.effects(causes, weight), blame)
-
-
-def _as_told(history: History, errors: Sequence[Fact]) -> Blame | None:
+def as_told(history: History, errors: Sequence[Fact]) -> Blame | None:
     """Each message says what its writer did, and what one peer did."""
     # A rank may log one more step after its watchdog has seen a mismatch, so all facts count.
     told = [fact for fact in history.by_workers if fact.ranks]
@@ -63,7 +47,7 @@ def _as_told(history: History, errors: Sequence[Fact]) -> Blame | None:
     return Waits(history).accuse(odd, action, errors[0], basis)
 
 
-def _by_call(waits: Waits) -> Blame | None:
+def by_call(waits: Waits) -> Blame | None:
     """Every rank timed out, and in one group a minority was in another collective."""
     timeouts = {fact.ranks[0]: fact for fact in waits.first_of_each if call_of(fact) and fact.ranks}
     if len(timeouts) < waits.world_size:
@@ -93,16 +77,16 @@ def _by_call(waits: Waits) -> Blame | None:
     return waits.accuse(odd, action, proof, Basis.DEDUCED)
 
 
-def _by_place(waits: Waits) -> Blame | None:
+def by_place(waits: Waits) -> Blame | None:
     """When every rank gives up, one of them may have been in another part of the program."""
     stuck = {fact.ranks[0]: fact for fact in waits.told if fact.ranks and fact.event.user_frame}
-    places = {rank: fact.event.user_frame for rank, fact in stuck.items()}
+    places = {r: frame.place for r, fact in stuck.items() if (frame := fact.event.user_frame)}
     if len(places) < waits.world_size or not (odd := minority(places)):
         return None
     usual = [fact for rank, fact in stuck.items() if rank not in odd]
     if not all(fact.traits & {Trait.WAITED, Trait.MISMATCH} for fact in usual):
         return None
-    action = f"was at {places[odd[0]]} while the others were at {usual[0].event.user_frame}"
+    action = f"was at {places[odd[0]]} while the others were at {places[usual[0].ranks[0]]}"
     return waits.accuse(odd, action, stuck[odd[0]], Basis.DEDUCED)
 
 

@@ -3,28 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 
 from tlog.diagnosis.blame import Basis, Blame
-from tlog.diagnosis.candidate import Candidate, Evidence
+from tlog.diagnosis.hangs.waits import Waits
 from tlog.diagnosis.history import ranks_of
-from tlog.diagnosis.silence import blame_the_silent
-from tlog.diagnosis.waits import Waits
 from tlog.events.collect import number_in
-from tlog.facts.model import WaitedIn
 from tlog.remarks import Remark
 from tlog.rules import Trait
 
 
-def never_arrived(evidence: Evidence) -> Iterator[Candidate]:
-    history = evidence.history
-    for causes in evidence.best_groups(history.of(WaitedIn))[:1]:
-        waits, weight = Waits(history), evidence.weights[causes[0]]
-        blame = _named(waits) or _by_counters(waits) or blame_the_silent(history, waits, causes[0])
-        yield Candidate(causes, weight, evidence.effects(causes, weight), blame)
-
-
-def _named(waits: Waits) -> Blame | None:
+def named(waits: Waits) -> Blame | None:
     naming = [fact for fact in waits.told if fact.has(Trait.NAMES_ABSENT)]
     lists = [re.findall(r"\d{1,6}", fact.values.get("absent", "")) for fact in naming]
     if absent := sorted({int(rank) for ranks in lists for rank in ranks}):
@@ -39,7 +27,7 @@ def _named(waits: Waits) -> Blame | None:
     return None
 
 
-def _by_counters(waits: Waits) -> Blame | None:
+def by_counters(waits: Waits) -> Blame | None:
     """Counters are per process group, so only those of the stuck group count."""
     seq = waits.usual_call[1] if waits.usual_call else None
     counters = [fact for fact in waits.told if fact.has(Trait.COUNTERS) and fact.ranks]
