@@ -70,11 +70,11 @@ class Place:
         self._stack = stack
         self._ssh_command = ssh_command
 
-    def open(self, *patterns, follow=False):
-        return self.open_specs(*(self.prefix + pattern for pattern in patterns), follow=follow)
+    def open(self, *patterns, **options):
+        return self.open_specs(*(self.prefix + pattern for pattern in patterns), **options)
 
-    def open_specs(self, *specs, follow=False):
-        sources = Sources(specs, follow=follow, ssh_command=self._ssh_command)
+    def open_specs(self, *specs, **options):
+        sources = Sources(specs, ssh_command=self._ssh_command, **options)
         sources.done_with_ends()
         return Reader(self._stack.enter_context(sources), self.prefix)
 

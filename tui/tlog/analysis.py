@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tlog.diagnosis.diagnose import diagnose
+from tlog.diagnosis.reading import with_notes_on_reading
 from tlog.diagnosis.verdict import Verdict
 from tlog.dumps import Dumps, read_dumps
 from tlog.events.assembled import AssembledEvents
@@ -29,4 +30,5 @@ def analyse(
     line_counts = scanned.line_counts.corrected(scanned.table.writers, assembled.corrections)
     roster = Roster(scanned.logs, line_counts, assembled.pid_ranks, ranks_per_node)
     dumps = read_dumps(scanned, roster, attachments)
-    return Analysis(assembled, roster, dumps, diagnose(scanned, assembled, roster, dumps))
+    verdict = with_notes_on_reading(diagnose(scanned, assembled, roster, dumps), scanned.logs)
+    return Analysis(assembled, roster, dumps, verdict)

@@ -95,6 +95,8 @@ class _Tail:
     modified: float | None
     whole: Log
     start: int
+    is_other_half: bool = False
+    is_partial: bool = False
 
     def read(self, offset: int, length: int) -> bytes:
         return self.whole.read(self.start + offset, length)

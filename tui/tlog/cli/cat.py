@@ -101,6 +101,7 @@ def print_log(
         RawFormat() if raw else JsonFormat() if as_json else TextFormat(wants_colour())
     )
     live = follow or (not fold and _is_one_pipe(given))
+    given, good = given.only_named(), good and good.only_named()
     with open_good(good) as against, given.open(follow=live) as (run, _):
         for number, snapshot in enumerate(_live(run) if live else [finish(run)]):
             named = (stream.key for name in streams if (stream := snapshot.roster.named(name)))

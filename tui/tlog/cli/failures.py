@@ -55,12 +55,12 @@ def failures(given: RunInput, as_json: bool, markdown: bool, everything: bool, e
 
 
 def print_verdict(path: str, packs: Sequence[str], out: TextIO) -> None:
-    _print_text(*_judge(RunInput(["./-" if path == "-" else path], packs)), False, out)
+    _print_text(*_judge(RunInput(["./-" if path == "-" else path], packs).only_named()), False, out)
 
 
 def _judge(given: RunInput) -> tuple[Snapshot, Verdict]:
     with given.open(index=False) as (run, _):
-        snapshot = finish(run)
+        snapshot = finish(run, prints_verdict=True)
     assert snapshot.verdict  # the last snapshot has one, or else `open` has raised
     return snapshot, snapshot.verdict
 

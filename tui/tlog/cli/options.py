@@ -45,6 +45,7 @@ class RunInput:
     ranks_per_node: int | None = None
     ssh_command: str | None = None
     jobs: Sequence[SlurmJob] = ()
+    both_halves: bool = True  # `job.out` brings the `job.err` beside it
 
     @property
     def job(self) -> SlurmJob | None:
@@ -62,6 +63,9 @@ class RunInput:
         of_jobs = {source for job in self.jobs for source in job.sources}
         return [spec for spec in self.specs if spec not in of_jobs]
 
+    def only_named(self) -> RunInput:
+        return replace(self, both_halves=False)
+
     def with_sources(self, specs: Sequence[str], jobs: Sequence[SlurmJob] = ()) -> RunInput:
         """Another run, to be read with the same options."""
         return replace(self, specs=[*specs, *(s for job in jobs for s in job.sources)], jobs=jobs)
@@ -75,7 +79,11 @@ class RunInput:
         _spare_imports_from_collection()
         rules = _rules(tuple(self.packs))
         with open_sources(
-            self.specs, self.job, follow=follow, ssh_command=self.ssh_command
+            self.specs,
+            self.job,
+            follow=follow,
+            ssh_command=self.ssh_command,
+            both_halves=self.both_halves,
         ) as sources:
             run = Run(sources, rules, index=index, ranks_per_node=self.ranks_per_node)
             try:
@@ -186,8 +194,9 @@ def _with_jobs(given: RunInput, specs: Sequence[str], ids: Sequence[str]) -> Ite
         yield replace(given, ssh_command=ssh).with_sources(specs, list(jobs))
 
 
-def finish(run: Run) -> Snapshot:
+def finish(run: Run, *, prints_verdict: bool = False) -> Snapshot:
     """Read to the end, with progress on a terminal's stderr, and pass on the sources' warnings."""
+    from tlog.diagnosis.reading import other_halves_read
     from tlog.runs.several_jobs import warning_of_several_jobs
 
     run.judges_end_first = sys.stderr.isatty()
@@ -201,6 +210,8 @@ def finish(run: Run) -> Snapshot:
     for notice in snapshot.notices:
         if notice.warning:
             warn(notice.text)
+    if not prints_verdict and (names := other_halves_read(snapshot.logs)):
+        warn(f"also read {names}")
     return snapshot
 
 

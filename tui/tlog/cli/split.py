@@ -35,7 +35,7 @@ def split(given: RunInput, folder: str, force: bool) -> None:
 
     if not folder:
         raise TlogError("-o needs a folder")
-    with given.read() as snapshot:
+    with given.only_named().read() as snapshot:
         sources: list[str | int] = [0 if spec == "-" else spec for spec in given.specs]
         with working("writing") as tick:
             written = split_streams(snapshot.index, Path(folder), force, sources, tick)

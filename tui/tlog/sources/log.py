@@ -37,6 +37,14 @@ class Log(Protocol):
     def modified(self) -> float | None:
         """When the file was last written, in seconds since 1970 by its own machine's clock."""
 
+    @property
+    def is_other_half(self) -> bool:
+        """It was not named, but lies beside a named file, as `job.err` does beside `job.out`."""
+
+    @property
+    def is_partial(self) -> bool:
+        """Lines are known to be missing, as from one page of an export, so its end is no end."""
+
     def read(self, offset: int, length: int) -> bytes:
         """Safe from any thread. Short, never an exception, if the bytes are gone."""
 

@@ -13,13 +13,18 @@ if TYPE_CHECKING:
 
 
 def open_sources(
-    specs: Sequence[str], job: SlurmJob | None, *, follow: bool, ssh_command: str | None
+    specs: Sequence[str],
+    job: SlurmJob | None,
+    *,
+    follow: bool,
+    ssh_command: str | None,
+    both_halves: bool = True,
 ) -> Sources:
     if job is None:
-        return Sources(specs, follow=follow, ssh_command=ssh_command)
+        return Sources(specs, follow=follow, ssh_command=ssh_command, both_halves=both_halves)
     from tlog.sources.slurm_sources import JobSources
 
-    return JobSources(specs, job, follow=follow, ssh_command=ssh_command)
+    return JobSources(specs, job, follow=follow, ssh_command=ssh_command, both_halves=both_halves)
 
 
 def is_slurms_report(log_name: str) -> bool:

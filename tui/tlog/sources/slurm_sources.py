@@ -22,7 +22,13 @@ _LONGEST_PAUSE_SECONDS = 30.0
 
 class JobSources(Sources):
     def __init__(
-        self, specs: Sequence[str], job: SlurmJob, *, follow: bool, ssh_command: str | None
+        self,
+        specs: Sequence[str],
+        job: SlurmJob,
+        *,
+        follow: bool,
+        ssh_command: str | None,
+        both_halves: bool,
     ) -> None:
         if not specs:
             raise TlogError(
@@ -31,7 +37,8 @@ class JobSources(Sources):
             )
         if job.is_yet_to_start and not follow:
             raise TlogError(f"job {job.id} has not started; `tlog view -f` waits for it")
-        super().__init__(specs, follow=follow, ssh_command=ssh_command)
+        both_halves = both_halves and not job.files  # Slurm's names are the whole output
+        super().__init__(specs, follow=follow, ssh_command=ssh_command, both_halves=both_halves)
         log = StoredLog(f"job {job.id}", None, SpooledBytes(self._spool))
         self._reports = LogAppender(self._status, log, None)
         self._reports.feed(report_line(job))

@@ -25,9 +25,15 @@ class Sources:
     """
 
     def __init__(
-        self, specs: Sequence[str], *, follow: bool = False, ssh_command: str | None = None
+        self,
+        specs: Sequence[str],
+        *,
+        follow: bool = False,
+        ssh_command: str | None = None,
+        both_halves: bool = False,
     ) -> None:
         self._follow = follow
+        self._both_halves = both_halves
         self._status = SourceStatus()
         self._spool = Spool()
         self._disk = LocalFileSystem()
@@ -88,7 +94,9 @@ class Sources:
 
     def _open_local(self, patterns: list[str]) -> None:
         copier = FileCopier(self._disk, self._status, self._spool, follow=self._follow)
-        discovered = discover(self._disk, patterns, follow=self._follow)
+        discovered = discover(
+            self._disk, patterns, follow=self._follow, both_halves=self._both_halves
+        )
         for one in discovered:
             copier.add(one)
         if self._follow:
@@ -108,7 +116,7 @@ class Sources:
             self._hosts.append(
                 HostReader(ssh, login, self._status, self._spool, follow=self._follow)
             )
-            self._hosts[-1].start(its_patterns, start)
+            self._hosts[-1].start(its_patterns, start, both_halves=self._both_halves)
         start.wait()
         for host in self._hosts:
             host.stop_lagging()

@@ -83,6 +83,8 @@ class StoredLog:
     generation: int = 0
     skipped: int = 0
     modified: float | None = None
+    is_other_half: bool = False
+    is_partial: bool = False
 
     @property
     def size(self) -> int:

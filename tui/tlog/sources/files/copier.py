@@ -49,6 +49,7 @@ class FileCopier:
         self._follow = follow
         self._opened: set[Identity] = set()
         self._generations: Counter[str] = Counter()
+        self._other_halves: set[str] = set()
         self._backlog: dict[TrackedFile, int] = {}  # the size of each file when tlog started
         self._to_keep: deque[InPlace] = deque()
         self._room_to_copy_first = COPY_FIRST_BYTES
@@ -60,6 +61,9 @@ class FileCopier:
 
     def add(self, discover: PatternFiles) -> None:
         """Open what a pattern stands for at the start, or raise TlogError."""
+        if discover.is_other_half:
+            self._add_other_half(discover)
+            return
         named, name = discover.found.named, self.disk.name(discover.pattern)
         problems = list(discover.found.unreadable)
         skipped = dict(discover.found.left_out)
@@ -177,6 +181,22 @@ class FileCopier:
     def holds(self, tracked: TrackedFile) -> bool:
         return self.tracked_files.get(tracked.stat.identity) is tracked
 
+    def _add_other_half(self, half: PatternFiles) -> None:
+        """Nothing that is wrong with it keeps the named files from being read."""
+        self._other_halves.update(half.files)
+        for path, file in half.files.items():
+            if half.is_stale:
+                reason = "it is over a day older than the file named; name it too to read it"
+            elif isinstance(file, OSError):
+                reason = "" if isinstance(file, FileNotFoundError) else str(file.strerror)
+            elif file.content in (Content.BINARY, Content.ARCHIVE):
+                reason = "binary data"
+            else:
+                self._add_file(file, named=False)
+                continue
+            if reason:
+                self._status.notify(f"skipped {self.disk.name(path)}: {reason}", warning=True)
+
     def _add_file(self, file: SniffedFile, named: bool) -> None:
         if file.stat.identity in self._opened:
             return
@@ -200,9 +220,11 @@ class FileCopier:
         generation = self._generations[origin]
         self._generations[origin] += 1
         spooled = SpooledBytes(self._spool)
-        return StoredLog(
+        log = StoredLog(
             self.disk.name(origin), self.disk.host, spooled, None, generation, skipped, stat.time
         )
+        log.is_other_half = origin in self._other_halves
+        return log
 
     def _start_in_place(self, tracked: TrackedFile, disk: LocalFileSystem) -> None:
         identity, size, _ = tracked.stat

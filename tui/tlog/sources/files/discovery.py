@@ -7,7 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tlog.sources.files.file_system import ByteRange, FileSystem, FoundPaths, Stat
+from tlog.sources.files.file_system import ByteRange, FileSystem, FoundPaths, Stat, is_glob
+from tlog.sources.files.halves import has_job_id, other_halves, stdout_half
 from tlog.sources.files.names import FILTERED, filtered_twin, rotations_first
 from tlog.sources.formats.decode import classify, is_archive
 from tlog.sources.formats.detect import HEAD_BYTES, Content
@@ -23,6 +24,8 @@ REMOTE_BACKLOG_ALL = 32 << 20
 REMOTE_BACKLOG_LEAST = 256 << 10
 LINE_SEARCH_BYTES = (512, 32 << 10)  # most lines are short, and there may be a thousand files
 SNIFFS_AT_ONCE = 256
+# Without a job's id in its name, an other half that is this much older is an earlier job's.
+STALE_HALF_SECONDS = 24 * 3600
 
 BY_LINE = (Content.PLAIN, Content.WRAPPED, Content.NO_MESSAGE)
 _IN_ATTEMPT = re.compile(r"attempt_\d+/[^/]+$")
@@ -43,11 +46,19 @@ class PatternFiles:
     pattern: str
     found: FoundPaths
     files: dict[str, SniffedFile | OSError]
+    is_other_half: bool = False  # the user didn't name it, so it need not exist
+    is_stale: bool = False  # an other half that an earlier job left
 
 
-def discover(disk: FileSystem, patterns: Sequence[str], *, follow: bool) -> list[PatternFiles]:
+def discover(
+    disk: FileSystem, patterns: Sequence[str], *, follow: bool, both_halves: bool = False
+) -> list[PatternFiles]:
     listings = find_all(disk, patterns, follow=follow)
-    paths = list(dict.fromkeys(path for found in listings for path in found.paths))
+    halves = _find_other_halves(disk, patterns, listings, follow=follow) if both_halves else []
+    paths = [
+        path for found in (*listings, *(half.found for half in halves)) for path in found.paths
+    ]
+    paths = list(dict.fromkeys(paths))
     files: dict[str, SniffedFile | OSError] = {}
     for first in range(0, len(paths), SNIFFS_AT_ONCE):
         some = paths[first : first + SNIFFS_AT_ONCE]
@@ -60,7 +71,49 @@ def discover(disk: FileSystem, patterns: Sequence[str], *, follow: bool) -> list
         if ordered or not found.named:
             discovered.append(PatternFiles(pattern, found, {path: files[path] for path in ordered}))
     by_pattern = {one.pattern: one for one in discovered}  # a shell's `a.log*` is many patterns
-    return [by_pattern[pattern] for pattern in rotations_first(by_pattern)]
+    for half in halves:
+        half.files = {path: files[path] for path in half.found.paths}
+    return _with_halves([by_pattern[pattern] for pattern in rotations_first(by_pattern)], halves)
+
+
+def _find_other_halves(
+    disk: FileSystem, patterns: Sequence[str], listings: Sequence[FoundPaths], *, follow: bool
+) -> list[PatternFiles]:
+    """A folder needs none, as it holds both halves."""
+    listed = {path for found in listings for path in found.paths}
+    pairs = {
+        half: path
+        for pattern, found in zip(patterns, listings, strict=True)
+        if found.named or is_glob(pattern)
+        for path in found.paths
+        for half in other_halves(path)
+        if half not in listed
+    }
+    both = [*pairs, *pairs.values()]
+    stats = dict(zip(both, disk.stat(both), strict=True))
+    halves = []
+    for half, path in pairs.items():
+        stat = stats[half]
+        if follow or (isinstance(stat, Stat) and stat.size):
+            is_stale = not has_job_id(path) and _age(stat, stats[path]) > STALE_HALF_SECONDS
+            halves.append(PatternFiles(half, FoundPaths([half], named=True), {}, True, is_stale))
+    for pattern, found in zip(patterns, listings, strict=True):
+        if follow and is_glob(pattern) and not found.named:  # for the files that are yet to come
+            nothing_yet = FoundPaths([], named=False)
+            halves += [PatternFiles(glob, nothing_yet, {}, True) for glob in other_halves(pattern)]
+    return halves
+
+
+def _age(older: Stat | OSError, newer: Stat | OSError) -> float:
+    if isinstance(older, Stat) and isinstance(newer, Stat) and older.size and older.time:
+        return (newer.time or 0) - older.time
+    return 0
+
+
+def _with_halves(named: list[PatternFiles], halves: list[PatternFiles]) -> list[PatternFiles]:
+    """Stdout comes first, so that lines without stamps have one order whichever half is named."""
+    first = [half for half in halves if stdout_half(half.pattern) == half.pattern]
+    return [*first, *named, *(half for half in halves if stdout_half(half.pattern) != half.pattern)]
 
 
 def find_all(disk: FileSystem, patterns: Sequence[str], *, follow: bool) -> list[FoundPaths]:

@@ -71,7 +71,7 @@ class ChangeDetector:
             for path, file in discover.files.items():
                 if isinstance(file, OSError):
                     self._told.add(f"skipped {self._disk.name(path)}: {file.strerror}")
-                elif file.content in _NO_TEXT:
+                elif file.content in _NO_TEXT or discover.is_stale:
                     self._passed_over.add(file.stat)
 
     def watched(self) -> list[str]:

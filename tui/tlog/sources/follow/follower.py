@@ -30,7 +30,8 @@ class Follower:
         self._status = status
         self._changes = ChangeDetector(copier, status, discovered)
         self._patterns = [discover.pattern for discover in discovered if not discover.found.named]
-        self._unborn = [s.pattern for s in discovered if s.found.named and not self._exists(s)]
+        named = [one for one in discovered if one.found.named and not one.is_other_half]
+        self._unborn = [one.pattern for one in named if not self._exists(one)]
         self._schedule = PollSchedule(self._changes.watched)
         by_age = sorted(copier.tracked_files.values(), key=lambda tracked: tracked.stat.modified)
         self._schedule.favour(tracked.path for tracked in by_age)

@@ -83,9 +83,9 @@ class HostReader:
         self._disk = RemoteFileSystem(login, self._ask)
         self._copier = FileCopier(self._disk, status, spool, follow=follow)
 
-    def start(self, patterns: Sequence[str], start: LoginPhase) -> None:
+    def start(self, patterns: Sequence[str], start: LoginPhase, *, both_halves: bool) -> None:
         self._status.set_trouble(self._login, "connecting")
-        self._status.start(self, lambda: self._run(patterns, start))
+        self._status.start(self, lambda: self._run(patterns, start, both_halves))
 
     def stop_lagging(self) -> None:
         """While following, the other sources don't wait for a host that is out of reach."""
@@ -97,10 +97,10 @@ class HostReader:
             if self._link:
                 self._link.close()
 
-    def _run(self, patterns: Sequence[str], start: LoginPhase) -> None:
+    def _run(self, patterns: Sequence[str], start: LoginPhase, both_halves: bool) -> None:
         try:
             self._log_in(start)
-            discovered = self._open(patterns, start)
+            discovered = self._open(patterns, start, both_halves)
             self._copy_ends_first(discovered, len(start.logins))
             if self._follow:
                 Follower(self._copier, self._status, discovered).run(self)
@@ -150,8 +150,10 @@ class HostReader:
                 raise refusal
             return self._connect(may_prompt=True)
 
-    def _open(self, patterns: Sequence[str], start: LoginPhase) -> list[PatternFiles]:
-        discovered = discover(self._disk, patterns, follow=self._follow)
+    def _open(
+        self, patterns: Sequence[str], start: LoginPhase, both_halves: bool
+    ) -> list[PatternFiles]:
+        discovered = discover(self._disk, patterns, follow=self._follow, both_halves=both_halves)
         problems = []
         for one in discovered:
             try:
