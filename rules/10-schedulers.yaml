@@ -4,6 +4,7 @@ signatures:
   - id: slurm.time-limit
     title: Slurm time limit reached
     role: cause
+    action: resume
     traits: [fatal, outside]
     match:
       - '^tlog: Slurm reports job \S+ as (?:TIMEOUT|DEADLINE)(?: at (?P<when>\S+))?'
@@ -20,6 +21,7 @@ signatures:
   - id: slurm.preempted
     title: Preempted by Slurm
     role: cause
+    action: resume
     traits: [fatal, outside]
     match:
       - 'CANCELLED AT \S+ DUE TO PREEMPTION'
@@ -34,6 +36,7 @@ signatures:
   - id: slurm.node-failure
     title: A node failed
     role: cause
+    action: exclude
     traits: [fatal, outside]
     match:
       - '^tlog: Slurm reports job \S+ as (?:NODE|BOOT)_FAIL(?: at (?P<when>\S+))?'
@@ -50,6 +53,7 @@ signatures:
   - id: slurm.memory-error
     title: A node's memory failed
     role: cause
+    action: exclude
     traits: [fatal, outside]
     match: 'ON (?P<peer_host>\S+) UNCORRECTABLE MEMORY ERROR AT'
     hint: >-
@@ -61,6 +65,7 @@ signatures:
   - id: slurm.requeued
     title: Requeued by Slurm
     role: cause
+    action: resume
     traits: [fatal, outside]
     match: 'CANCELLED AT \S+ DUE TO JOB REQUEUE'
     hint: >-
@@ -92,6 +97,7 @@ signatures:
   - id: slurm.cancelled
     title: Cancelled through Slurm
     role: cause
+    action: resume
     traits: [fatal, outside, vague]
     match:
       - '\*\*\* (?:JOB|STEP) \S+ (?:ON \S+ )?CANCELLED AT'
@@ -107,6 +113,7 @@ signatures:
   - id: slurm.out-of-memory
     title: Killed for exceeding the job's host memory
     role: cause
+    action: fix
     traits: [fatal, explains-kill]
     match:
       - '^tlog: Slurm reports job \S+ as OUT_OF_MEMORY(?: at (?P<when>\S+))?'
@@ -131,6 +138,7 @@ signatures:
   - id: slurm.launch-failed
     title: Slurm could not start the job or step
     role: cause
+    action: inspect
     traits: [fatal]
     match:
       - 'error: Unable to (?:create step for job|allocate resources|confirm allocation)'
@@ -142,6 +150,9 @@ signatures:
     hint: >-
       Your program never ran. The rest of the line says which request, path or container was
       refused.
+    next: >-
+      Read Slurm's reason in that line: a refused request or path needs a fix, and a node that did
+      not answer needs only another try.
     examples:
       - 'srun: error: Unable to create step for job 812: More processors requested than permitted'
       - 'slurmstepd: error: execve(): train.sh: No such file or directory'
@@ -163,6 +174,7 @@ signatures:
   - id: pbs.time-limit
     title: PBS time limit reached
     role: cause
+    action: resume
     traits: [fatal, outside]
     match: 'PBS: job killed: (?:walltime|cput) \d+ exceeded limit'
     hint: >-
@@ -174,6 +186,7 @@ signatures:
   - id: pbs.out-of-memory
     title: Killed by PBS for using too much memory
     role: cause
+    action: fix
     traits: [fatal, explains-kill]
     match:
       - 'PBS: job killed: [pv]*mem '
@@ -190,16 +203,20 @@ signatures:
   - id: pbs.killed
     title: Killed by PBS
     role: cause
+    action: inspect
     traits: [fatal, outside]
     match: 'PBS: job killed: (?P<reason>\w+)'
     hint: >-
       PBS ended the job over its {reason}. Compare the request with `qstat -xf JOB`.
+    next: >-
+      Compare what the job used with what it asked for.
     examples:
       - '=>> PBS: job killed: ncpus 33.7 exceeded limit 16 (sum)'
 
   - id: lsf.time-limit
     title: LSF time limit reached
     role: cause
+    action: resume
     traits: [fatal, outside]
     match: 'TERM_(?:RUNLIMIT|CPULIMIT|DEADLINE): job killed'
     hint: >-
@@ -210,6 +227,7 @@ signatures:
   - id: lsf.out-of-memory
     title: Killed by LSF for using too much memory
     role: cause
+    action: fix
     traits: [fatal, explains-kill]
     match: 'TERM_(?:MEMLIMIT|SWAP): job killed'
     hint: >-
@@ -221,6 +239,7 @@ signatures:
   - id: lsf.process-limit
     title: Killed by LSF for too many threads or processes
     role: cause
+    action: fix
     traits: [fatal, outside]
     match: 'TERM_(?:THREAD|PROCESS)LIMIT: job killed'
     hint: >-
@@ -231,10 +250,13 @@ signatures:
   - id: lsf.killed
     title: Killed through LSF
     role: cause
+    action: inspect
     traits: [fatal, outside]
     match: '\bTERM_[A-Z_]+: job (?:killed|exited|removed)'
     hint: >-
       LSF ended the job for the reason on this line. `bhist -l JOB` has the details.
+    next: >-
+      Ask LSF why it ended the job.
     examples:
       - 'TERM_OWNER: job killed by owner.'
       - 'TERM_LOAD: job killed after load exceeds threshold.'
@@ -242,6 +264,7 @@ signatures:
   - id: sge.time-limit
     title: Grid Engine time limit reached
     role: cause
+    action: inspect
     traits: [fatal, outside]
     match:
       - 'exceeded hard wallclock time'
@@ -249,12 +272,16 @@ signatures:
     hint: >-
       The job reached h_rt or another hard limit. `qacct -j JOB` shows what it used; resume from the
       last checkpoint.
+    next: >-
+      Ask Grid Engine which limit it was: resume after a time limit, and ask for more after a memory
+      limit.
     examples:
       - 'failed 37 : qmaster enforced h_rt, h_cpu, or h_vmem limit'
 
   - id: submitit.timed-out
     title: submitit job timed out or was preempted
     role: cause
+    action: resume
     traits: [fatal, outside]
     match:
       - 'this job is (?:timed-out|preempted)'
@@ -268,6 +295,7 @@ signatures:
   - id: kubernetes.out-of-memory
     title: Container killed at its memory limit
     role: cause
+    action: fix
     traits: [fatal, explains-kill]
     match:
       - '(?:[Rr]eason"?: +"?|\s\d+/\d+ +)OOMKilled'
@@ -285,6 +313,7 @@ signatures:
   - id: kubernetes.evicted
     title: Pod evicted or preempted
     role: cause
+    action: inspect
     traits: [fatal, outside]
     match:
       - 'The node was low on resource: (?P<resource>[\w-]+)'
@@ -300,6 +329,8 @@ signatures:
     hint: >-
       Kubernetes took the pod off its node. The node was short of {resource}, so request what the
       job really uses. Raise the sizeLimit of the volume {volume}. Resume from the last checkpoint.
+    next: >-
+      Read the pod's events: resume after a preemption, and raise the request after an eviction.
     examples:
       - 'Message: The node was low on resource: ephemeral-storage.'
       - 'Message: Usage of EmptyDir volume "scratch" exceeds the limit "8Gi".'
@@ -308,6 +339,7 @@ signatures:
   - id: kubernetes.deadline
     title: Kubernetes deadline reached
     role: cause
+    action: resume
     traits: [fatal, outside]
     match: 'was active (?:on the node )?longer than (?:the )?specified deadline'
     hint: >-
@@ -318,15 +350,20 @@ signatures:
   - id: kubernetes.image-pull
     title: The container image could not be pulled
     role: cause
+    action: inspect
     match: '\b(?:ErrImagePull|ImagePullBackOff)\b'
     hint: >-
       Check the image's name and tag, and the pod's imagePullSecrets.
+    next: >-
+      Read the pod's events: a wrong name or secret needs a fix, and a busy registry only another
+      try.
     examples:
       - 'Warning  Failed  12s  kubelet  Error: ImagePullBackOff'
 
   - id: ci.cancelled
     title: The CI runner stopped the job
     role: cause
+    action: resume
     traits: [fatal, outside, vague]
     match:
       - '##\[error\]The (?:operation was canceled|runner has received a shutdown signal)'
@@ -341,6 +378,7 @@ signatures:
   - id: mpi.time-limit
     title: The MPI launcher's time limit was reached
     role: cause
+    action: resume
     traits: [fatal, outside]
     match:
       - 'The user-provided time limit for job execution has been reached'
@@ -355,6 +393,7 @@ signatures:
   - id: host.oom-killer
     title: Killed by the kernel for lack of host memory
     role: cause
+    action: fix
     traits: [fatal, explains-kill]
     match:
       - '[Oo]ut of memory: Kill(?:ed)? process (?P<pid>\d+)'
@@ -369,6 +408,7 @@ signatures:
   - id: ray.out-of-memory
     title: Killed by Ray's memory monitor
     role: cause
+    action: fix
     traits: [fatal, explains-kill]
     match:
       - 'due to the node running low on memory'
@@ -383,6 +423,7 @@ signatures:
   - id: ray.node-lost
     title: Ray lost a node
     role: cause
+    action: inspect
     match:
       - 'missed too many heartbeats'
       - 'health check failed due to missing too many heartbeats'
@@ -396,6 +437,8 @@ signatures:
     hint: >-
       The node crashed, was reclaimed or was too busy to answer. Read raylet.out and the kernel log
       there.
+    next: >-
+      Read the lost node's kernel log, to tell a crash from a lack of memory.
     examples:
       - 'The node with node id: 41d9 has been marked dead because the detector has missed too many heartbeats from it.'
       - 'The actor died because its node has died. Node Id: 41d9'
@@ -404,6 +447,7 @@ signatures:
   - id: user.interrupt
     title: Interrupted with Ctrl-C
     role: cause
+    action: resume
     traits: [fatal, outside]
     match:
       - '^KeyboardInterrupt(?::|\s*$)'
@@ -426,6 +470,7 @@ signatures:
   - id: user.hangup
     title: The terminal went away
     role: cause
+    action: resume
     traits: [fatal, outside]
     match:
       - 'Received (?:1|Signals\.SIGHUP|SIGHUP) death signal'
@@ -439,6 +484,7 @@ signatures:
   - id: launcher.signalled
     title: The launcher was told to stop
     role: cause
+    action: resume
     traits: [fatal, outside, vague]
     match:
       - 'Received \S+ death signal'

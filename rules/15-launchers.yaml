@@ -122,6 +122,7 @@ signatures:
   - id: mpi.cannot-start
     title: MPI could not start the job
     role: cause
+    action: fix
     traits: [fatal]
     match:
       - 'There are not enough slots available in the system'
@@ -146,6 +147,7 @@ signatures:
   - id: mpi.daemon-lost
     title: MPI lost contact with a node
     role: cause
+    action: inspect
     traits: [fatal, vague]
     match:
       - '(?:ORTE|PRTE) has lost communication with a remote daemon'
@@ -156,6 +158,8 @@ signatures:
       - '(?P<peer_host>[\w.-]+): shepherd died'
     hint: >-
       The node went down, ran out of memory or dropped off the network. Check its kernel log.
+    next: >-
+      Read the lost node's kernel log, to tell a crash from a lack of memory.
     examples:
       - 'ORTE has lost communication with a remote daemon.'
       - 'An PRTE daemon has unexpectedly failed after launch and before'

@@ -4,6 +4,7 @@ signatures:
   - id: autograd.leaf-inplace
     title: In-place write to a leaf tensor
     role: cause
+    action: fix
     match:
       - 'a leaf Variable that requires grad (?:is being|has been) used in an in-place'
       - 'leaf variable has been moved into the graph interior'
@@ -18,6 +19,7 @@ signatures:
   - id: autograd.modified-inplace
     title: A tensor needed for backward was overwritten
     role: cause
+    action: fix
     match: 'modified by an inplace operation'
     capture: 'which is output \d+ of (?P<op>\w+)'
     hint: >-
@@ -30,6 +32,7 @@ signatures:
   - id: autograd.no-grad-fn
     title: The loss has no gradient
     role: cause
+    action: fix
     match: 'does not require grad and does not have a grad_fn'
     hint: >-
       The loss is cut off from the parameters. Look for detach(), no_grad or a fully frozen model;
@@ -40,6 +43,7 @@ signatures:
   - id: autograd.backward-twice
     title: Backward through a freed graph
     role: cause
+    action: fix
     match: 'Trying to backward through the graph a second time'
     hint: >-
       A tensor from an earlier step is still attached to its graph. Detach whatever is carried
@@ -50,6 +54,7 @@ signatures:
   - id: autograd.checkpoint-diverged
     title: Activation checkpointing recomputed something different
     role: cause
+    action: fix
     match:
       - 'have different metadata than during the forward pass'
       - 'A different number of tensors was saved'
@@ -62,6 +67,7 @@ signatures:
   - id: autograd.view-inplace
     title: In-place write to a protected view
     role: cause
+    action: fix
     match:
       - 'is a view and (?:is being|its base or another view of its base has been) modified inplace'
       - 'A view was created in no_grad mode and is being modified inplace'
@@ -74,6 +80,7 @@ signatures:
   - id: autograd.inference-tensor
     title: An inference tensor was used in training
     role: cause
+    action: fix
     match:
       - 'Inference tensors cannot be saved for backward'
       - 'Inplace update to inference tensor outside InferenceMode'
@@ -86,6 +93,7 @@ signatures:
   - id: autograd.non-scalar-loss
     title: Backward on a loss that is not a scalar
     role: cause
+    action: fix
     match: 'grad can be implicitly created only for scalar outputs'
     hint: >-
       Reduce the loss with mean() or sum() before backward.
@@ -95,6 +103,7 @@ signatures:
   - id: autograd.unused-input
     title: Gradient requested for a tensor outside the graph
     role: cause
+    action: fix
     match: 'appears to not have been used in the graph'
     hint: >-
       One input of autograd.grad does not affect the output. Check that you pass the very tensor
@@ -105,6 +114,7 @@ signatures:
   - id: autograd.bad-gradient
     title: A backward function returned the wrong gradient
     role: cause
+    action: fix
     match:
       - 'returned an invalid gradient at index'
       - 'returned an incorrect number of gradients'
@@ -117,6 +127,7 @@ signatures:
   - id: tensor.device-mismatch
     title: Tensors on different devices
     role: cause
+    action: fix
     match:
       - 'Expected all tensors to be on the same device'
       - 'indices should be either on cpu or on the same device'
@@ -137,6 +148,7 @@ signatures:
   - id: tensor.matmul-shape
     title: Matrix shapes do not match
     role: cause
+    action: fix
     match:
       - 'mat1 and mat2 shapes cannot be multiplied'
       - 'size mismatch, m1: '
@@ -151,6 +163,7 @@ signatures:
   - id: tensor.shape-mismatch
     title: Tensor shapes do not match
     role: cause
+    action: fix
     match:
       - 'must match the (?:size of tensor b|existing size)'
       - 'Sizes of tensors must match except in dimension'
@@ -171,6 +184,7 @@ signatures:
   - id: tensor.bad-reshape
     title: A tensor cannot take that shape
     role: cause
+    action: fix
     match:
       - 'is invalid for input of size'
       - 'cannot reshape tensor of 0 elements'
@@ -184,6 +198,7 @@ signatures:
   - id: tensor.dtype-mismatch
     title: Tensors of different dtypes
     role: cause
+    action: fix
     match:
       - '[Ee]xpected (?:object of )?scalar type'
       - 'must have the same dtype'
@@ -203,6 +218,7 @@ signatures:
   - id: tensor.index-out-of-range
     title: An index or label is out of range
     role: cause
+    action: fix
     match:
       - 'index out of range in self'
       - 'Target -?\d+ is out of bounds'
@@ -217,6 +233,7 @@ signatures:
   - id: tensor.unsupported-op
     title: An op does not support this dtype or device
     role: cause
+    action: fix
     match:
       - '" not implemented for ''\w+'''
       - 'Could not run ''[\w:.]+'' with arguments from the ''\w+'' backend'
@@ -231,6 +248,7 @@ signatures:
   - id: tensor.to-numpy
     title: A tensor cannot become a NumPy array
     role: cause
+    action: fix
     match:
       - 'device type tensor to numpy'
       - 'Can''t call numpy\(\) on (?:Tensor|Variable) that requires grad'
@@ -242,6 +260,7 @@ signatures:
   - id: tensor.batch-of-one
     title: BatchNorm got a single sample
     role: cause
+    action: fix
     match: 'Expected more than 1 value per channel when training'
     hint: >-
       The last batch probably held one sample. Set drop_last=True, or use SyncBatchNorm.
@@ -251,6 +270,7 @@ signatures:
   - id: optimizer.no-parameters
     title: The optimizer got no parameters
     role: cause
+    action: fix
     match:
       - 'optimizer got an empty parameter list'
       - 'is not needed when a module doesn''t have any parameter that requires a gradient'

@@ -5,6 +5,7 @@ signatures:
   - id: dynamo.real-tensor
     title: A real tensor reached FakeTensor tracing
     role: cause
+    action: fix
     match: 'Please convert all Tensors to FakeTensors first'
     capture: 'Found in (?P<op>[\w.]+)'
     hint: >-
@@ -16,6 +17,7 @@ signatures:
   - id: dynamo.data-dependent-guard
     title: Compiled code branches on tensor data
     role: cause
+    action: fix
     match:
       - 'Could not guard on data-dependent expression'
       - 'Could not extract specialized integer from data-dependent expression'
@@ -28,6 +30,7 @@ signatures:
   - id: dynamo.constraints-violated
     title: A dynamic dimension turned out to be fixed
     role: cause
+    action: fix
     match: 'Constraints violated \('
     hint: >-
       The code forces one size on a dimension marked dynamic. Apply the suggested fixes in the
@@ -38,6 +41,7 @@ signatures:
   - id: dynamo.fake-device-mismatch
     title: Tensors on different devices while tracing
     role: cause
+    action: fix
     match:
       - 'Unhandled FakeTensor Device Propagation'
       - 'FakeTensorDeviceMismatchError: '
@@ -49,6 +53,7 @@ signatures:
   - id: dynamo.data-dependent-output
     title: An op's result depends on tensor data
     role: cause
+    action: fix
     match: '(?:DataDependentOutput|DynamicOutputShape)Exception[:(]'
     hint: >-
       item(), nonzero() and boolean masks need real data. Move them out of the compiled region, or
@@ -59,6 +64,7 @@ signatures:
   - id: dynamo.no-fake-kernel
     title: A custom kernel cannot be traced
     role: cause
+    action: fix
     match:
       - 'Cannot access data pointer of Tensor'
       - 'There was no fake impl registered'
@@ -70,6 +76,7 @@ signatures:
   - id: dynamo.ddp-higher-order-op
     title: DDPOptimizer cannot split this graph
     role: cause
+    action: fix
     match: 'DDPOptimizer backend: Found a higher order op'
     hint: >-
       Upgrade PyTorch, or set torch._dynamo.config.optimize_ddp = False.
@@ -79,6 +86,7 @@ signatures:
   - id: dynamo.recompile-error
     title: Too many recompilations
     role: cause
+    action: fix
     match: '(?:FailOnRecompileLimitHit|FailOnCacheLimitHit|RecompileLimitExceeded|RecompileError): '
     hint: >-
       A guard keeps failing, and recompiling is set to be fatal. TORCH_LOGS=recompiles names the
@@ -99,6 +107,7 @@ signatures:
   - id: dynamo.unsupported
     title: Dynamo cannot trace this code
     role: cause
+    action: fix
     match: 'torch\._dynamo\.exc\.Unsupported: '
     hint: >-
       With fullgraph=True or export, a graph break is an error. Rewrite the line shown under "from
@@ -109,6 +118,7 @@ signatures:
   - id: fx.untraceable
     title: FX cannot trace this code
     role: cause
+    action: fix
     match:
       - 'symbolically traced variables cannot be used as inputs to control flow'
       - '''len'' is not supported in symbolic tracing'
@@ -122,6 +132,7 @@ signatures:
   - id: inductor.no-compiler
     title: No working C or C++ compiler
     role: cause
+    action: fix
     match:
       - 'No working C\+\+ compiler found'
       - 'Failed to find C compiler'
@@ -137,6 +148,7 @@ signatures:
   - id: inductor.cpp-compile
     title: Generated C++ did not compile
     role: cause
+    action: fix
     traits: [vague]
     match: 'C\+\+ compile error'
     hint: >-
@@ -148,6 +160,7 @@ signatures:
   - id: inductor.cudagraph-overwritten
     title: A CUDA graph's output was overwritten
     role: cause
+    action: fix
     match: 'accessing tensor output of CUDAGraphs that has been overwritten'
     hint: >-
       Each replay reuses the same memory. Clone the outputs that you keep, or call
@@ -158,6 +171,7 @@ signatures:
   - id: inductor.wrong-strides
     title: A kernel's output differs from its fake kernel's
     role: cause
+    action: fix
     match: 'expected size \d+==\d+, stride \d+==\d+ at dim='
     hint: >-
       The traced size or stride is not what ran. Test custom ops with torch.library.opcheck, and try
@@ -168,6 +182,7 @@ signatures:
   - id: triton.unusable
     title: Triton cannot run here
     role: cause
+    action: fix
     match:
       - 'Cannot find a working triton installation'
       - 'too old to be supported by the triton GPU compiler'
@@ -182,6 +197,7 @@ signatures:
   - id: triton.out-of-resources
     title: A Triton kernel does not fit the GPU
     role: cause
+    action: fix
     match:
       - 'out of resource: '
       - 'No valid triton configs'
@@ -194,6 +210,7 @@ signatures:
   - id: triton.compile-error
     title: A Triton kernel did not compile
     role: cause
+    action: fix
     match:
       - 'CompilationError: at \d+:\d+'
       - 'PTXASError: '

@@ -4,6 +4,7 @@ signatures:
   - id: cuda.out-of-memory
     title: GPU out of memory
     role: cause
+    action: fix
     match:
       - '(?:CUDA|HIP) out of memory'
       - 'OutOfMemoryError: Allocation on device'
@@ -31,6 +32,7 @@ signatures:
   - id: nccl.out-of-memory
     title: GPU out of memory inside NCCL
     role: cause
+    action: fix
     match:
       - '(?:Cuda|CUDA|HIP) failure (?:\d+ )?''out of memory'''
       - 'Failed to CUDA (?:calloc|malloc)'
@@ -43,6 +45,7 @@ signatures:
   - id: cuda.driver-out-of-memory
     title: GPU out of memory outside PyTorch's allocator
     role: cause
+    action: inspect
     match:
       - '(?:CUDA|HIP) [Ee]rror: out of memory'
       - '\[(?:CUDA|HIP)\]: (?:Code: 2, Messs?age: )?out of memory'
@@ -53,12 +56,15 @@ signatures:
     hint: >-
       The GPU was already full. Check nvidia-smi for other processes, call
       torch.cuda.set_device(local_rank) first, and load checkpoints with map_location="cpu".
+    next: >-
+      Check what else holds memory on that GPU.
     examples:
       - 'RuntimeError: CUDA error: out of memory'
 
   - id: cuda.index-assert
     title: An index was out of range on the GPU
     role: cause
+    action: fix
     traits: [fatal]
     match:
       - 'Assertion .srcIndex < srcSelectDimSize'
@@ -74,6 +80,7 @@ signatures:
   - id: cuda.label-assert
     title: A label was out of range on the GPU
     role: cause
+    action: fix
     match:
       - 'Assertion .(?:t|cur_target) >= 0 && (?:t|cur_target) < n_classes'
       - 'Assertion .(?:input|target)_val >= zero && '
@@ -86,6 +93,7 @@ signatures:
   - id: numerics.bad-probabilities
     title: Sampling from NaN probabilities
     role: cause
+    action: fix
     match:
       - 'probability tensor contains either'
       - 'invalid multinomial distribution'
@@ -98,6 +106,7 @@ signatures:
   - id: cuda.kernel-assert
     title: An assertion failed in a GPU kernel
     role: cause
+    action: fix
     match: 'thread: \[\d+,\d+,\d+\] Assertion '
     hint: >-
       The assertion says what was wrong with the kernel's input. Rerun with CUDA_LAUNCH_BLOCKING=1
@@ -108,6 +117,7 @@ signatures:
   - id: cuda.device-assert
     title: A GPU kernel hit an assertion
     role: cause
+    action: fix
     traits: [vague]
     match: 'device-side assert triggered'
     hint: >-
@@ -119,6 +129,7 @@ signatures:
   - id: cuda.illegal-access
     title: A GPU kernel accessed bad memory
     role: cause
+    action: inspect
     match:
       - 'an illegal (?:memory access|instruction) was encountered'
       - '(?:rror|CUDA\]): misaligned address'
@@ -126,12 +137,16 @@ signatures:
     hint: >-
       The error is reported late, so rerun with CUDA_LAUNCH_BLOCKING=1 to find the kernel. Suspect
       custom kernels and tensors with over 2^31 elements; if it is always one GPU, suspect that.
+    next: >-
+      Run it on another node with CUDA_LAUNCH_BLOCKING=1: a fault that comes back there is in a
+      kernel.
     examples:
       - 'RuntimeError: CUDA error: an illegal memory access was encountered'
 
   - id: cuda.invalid-device
     title: That GPU does not exist
     role: cause
+    action: fix
     match:
       - 'invalid device ordinal'
       - 'AssertionError: Invalid device id'
@@ -146,6 +161,7 @@ signatures:
   - id: cuda.no-kernel-image
     title: This build does not support this GPU
     role: cause
+    action: fix
     match:
       - 'no kernel image is available'
       - 'rror: invalid device func'
@@ -160,6 +176,7 @@ signatures:
   - id: cuda.forked
     title: CUDA used in a forked process
     role: cause
+    action: fix
     match:
       - 'Cannot re-initialize (?:CUDA|XPU|NPU) in forked subprocess'
       - 'CUDA error: initialization error'
@@ -172,6 +189,7 @@ signatures:
   - id: cuda.no-gpu
     title: No GPU is available
     role: cause
+    action: inspect
     match:
       - 'No (?:CUDA|HIP) GPUs are available'
       - 'Found no NVIDIA driver'
@@ -180,22 +198,28 @@ signatures:
     hint: >-
       The process sees no GPU. Check the job's GPU request and CUDA_VISIBLE_DEVICES, and that any
       container was given the GPUs.
+    next: >-
+      Run nvidia-smi inside the job, to tell a missing GPU request from a broken node.
     examples:
       - 'RuntimeError: No CUDA GPUs are available'
 
   - id: cuda.device-busy
     title: The GPU is busy or unavailable
     role: cause
+    action: inspect
     match: '(?:is/are|devices are) busy or unavailable'
     hint: >-
       Another process holds a GPU that is in exclusive mode, or the GPU needs a reset. Check
       nvidia-smi, and that each rank picks its own device.
+    next: >-
+      Run nvidia-smi on that node, to tell another process from a GPU that needs a reset.
     examples:
       - 'RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable'
 
   - id: cuda.driver-mismatch
     title: The driver does not match this CUDA build
     role: cause
+    action: fix
     match:
       - 'The NVIDIA driver on your system is too old'
       - 'CUDA driver version is insufficient'
@@ -212,6 +236,7 @@ signatures:
   - id: cuda.launch-failure
     title: A GPU kernel or the GPU itself failed
     role: cause
+    action: inspect
     match:
       - 'unspecified launch failure'
       - 'CUDA unknown error'
@@ -221,12 +246,15 @@ signatures:
     hint: >-
       Look for an Xid in dmesg on that node. If it follows the node it is hardware; if it follows
       the step it is a kernel bug.
+    next: >-
+      Look for an Xid in dmesg on that node.
     examples:
       - 'RuntimeError: CUDA error: unspecified launch failure'
 
   - id: cuda.bad-launch
     title: A kernel was launched with impossible sizes
     role: cause
+    action: fix
     match:
       - 'invalid configuration argument'
       - 'too many resources requested for launch'
@@ -239,6 +267,7 @@ signatures:
   - id: cuda.sync-in-capture
     title: A forbidden call during CUDA graph capture
     role: cause
+    action: fix
     match: 'operation not permitted when stream is capturing'
     hint: >-
       Captured code cannot synchronise. Take item(), prints and copies to the CPU out of it.
@@ -257,6 +286,7 @@ signatures:
   - id: cuda.allocator-setting
     title: The allocator's settings are not supported here
     role: cause
+    action: fix
     match:
       - '(?:support|compatible with) expandable_segments'
       - 'Expandable segments are not compatible'
@@ -269,6 +299,7 @@ signatures:
   - id: cuda.cublas
     title: A cuBLAS call failed
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'CUBLAS_STATUS_(?P<status>(?:NOT|ALLOC|EXECUTION|INTERNAL|INVALID|MAPPING|ARCH)_[A-Z]+)\b'
@@ -277,12 +308,15 @@ signatures:
     hint: >-
       cuBLAS is often only the first to notice an earlier assertion or a full GPU. Rerun with
       CUDA_LAUNCH_BLOCKING=1, and check the memory in use.
+    next: >-
+      Rerun with CUDA_LAUNCH_BLOCKING=1 to see which call fails first.
     examples:
       - 'RuntimeError: CUDA error: CUBLAS_STATUS_NOT_INITIALIZED when calling `cublasCreate(handle)`'
 
   - id: cuda.cudnn
     title: A cuDNN call failed
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'cuDNN error: CUDNN_STATUS_'
@@ -294,27 +328,35 @@ signatures:
     hint: >-
       The GPU may be nearly full, or a second cuDNN may be on LD_LIBRARY_PATH. Try a smaller batch,
       then a clean library path.
+    next: >-
+      Try a smaller batch, to tell a full GPU from a library fault.
     examples:
       - 'RuntimeError: cuDNN error: CUDNN_STATUS_INTERNAL_ERROR'
 
   - id: rocm.memory-fault
     title: A GPU kernel accessed bad memory on ROCm
     role: cause
+    action: inspect
     traits: [fatal]
     match:
       - 'Memory access fault by GPU node-'
       - 'HSA_STATUS_ERROR_(?:MEMORY_APERTURE_VIOLATION|MEMORY_FAULT|EXCEPTION|ILLEGAL_INSTRUCTION)'
     hint: >-
       Rerun with AMD_SERIALIZE_KERNEL=3 to find the kernel, and check indices and labels.
+    next: >-
+      Run it on another node: a fault that comes back there is in a kernel.
     examples:
       - 'Memory access fault by GPU node-4 (Agent handle: 0x55d0) on address 0x7f1200000000. Reason: Unknown.'
 
   - id: rocm.gpu-hang
     title: An AMD GPU hung
     role: cause
+    action: inspect
     traits: [fatal]
     match: 'HW Exception by GPU node-'
     hint: >-
       The driver reset the GPU. Check dmesg, and exclude the node if it recurs.
+    next: >-
+      Run it on another node: a fault that comes back there is in a kernel.
     examples:
       - 'HW Exception by GPU node-2 (Agent handle: 0x55d0) reason :GPU Hang'

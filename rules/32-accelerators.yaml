@@ -4,6 +4,7 @@ signatures:
   - id: npu.out-of-memory
     title: NPU out of memory
     role: cause
+    action: fix
     match:
       - 'NPU out of memory'
       - '\bEL0004\b'
@@ -17,6 +18,7 @@ signatures:
   - id: npu.kernel-fault
     title: A kernel faulted on the NPU
     role: cause
+    action: inspect
     match:
       - '(?:exception of|there is an?) (?:fftsplus )?(?:aivec|aivector|aicore) error'
       - 'The (?:aicore|vector core|aicpu) execution is abnormal'
@@ -24,6 +26,8 @@ signatures:
     hint: >-
       A kernel read out of range or overflowed. Rerun with ASCEND_LAUNCH_BLOCKING=1 to find the op,
       and read the plog files under ~/ascend/log.
+    next: >-
+      Rerun with ASCEND_LAUNCH_BLOCKING=1 to find the op.
     examples:
       - 'EZ9999: The error from device(chipId:3, dieId:0), serial number is 2, there is an aivec error exception, core id is 7'
 
@@ -45,6 +49,7 @@ signatures:
   - id: hccl.error
     title: An HCCL call failed
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'HCCL (?:function )?error(?::| in:)'
@@ -52,12 +57,15 @@ signatures:
     hint: >-
       Read the EI or EJ code that follows. Processes left over from an earlier run often hold the
       port or the device.
+    next: >-
+      Look up the error's code, and check for processes left from an earlier run.
     examples:
       - 'RuntimeError: HCCL function error: HcclCommInitRootInfo(numRanks, &rootInfo, rank, &(comm->hcclComm_)), error code is 7'
 
   - id: npu.call-failed
     title: An NPU call failed
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'ACL stream synchronize failed'
@@ -67,6 +75,8 @@ signatures:
     hint: >-
       NPU ops run asynchronously, so the Python line may be a later one. Read the first E-code
       above, or rerun with ASCEND_LAUNCH_BLOCKING=1.
+    next: >-
+      Rerun with ASCEND_LAUNCH_BLOCKING=1 to find the op.
     examples:
       - 'RuntimeError: ACL stream synchronize failed, error code:507035'
 
@@ -82,6 +92,7 @@ signatures:
   - id: xpu.out-of-memory
     title: XPU out of memory
     role: cause
+    action: fix
     match:
       - 'XPU out of memory'
       - '(?:UR|PI|ZE)_(?:RESULT_)?ERROR_OUT_OF_(?:DEVICE_MEMORY|RESOURCES|HOST_MEMORY)'
@@ -94,18 +105,22 @@ signatures:
   - id: xpu.device-lost
     title: An Intel GPU faulted
     role: cause
+    action: inspect
     match:
       - '(?:UR|PI|ZE)_(?:RESULT_)?ERROR_DEVICE_LOST'
       - '(?:Segmentation|Unexpected page) fault from GPU at'
     hint: >-
       A kernel accessed bad memory, or the device was reset. Check indices, and exclude the node if
       it follows the node.
+    next: >-
+      Run it on another node: a fault that comes back there is in a kernel.
     examples:
       - 'RuntimeError: level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)'
 
   - id: oneccl.error
     title: A oneCCL call failed
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - '\|CCL_ERROR\|'
@@ -113,12 +128,15 @@ signatures:
     hint: >-
       First check whether another rank died. Otherwise rerun with CCL_LOG_LEVEL=info, and check
       FI_PROVIDER.
+    next: >-
+      Rerun with CCL_LOG_LEVEL=info to see the reason.
     examples:
       - 'RuntimeError: oneCCL: atl_ofi.cpp:1036 prov_ep_handle_cq_err: EXCEPTION: fi_cq_readerr: err: 5'
 
   - id: xla.out-of-memory
     title: Out of device memory under XLA
     role: cause
+    action: fix
     match:
       - 'RESOURCE_EXHAUSTED: .*(?:[Oo]ut of memory|allocat)'
       - 'Ran out of memory in memory space'
@@ -133,11 +151,14 @@ signatures:
   - id: xla.tpu-unavailable
     title: The TPU could not be opened
     role: cause
+    action: inspect
     match:
       - 'TPU is already in use by'
       - 'TPU initialization failed'
     hint: >-
       Only one process can hold a chip. End the one left from an earlier run, and check PJRT_DEVICE.
+    next: >-
+      Check for a process left from an earlier run.
     examples:
       - 'RuntimeError: TPU initialization failed: open(/dev/accel0): Operation not permitted'
 
@@ -157,6 +178,7 @@ signatures:
   - id: device.out-of-memory
     title: Accelerator out of memory
     role: cause
+    action: fix
     match:
       - '(?:MPS backend|MUSA|MLU) out of memory'
       - 'PT_DEVMEM Allocation failed'

@@ -4,6 +4,7 @@ signatures:
   - id: collective.mismatch
     title: Ranks called different collectives
     role: cause
+    action: fix
     traits: [mismatch]
     match: 'Detected mismatch between collectives on ranks'
     capture:
@@ -18,6 +19,7 @@ signatures:
   - id: collective.size-mismatch
     title: Ranks sent different sizes
     role: cause
+    action: fix
     traits: [mismatch]
     match:
       - 'op\.preamble\.length <= op\.nbytes'
@@ -144,6 +146,7 @@ signatures:
   - id: nccl.watchdog-stuck
     title: NCCL's watchdog itself hung
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'watchdog got stuck for'
@@ -152,12 +155,15 @@ signatures:
     hint: >-
       A CUDA call or a thread holding the GIL blocked the watchdog. Take stacks with `py-spy dump
       --native`; raise TORCH_NCCL_HEARTBEAT_TIMEOUT_SEC if the call is only slow.
+    next: >-
+      Take the stacks of that rank while it hangs, with tlog stacks --attach.
     examples:
       - '[PG ID 0 PG GUID 0(default_pg) Rank 3] ProcessGroupNCCL''s watchdog got stuck for 480 seconds without making progress in monitoring enqueued collectives.'
 
   - id: nccl.duplicate-gpu
     title: Two ranks share one GPU
     role: cause
+    action: fix
     match:
       - 'Duplicate GPU detected'
       - 'Multiple Ranks are using the same GPU'
@@ -170,6 +176,7 @@ signatures:
   - id: nccl.shared-memory
     title: NCCL ran out of shared memory
     role: cause
+    action: fix
     match:
       - 'Error while (?:creating|attaching to) shared memory segment'
       - 'failed to extend /dev/shm/nccl'
@@ -182,6 +189,7 @@ signatures:
   - id: collective.no-interface
     title: No usable network interface
     role: cause
+    action: fix
     match:
       - '[Nn]o socket interface found'
       - 'Unable to find (?:address|interface) for'
@@ -194,6 +202,7 @@ signatures:
   - id: nccl.peer-access
     title: GPUs cannot reach each other directly
     role: cause
+    action: fix
     match:
       - 'peer access is not supported between these two devices'
       - 'doesn''t support faster communication broadband via P2P'
@@ -245,6 +254,7 @@ signatures:
   - id: nccl.cuda-error
     title: A CUDA call failed inside NCCL
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'ncclUnhandledCudaError: '
@@ -253,12 +263,15 @@ signatures:
     hint: >-
       Rerun with NCCL_DEBUG=WARN to see CUDA's own message. A full GPU or a driver that is too old
       are the usual reasons.
+    next: >-
+      Rerun with NCCL_DEBUG=WARN to see CUDA's own message.
     examples:
       - 'ncclUnhandledCudaError: Call to CUDA function failed.'
 
   - id: nccl.system-error
     title: A system call failed inside NCCL
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'ncclSystemError: '
@@ -266,12 +279,15 @@ signatures:
     hint: >-
       Read the line after "Last error", or rerun with NCCL_DEBUG=WARN. If no peer died first, check
       NCCL_SOCKET_IFNAME and the size of /dev/shm.
+    next: >-
+      Rerun with NCCL_DEBUG=WARN to see which call failed.
     examples:
       - 'ncclSystemError: System call (e.g. socket, malloc) or external library call failed or device error.'
 
   - id: nccl.invalid-usage
     title: NCCL was used wrongly
     role: cause
+    action: fix
     traits: [vague]
     match:
       - 'ncclInvalid(?:Usage|Argument): '
@@ -285,6 +301,7 @@ signatures:
   - id: nccl.internal-error
     title: An internal check failed in NCCL
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'ncclInternalError: '
@@ -292,6 +309,8 @@ signatures:
     hint: >-
       A peer's crash can surface like this, so check the other ranks first. Then rerun with
       NCCL_DEBUG=INFO.
+    next: >-
+      Rerun with NCCL_DEBUG=INFO to see which check failed.
     examples:
       - 'ncclInternalError: Internal check failed.'
 
@@ -309,12 +328,15 @@ signatures:
   - id: gloo.connect-failed
     title: gloo could not connect the ranks
     role: cause
+    action: inspect
     traits: [vague]
     match: 'connectFullMesh failed'
     capture: 'remote=\[(?P<peer_host>[^\]]+)\]'
     hint: >-
       A peer died during start-up, or the host name resolves to the wrong address. Check the other
       ranks, then set GLOO_SOCKET_IFNAME.
+    next: >-
+      Check that every rank was alive, and that the nodes can reach each other.
     examples:
       - 'RuntimeError: Gloo connectFullMesh failed with [gloo/transport/tcp/pair.cc:144] no error'
 

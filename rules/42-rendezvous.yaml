@@ -4,6 +4,7 @@ signatures:
   - id: store.port-in-use
     title: The port is already in use
     role: cause
+    action: retry
     match:
       - 'The server socket has failed to listen on any local network address'
       - 'EADDRINUSE'
@@ -36,6 +37,7 @@ signatures:
   - id: store.unreachable
     title: The master could not be reached
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'The client socket has timed out after'
@@ -45,6 +47,8 @@ signatures:
     hint: >-
       Nothing answered at {peer_host}:{port}. Check that the first node started, that MASTER_ADDR
       names it, and that the port is open.
+    next: >-
+      Read the first node's log, to see whether it started.
     examples:
       - 'torch.distributed.DistNetworkError: The client socket has timed out after 900000ms while trying to connect to (node01, 29500).'
       - 'RuntimeError: The client socket has failed to connect to any network address of (node01, 29500). The client socket has failed to connect to [node01]:29500 (errno: 113 - No route to host).'
@@ -116,6 +120,7 @@ signatures:
   - id: c10d.not-initialised
     title: The process group is not initialised
     role: cause
+    action: fix
     match: 'Default process group (?:has not been|is not) initialized'
     hint: >-
       Call init_process_group before this line, and not after destroy_process_group. Code that also
@@ -126,6 +131,7 @@ signatures:
   - id: c10d.initialised-twice
     title: The process group was initialised twice
     role: cause
+    action: fix
     match: 'default process group twice'
     hint: >-
       A framework has probably done it already. Guard your call with dist.is_initialized().
@@ -135,6 +141,7 @@ signatures:
   - id: c10d.no-launcher
     title: The launcher's variables are missing
     role: cause
+    action: fix
     match:
       - 'environment variable (?P<name>\w+) expected, but not set'
       - 'KeyError: ''(?P<name>(?:LOCAL_)?RANK|WORLD_SIZE|MASTER_ADDR|MASTER_PORT)'''
@@ -148,6 +155,7 @@ signatures:
   - id: c10d.wrong-tensor
     title: The backend cannot send this tensor
     role: cause
+    action: fix
     match:
       - 'No backend type associated with device type'
       - 'Tensors must be (?:CUDA and dense|contiguous)'

@@ -4,6 +4,7 @@ signatures:
   - id: ddp.unused-parameters
     title: Some parameters got no gradient
     role: cause
+    action: fix
     match:
       - 'Expected to have finished reduction in the prior iteration'
       - 'has parameters that were not used in producing'
@@ -17,6 +18,7 @@ signatures:
   - id: ddp.marked-twice
     title: A parameter got its gradient twice
     role: cause
+    action: fix
     match: 'Expected to mark a variable ready only once'
     hint: >-
       Reentrant checkpointing or a parameter used outside forward does this. Pass
@@ -27,6 +29,7 @@ signatures:
   - id: ddp.graph-changed
     title: The graph changed under static_graph
     role: cause
+    action: fix
     match: 'Your training graph has changed in this iteration'
     hint: >-
       Different parameters were used than in the first step. Turn static_graph off, and use
@@ -47,6 +50,7 @@ signatures:
   - id: ddp.models-differ
     title: Ranks built different models
     role: cause
+    action: fix
     traits: [mismatch]
     match: 'DDP expects same model across all ranks'
     capture: 'Rank (?P<rank>\d+) has (?P<has>\d+ params), while rank (?P<other_rank>\d+) has inconsistent (?P<other_has>\d+ params)'
@@ -59,6 +63,7 @@ signatures:
   - id: ddp.shapes-differ
     title: A parameter differs from rank 0's
     role: cause
+    action: fix
     match: 'appears not to match (?:sizes|strides) of the same param'
     hint: >-
       Each rank compares itself with rank 0, so if all the others complain, rank 0 is the odd one.
@@ -69,6 +74,7 @@ signatures:
   - id: ddp.wrapped-attribute
     title: An attribute is hidden by the DDP wrapper
     role: cause
+    action: fix
     match: 'DataParallel'' object has no attribute ''(?P<name>\w+)'''
     hint: >-
       The wrapper does not pass attributes on. Use model.module.{name}.
@@ -78,6 +84,7 @@ signatures:
   - id: fsdp.mixed-parameters
     title: One FSDP unit holds unlike parameters
     role: cause
+    action: fix
     match:
       - 'Must flatten tensors with uniform'
       - 'FSDP expects uniform original parameter dtype'
@@ -91,6 +98,7 @@ signatures:
   - id: fsdp.sharded-weight
     title: A sharded weight was used outside its forward
     role: cause
+    action: fix
     match:
       - '''weight'' must be 2-D'
       - 'its data is not allocated yet'
@@ -104,6 +112,7 @@ signatures:
   - id: fsdp.order-differs
     title: Ranks ran modules in different orders
     role: cause
+    action: fix
     traits: [mismatch]
     match: 'Forward order differs across ranks'
     hint: >-
@@ -115,6 +124,7 @@ signatures:
   - id: fsdp.wrap-class-missing
     title: The layer class to wrap was not found
     role: cause
+    action: fix
     match: 'Could not find the transformer layer class'
     hint: >-
       The name in the FSDP wrap setting must be that of a class in this model. Print the model to
@@ -125,6 +135,7 @@ signatures:
   - id: tensor.meta
     title: A meta tensor has no data
     role: cause
+    action: fix
     match:
       - 'Cannot copy out of meta tensor'
       - 'cannot be called on meta tensors'
@@ -137,6 +148,7 @@ signatures:
   - id: dtensor.mixed
     title: A plain tensor was mixed with a DTensor
     role: cause
+    action: fix
     match: 'got mixed torch\.Tensor and DTensor'
     capture: '(?P<op>[\w.]+):? got mixed'
     hint: >-
@@ -148,6 +160,7 @@ signatures:
   - id: dtensor.no-strategy
     title: DTensor does not support this op
     role: cause
+    action: fix
     match: 'does not have a sharding strategy registered'
     hint: >-
       Run the op on to_local() tensors and wrap the result with DTensor.from_local, or use
@@ -158,6 +171,7 @@ signatures:
   - id: dtensor.bad-mesh
     title: The device mesh does not fit
     role: cause
+    action: fix
     match:
       - 'Mesh should not be bigger than default world size'
       - 'DTensor does not support cross-mesh operation'
@@ -181,6 +195,7 @@ signatures:
   - id: rpc.rref-freed
     title: An RRef was freed too early
     role: cause
+    action: fix
     match:
       - 'Could not find (?:OwnerRRef|UserRRef instance)'
       - 'RRefContext::delForkOfOwner'

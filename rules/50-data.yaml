@@ -4,6 +4,7 @@ signatures:
   - id: dataloader.shared-memory
     title: DataLoader ran out of shared memory
     role: cause
+    action: fix
     match:
       - 'Unexpected bus error encountered in worker'
       - 'is killed by signal: Bus error'
@@ -19,10 +20,13 @@ signatures:
   - id: dataloader.worker-killed
     title: A DataLoader worker was killed
     role: cause
+    action: inspect
     match: 'is killed by signal: Killed'
     hint: >-
       The host most likely ran out of memory. Lower num_workers, and keep large dataset indexes in
       arrays, since each worker ends up copying Python lists.
+    next: >-
+      Read the node's kernel log, to confirm that it ran out of memory.
     examples:
       - 'RuntimeError: DataLoader worker (pid 4720) is killed by signal: Killed.'
 
@@ -38,12 +42,15 @@ signatures:
   - id: dataloader.worker-crashed
     title: A DataLoader worker crashed
     role: cause
+    action: inspect
     match:
       - 'DataLoader worker \(pid \d+\) is killed by signal'
       - 'Unexpected (?:segmentation fault|floating-point exception) encountered in worker'
     hint: >-
       Native code crashed while loading a sample, often a decoder on a bad file. Rerun with
       num_workers=0 and PYTHONFAULTHANDLER=1.
+    next: >-
+      Rerun with num_workers=0 to see which sample crashes.
     examples:
       - 'RuntimeError: DataLoader worker (pid 4720) is killed by signal: Segmentation fault.'
 
@@ -63,16 +70,20 @@ signatures:
   - id: dataloader.timeout
     title: DataLoader timed out
     role: cause
+    action: inspect
     match: 'DataLoader timed out after'
     hint: >-
       A worker is stuck, often on slow storage or a lock inherited through fork. Take its stack with
       py-spy.
+    next: >-
+      Take a worker's stack while it is stuck.
     examples:
       - 'RuntimeError: DataLoader timed out after 120 seconds'
 
   - id: dataloader.ragged-batch
     title: Samples in a batch differ in size
     role: cause
+    action: fix
     match:
       - 'stack expects each tensor to be equal size'
       - 'each element in list of batch should be of equal size'
@@ -86,6 +97,7 @@ signatures:
   - id: dataloader.bad-sample
     title: A sample cannot be batched
     role: cause
+    action: fix
     match: 'batch must contain tensors, numpy arrays'
     hint: >-
       The dataset returned None or an object that the default collate does not know. Filter it out,
@@ -96,6 +108,7 @@ signatures:
   - id: dataloader.empty
     title: The dataset is empty
     role: cause
+    action: fix
     match: 'num_samples should be a positive integer value'
     hint: >-
       Check the data path on this node, and any filter or split that could leave nothing.
@@ -105,6 +118,7 @@ signatures:
   - id: data.corrupt-sample
     title: A data file is damaged
     role: cause
+    action: fix
     match:
       - 'UnidentifiedImageError: '
       - 'image file is truncated'
@@ -118,6 +132,7 @@ signatures:
   - id: io.too-many-files
     title: Too many open files
     role: cause
+    action: fix
     match:
       - 'Too many open files'
       - 'received 0 items of ancdata'
@@ -130,6 +145,7 @@ signatures:
   - id: io.disk-full
     title: The disk is full
     role: cause
+    action: fix
     match:
       - 'No space left on device'
       - 'Disk quota exceeded'
@@ -143,6 +159,7 @@ signatures:
   - id: checkpoint.write-failed
     title: A checkpoint could not be written
     role: cause
+    action: inspect
     match:
       - 'PytorchStreamWriter failed'
       - 'unexpected pos \d+ vs \d+'
@@ -150,12 +167,15 @@ signatures:
     hint: >-
       The write was cut short, nearly always by a full disk or quota. Free some space, and do not
       resume from this file.
+    next: >-
+      Check the free space and the quota where the checkpoint goes.
     examples:
       - 'RuntimeError: [enforce fail at inline_container.cc:603] . unexpected pos 4096 vs 3984'
 
   - id: checkpoint.corrupt
     title: A checkpoint is truncated or damaged
     role: cause
+    action: fix
     match:
       - 'PytorchStreamReader failed'
       - 'Error while deserializing header'
@@ -169,18 +189,22 @@ signatures:
   - id: io.bad-pickle
     title: Pickled data is empty, cut short or not a pickle
     role: cause
+    action: inspect
     match:
       - 'UnpicklingError: (?:invalid load key|pickle data was truncated)'
       - 'EOFError: Ran out of input'
     hint: >-
       The traceback shows what was being read. A file may be unfinished, or another rank may still
       be writing it. A pipe ends like this when the process at its other end has died.
+    next: >-
+      Check whether the file is whole, or was still being written.
     examples:
       - 'EOFError: Ran out of input'
 
   - id: checkpoint.mismatch
     title: The checkpoint does not fit the model
     role: cause
+    action: fix
     match:
       - 'Error\(s\) in loading state_dict for'
       - 'size mismatch for \S+: copying a param'
@@ -196,6 +220,7 @@ signatures:
   - id: checkpoint.weights-only
     title: torch.load refused an object
     role: cause
+    action: fix
     match: 'Weights only load failed'
     hint: >-
       torch.load accepts only tensors and plain types by default. If you trust the file, use
@@ -206,6 +231,7 @@ signatures:
   - id: io.storage-fault
     title: Shared storage failed
     role: cause
+    action: inspect
     match:
       - 'Stale file handle'
       - 'Input/output error'
@@ -214,12 +240,15 @@ signatures:
     hint: >-
       The file system faltered, or another node replaced the file. Retry, and keep compiler and
       dataset caches on local disk.
+    next: >-
+      Check that the node can read that path now; if it can, start the job again.
     examples:
       - 'OSError: [Errno 116] Stale file handle'
 
   - id: io.file-not-found
     title: A file is missing
     role: cause
+    action: fix
     match:
       - 'FileNotFoundError: '
       - 'Parent directory \S+ does not exist'
@@ -233,6 +262,7 @@ signatures:
   - id: io.permission-denied
     title: Permission denied
     role: cause
+    action: fix
     match:
       - 'PermissionError: '
       - '\[Errno 30\] Read-only file system'
@@ -246,11 +276,14 @@ signatures:
   - id: io.file-exists
     title: A file or folder already exists
     role: cause
+    action: inspect
     match:
       - 'FileExistsError: '
       - '\[Errno 39\] Directory not empty'
     hint: >-
       Several ranks probably raced to create or remove it. Use exist_ok=True, or let one rank do it
       before a barrier.
+    next: >-
+      Check whether the path is left from an earlier run, or whether ranks raced for it.
     examples:
       - 'FileExistsError: [Errno 17] File exists: ''runs/a'''

@@ -4,6 +4,7 @@ signatures:
   - id: deepspeed.batch-size
     title: DeepSpeed's batch sizes do not multiply out
     role: cause
+    action: fix
     match: 'Check batch related parameters'
     hint: >-
       train_batch_size must equal the micro batch times the accumulation steps times the number of
@@ -14,6 +15,7 @@ signatures:
   - id: deepspeed.ranks-disagree
     title: ZeRO-3 ranks took different paths
     role: cause
+    action: fix
     traits: [mismatch]
     match: '[Dd]isagreement (?:on list|between rank)'
     hint: >-
@@ -25,6 +27,7 @@ signatures:
   - id: deepspeed.checkpoint-world-size
     title: The ZeRO checkpoint is for another number of ranks
     role: cause
+    action: fix
     match: 'The checkpoint being loaded used a DP world size of (?P<saved>\d+)'
     hint: >-
       It was saved by {saved} ranks. Resume with as many, or convert it with ds_to_universal.py.
@@ -34,6 +37,7 @@ signatures:
   - id: deepspeed.config-mismatch
     title: DeepSpeed's configuration contradicts the trainer's
     role: cause
+    action: fix
     match: 'DeepSpeed config values that mismatch TrainingArguments'
     hint: >-
       Set the listed values to "auto" in the DeepSpeed file.
@@ -43,6 +47,7 @@ signatures:
   - id: parallel.not-divisible
     title: Sizes do not divide across the ranks
     role: cause
+    action: fix
     match:
       - '(?:world|parallel|batch)[_ ]size ?\(?[^a-z]*\)? is not divisible by'
       - '(?:must|should) be (?:divisible by|a multiple of) (?:the )?(?:tensor|pipeline|expert)[_ ]'
@@ -57,6 +62,7 @@ signatures:
   - id: huggingface.no-access
     title: No access to a Hugging Face repository
     role: cause
+    action: fix
     match:
       - 'trying to access a gated repo'
       - 'Cannot access gated repo'
@@ -70,6 +76,7 @@ signatures:
   - id: huggingface.offline
     title: Hugging Face could not be reached
     role: cause
+    action: inspect
     match:
       - 'We couldn''t connect to'
       - '(?:LocalEntryNotFoundError|OfflineModeIsEnabled): '
@@ -83,6 +90,8 @@ signatures:
     hint: >-
       Compute nodes often have no internet, and many ranks at once get rate-limited. Download first,
       then run with HF_HUB_OFFLINE=1 and a shared HF_HOME.
+    next: >-
+      Check whether the node can reach the Hub at all.
     examples:
       - 'OSError: We couldn''t connect to ''https://hub.example'' to load this file'
       - '429 Too Many Requests: you have reached your ''api'' rate limit.'
@@ -94,6 +103,7 @@ signatures:
   - id: huggingface.bad-path
     title: A model folder is missing or incomplete
     role: cause
+    action: fix
     match:
       - 'Repo id must (?:be in the form|use alphanumeric)'
       - 'does not appear to have a file named'
@@ -109,6 +119,7 @@ signatures:
   - id: huggingface.unknown-model
     title: This version does not know the model
     role: cause
+    action: fix
     match:
       - 'does not recognize this architecture'
       - 'Unrecognized (?:configuration class|model in) '
@@ -122,6 +133,7 @@ signatures:
   - id: huggingface.no-pad-token
     title: The tokenizer has no padding token
     role: cause
+    action: fix
     match:
       - 'tokenizer does not have a padding token'
       - 'if no padding token is defined'
@@ -133,6 +145,7 @@ signatures:
   - id: huggingface.no-loss
     title: The model returned no loss
     role: cause
+    action: fix
     match: 'The model did not return a loss from the inputs'
     hint: >-
       The batch has no labels. Check the column's name and the data collator.
@@ -142,6 +155,7 @@ signatures:
   - id: flash-attention.unsupported
     title: FlashAttention cannot take this input or GPU
     role: cause
+    action: fix
     match: 'FlashAttention (?:forward |backward )?only supports? '
     hint: >-
       It needs fp16 or bf16 on an Ampere or newer GPU. Cast the model, or use
@@ -152,6 +166,7 @@ signatures:
   - id: lightning.misconfigured
     title: Lightning rejected its configuration
     role: cause
+    action: fix
     match:
       - 'MisconfigurationException: '
       - 'does not match the number of (?:tasks per node|nodes) configured in SLURM'
@@ -165,17 +180,21 @@ signatures:
   - id: wandb.unavailable
     title: Weights & Biases could not start
     role: cause
+    action: inspect
     match:
       - 'api_key not configured'
       - 'wandb\.errors\.[\w.]*(?:Comm|Authentication)Error: '
     hint: >-
       Set WANDB_API_KEY in the job, or WANDB_MODE=offline on nodes without internet.
+    next: >-
+      Check the API key, and whether the node can reach the service.
     examples:
       - 'wandb.errors.UsageError: api_key not configured (no-tty). call wandb.login(key=[your_api_key])'
 
   - id: vllm.no-cache-memory
     title: No GPU memory is left for the KV cache
     role: cause
+    action: fix
     match:
       - 'No available memory for the cache blocks'
       - 'larger than the available KV cache memory'
@@ -190,12 +209,15 @@ signatures:
   - id: vllm.gpu-occupied
     title: The GPU was partly taken at start-up
     role: cause
+    action: inspect
     match:
       - 'less than desired GPU memory utilization'
       - 'The memory capacity is unbalanced\. Some GPUs may be occupied'
       - 'Error in memory profiling'
     hint: >-
       Another process holds memory on this GPU. End it, or lower the engine's share.
+    next: >-
+      Check what else holds memory on that GPU.
     examples:
       - 'ValueError: Free memory on device (12.1/79.1 GiB) on startup is less than desired GPU memory utilization (0.9, 71.2 GiB).'
 
@@ -227,6 +249,7 @@ signatures:
   - id: sglang.pool-exhausted
     title: SGLang's token pool ran out or leaked
     role: cause
+    action: fix
     match:
       - '(?:Prefill|Decode) out of memory'
       - 'pool[\w-]* memory leak detected'
@@ -240,6 +263,7 @@ signatures:
   - id: ray.no-resources
     title: Ray cannot place the workers
     role: cause
+    action: fix
     match:
       - 'Total available GPUs [\d.]+ is less than total desired GPUs'
       - 'The number of required \w+s exceeds the total number of available'
@@ -253,6 +277,7 @@ signatures:
   - id: ray.no-cluster
     title: Ray's head node could not be reached
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'Could not find any running Ray instance'
@@ -260,12 +285,15 @@ signatures:
       - 'The current node timed out during startup'
     hint: >-
       Check that the head node is up, its address, and gcs_server.out in its log folder.
+    next: >-
+      Check that the head node is up, and read its log.
     examples:
       - 'ConnectionError: Could not find any running Ray instance. Please specify the one to connect to by setting `--address` flag'
 
   - id: hydra.config
     title: Hydra could not compose the configuration
     role: cause
+    action: fix
     traits: [fatal]
     match:
       - '^Could not (?:override|append to config|delete from config)[ .].*''[\w./@-]+'''
@@ -289,10 +317,13 @@ signatures:
   - id: hydra.target
     title: Hydra could not build an object
     role: cause
+    action: inspect
     traits: [vague]
     match: '^Error (?:in call to|locating) target ''(?P<target>[\w.]+)'''
     hint: >-
       Importing or calling {target} failed, with the error beside this line. Set HYDRA_FULL_ERROR=1
       for the whole traceback.
+    next: >-
+      Rerun with HYDRA_FULL_ERROR=1 to see the error.
     examples:
       - 'Error in call to target ''models.Net'':'

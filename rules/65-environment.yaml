@@ -4,6 +4,7 @@ signatures:
   - id: python.no-main-module
     title: The module to run is missing
     role: cause
+    action: fix
     traits: [fatal]
     match: 'python[\d.]*: No module named (?P<module>[\w.]+)'
     hint: >-
@@ -14,6 +15,7 @@ signatures:
   - id: python.no-module
     title: A Python module is missing
     role: cause
+    action: fix
     match: 'Error: No module named '
     capture: 'No module named ''?(?P<module>[\w.]+)'
     hint: >-
@@ -27,6 +29,7 @@ signatures:
   - id: python.import-name
     title: A package lacks a name that is imported from it
     role: cause
+    action: fix
     match: 'ImportError: cannot import name ''(?P<name>\w+)'''
     hint: >-
       The installed version has no {name}, or the import is circular. Install the version that the
@@ -37,6 +40,7 @@ signatures:
   - id: python.no-script
     title: The script was not found
     role: cause
+    action: fix
     traits: [fatal]
     match:
       - ': can''t open file '''
@@ -49,6 +53,7 @@ signatures:
   - id: python.bad-arguments
     title: The command line was rejected
     role: cause
+    action: fix
     traits: [fatal]
     match:
       - ': error: (?:unrecognized arguments|the following arguments are required|argument \S+: |ambiguous option)'
@@ -63,6 +68,7 @@ signatures:
   - id: python.cannot-pickle
     title: An object cannot be sent to another process
     role: cause
+    action: fix
     match:
       - 'Can''t (?:pickle|get) local object'
       - 'TypeError: (?:cannot|can''t) pickle '
@@ -76,6 +82,7 @@ signatures:
   - id: python.no-main-guard
     title: The script starts processes while being imported
     role: cause
+    action: fix
     match: 'An attempt has been made to start a new process before'
     hint: >-
       Put the script's work under `if __name__ == "__main__":`.
@@ -85,6 +92,7 @@ signatures:
   - id: library.undefined-symbol
     title: A native library was built for another version
     role: cause
+    action: fix
     match:
       - 'undefined symbol: '
       - 'operator torchvision::\w+ does not exist'
@@ -109,6 +117,7 @@ signatures:
   - id: library.not-found
     title: A shared library is missing
     role: cause
+    action: fix
     match: 'cannot open shared object file'
     capture: '(?P<library>[\w.+-]+): cannot open shared object file'
     hint: >-
@@ -120,6 +129,7 @@ signatures:
   - id: library.wrong-build
     title: This PyTorch build lacks the backend
     role: cause
+    action: fix
     match:
       - 'Torch not compiled with \w+ enabled'
       - 'doesn''t have (?:NCCL|MPI|XCCL) built in'
@@ -142,6 +152,7 @@ signatures:
   - id: library.numpy-abi
     title: NumPy does not match a compiled module
     role: cause
+    action: fix
     match:
       - 'numpy\.dtype size changed'
       - 'numpy\.core\.multiarray failed to import'
@@ -154,6 +165,7 @@ signatures:
   - id: library.openmp-clash
     title: Two OpenMP runtimes clash
     role: cause
+    action: fix
     match:
       - 'OMP: Error #15'
       - 'MKL_THREADING_LAYER=INTEL is incompatible'
@@ -165,6 +177,7 @@ signatures:
   - id: build.cuda-toolkit
     title: The CUDA toolkit is missing or mismatched
     role: cause
+    action: fix
     match:
       - 'The detected CUDA version \(\S+ mismatches'
       - 'CUDA_HOME (?:environment variable is not set|does not exist)'
@@ -180,6 +193,7 @@ signatures:
   - id: build.no-ninja
     title: Ninja is missing
     role: cause
+    action: fix
     match: 'Ninja is required'
     hint: >-
       Install ninja, and make sure that the environment's bin folder is on PATH.
@@ -189,6 +203,7 @@ signatures:
   - id: build.missing-header
     title: A header file is missing
     role: cause
+    action: fix
     match: 'fatal error: (?P<header>[\w./+-]+): No such file or directory'
     hint: >-
       Install the development package that has {header}, or add its folder to CPATH.
@@ -198,6 +213,7 @@ signatures:
   - id: build.link-error
     title: Linking failed
     role: cause
+    action: fix
     traits: [vague]
     match:
       - 'multiple definition of'
@@ -212,6 +228,7 @@ signatures:
   - id: shell.launcher-not-found
     title: The program to run was not found
     role: cause
+    action: fix
     traits: [fatal]
     match: ': (?P<command>python3?|torchrun|deepspeed|accelerate|mpirun|mpiexec|srun): (?:command )?not found'
     hint: >-
@@ -222,6 +239,7 @@ signatures:
   - id: shell.command-not-found
     title: A command was not found
     role: cause
+    action: fix
     traits: [vague]
     match:
       - ': command not found'

@@ -4,6 +4,7 @@ signatures:
   - id: host.out-of-memory
     title: Out of host memory
     role: cause
+    action: fix
     match:
       - 'DefaultCPUAllocator: (?:can''t allocate|not enough) memory'
       - '\[Errno 12\] Cannot allocate memory'
@@ -21,6 +22,7 @@ signatures:
   - id: host.thread-limit
     title: No more threads or processes can start
     role: cause
+    action: fix
     match:
       - 'can''t start new thread'
       - 'Thread creation failed'
@@ -34,6 +36,7 @@ signatures:
   - id: host.heap-corruption
     title: Native code corrupted the heap
     role: cause
+    action: inspect
     traits: [fatal]
     match:
       - 'double free or corruption'
@@ -44,23 +47,29 @@ signatures:
     hint: >-
       Suspect extensions built for another PyTorch, or two copies of one library. Try a clean
       environment, and get a stack with PYTHONFAULTHANDLER=1.
+    next: >-
+      Rerun with PYTHONFAULTHANDLER=1 to see which call crashes.
     examples:
       - 'free(): invalid pointer'
 
   - id: signal.kill
     title: Killed by SIGKILL
     role: cause
+    action: inspect
     traits: [fatal]
     match: 'Signal 9 \(SIGKILL\)'
     hint: >-
       SIGKILL leaves no traceback, and usually means that the host ran out of CPU memory. Check
       `dmesg -T` or the scheduler's record of peak memory.
+    next: >-
+      Read the node's kernel log, or the scheduler's record, to see who sent SIGKILL.
     examples:
       - 'Signal 9 (SIGKILL)'
 
   - id: signal.segv
     title: Segmentation fault
     role: cause
+    action: inspect
     traits: [fatal]
     match:
       - 'Signal 11 \(SIGSEGV\)'
@@ -73,6 +82,8 @@ signatures:
     hint: >-
       Native code crashed. PYTHONFAULTHANDLER=1 shows the Python line; suspect extensions that were
       built for another PyTorch or CUDA.
+    next: >-
+      Rerun with PYTHONFAULTHANDLER=1 to see which call crashes.
     examples:
       - 'Signal 11 (SIGSEGV)'
       - 'Fatal Python error: Segmentation fault'
@@ -81,6 +92,7 @@ signatures:
   - id: signal.bus
     title: Bus error
     role: cause
+    action: inspect
     traits: [fatal]
     match:
       - 'Signal 7 \(SIGBUS\)'
@@ -91,12 +103,15 @@ signatures:
     hint: >-
       /dev/shm is full, or a memory-mapped file shrank or vanished. Enlarge /dev/shm, and check that
       nothing rewrites the dataset or environment during the run.
+    next: >-
+      Check the size of /dev/shm, and whether a mapped file changed during the run.
     examples:
       - 'Signal 7 (SIGBUS)'
 
   - id: signal.ill
     title: Illegal CPU instruction
     role: cause
+    action: fix
     traits: [fatal]
     match:
       - 'Signal 4 \(SIGILL\)'
@@ -111,6 +126,7 @@ signatures:
   - id: signal.fpe
     title: Arithmetic fault in native code
     role: cause
+    action: fix
     traits: [fatal]
     match:
       - 'Signal 8 \(SIGFPE\)'
@@ -182,11 +198,14 @@ signatures:
   - id: python.fatal
     title: The Python interpreter failed
     role: cause
+    action: inspect
     traits: [fatal, vague]
     match: 'Fatal Python error: \w'
     hint: >-
       If it happened at start-up, check PYTHONHOME and that the environment is readable on this
       node. Otherwise suspect a native extension.
+    next: >-
+      Check that Python starts at all on that node.
     examples:
       - 'Fatal Python error: init_fs_encoding: failed to get the Python codec of the filesystem encoding'
 
@@ -202,12 +221,15 @@ signatures:
   - id: host.native-assertion
     title: Native code stopped on a check of its own
     role: cause
+    action: inspect
     match:
       - ': Assertion `.*'' failed\.'
       - '^LLVM ERROR: '
     hint: >-
       A compiled library or compiler aborted the process. Set PYTHONFAULTHANDLER=1 to see which
       Python call led there, and check that library's version.
+    next: >-
+      Rerun with PYTHONFAULTHANDLER=1 to see which call led there.
     examples:
       - 'python: lib/Layout.cpp:12: void fit(int): Assertion `n > 0'' failed.'
       - 'LLVM ERROR: out of memory'
@@ -215,9 +237,12 @@ signatures:
   - id: host.other-end-closed
     title: The other end of a pipe or socket went away
     role: cause
+    action: inspect
     traits: [vague]
     match: '^(?:BrokenPipeError|ConnectionResetError): \[Errno '
     hint: >-
       Most often another process died first. If none did, check the server or the pipe's reader.
+    next: >-
+      Find what was at the other end, and why it went away.
     examples:
       - 'BrokenPipeError: [Errno 32] Broken pipe'

@@ -5,6 +5,7 @@ signatures:
   - id: cuda.error
     title: A CUDA call failed
     role: cause
+    action: inspect
     traits: [vague]
     match:
       - 'Error: (?:CUDA|HIP)(?: driver)? error: '
@@ -13,12 +14,15 @@ signatures:
     hint: >-
       CUDA reports errors late, so rerun with CUDA_LAUNCH_BLOCKING=1 to find the call. Check that
       each rank sets its device before any GPU work.
+    next: >-
+      Rerun with CUDA_LAUNCH_BLOCKING=1 to see which call fails first.
     examples:
       - 'RuntimeError: Triton Error [CUDA]: invalid argument'
 
   - id: dynamo.fake-run-failed
     title: An op failed while being traced
     role: cause
+    action: fix
     traits: [vague]
     match:
       - 'Dynamo failed to run FX node with fake tensors'
@@ -33,6 +37,7 @@ signatures:
   - id: dynamo.internal-error
     title: Dynamo itself failed
     role: cause
+    action: fix
     traits: [vague]
     match: 'InternalTorchDynamoError: '
     hint: >-
@@ -44,11 +49,14 @@ signatures:
   - id: subprocess.failed
     title: A command failed
     role: cause
+    action: inspect
     traits: [vague]
     match: 'CalledProcessError: Command '''
     capture: 'Command ''(?:\['')?(?P<program>[^'' ]+)'
     hint: >-
       Look above this traceback for what {program} printed, or run the same command on that node.
+    next: >-
+      Read what the command printed, or run it on that node.
     examples:
       - 'subprocess.CalledProcessError: Command ''[''/usr/bin/gcc'', ''main.c'']'' returned non-zero exit status 1.'
 
@@ -270,6 +278,7 @@ signatures:
   - id: build.extension-failed
     title: An extension did not build
     role: cause
+    action: fix
     traits: [vague]
     match:
       - 'Error building extension'

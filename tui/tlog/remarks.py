@@ -19,3 +19,15 @@ class Remark(NamedTuple):
 
     text: str
     line: Line | None = None
+
+
+class WasteNotice(NamedTuple):
+    """Says that a job wastes its GPUs, though it may not fail, and what to do about that."""
+
+    kind: str  # a stable id for scripts, such as `nccl.sockets`
+    text: str
+    line: Line | None = None
+
+    @property
+    def remark(self) -> Remark:
+        return Remark(self.text, self.line)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from tlog.diagnosis.advice import after_stall
 from tlog.diagnosis.pace import PATIENCE, PATIENCE_WITH_PAUSES
 from tlog.diagnosis.verdict import Outcome, Verdict
 from tlog.labels.rows import Place
@@ -118,6 +119,7 @@ class StallWatch:
 
 
 def with_stall(verdict: Verdict, stall: Stall) -> Verdict:
+    verdict = replace(verdict, next=after_stall(verdict))
     position = verdict.details.position
     said = f"{stall}." + (position and f" It had reached {position}.")
     if verdict.hang or verdict.loss_went_bad:

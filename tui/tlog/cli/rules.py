@@ -118,6 +118,8 @@ def _fields(rule: Rule) -> dict[str, str | int | list[str]]:
             "role": rule.role.value,
             "traits": sorted(trait.value for trait in rule.traits),
             "hint": rule.hint,
+            "action": rule.action.value,
+            "next": rule.next,
             "match": list(rule.match),
             "capture": list(rule.capture),
         }
@@ -142,7 +144,7 @@ def _describe(rule: Rule) -> Iterator[str]:
             lines = [line for text in value for line in text.split("\n")]
         else:
             lines = [str(value)]
-            if name == "hint":
+            if name in ("hint", "next"):
                 lines = textwrap.wrap(lines[0], 63, break_on_hyphens=False)
         for number, line in enumerate(lines):
             yield f"{'' if number else name:17}{line}"

@@ -12,8 +12,8 @@ from tlog.events.frames import Frame
 from tlog.events.model import Event
 from tlog.labels.line import Line
 from tlog.ranks.roster import Stream
-from tlog.remarks import Confidence, Remark
-from tlog.rules import Role
+from tlog.remarks import Confidence, Remark, WasteNotice
+from tlog.rules import Action, Role
 
 
 class Outcome(Enum):
@@ -91,6 +91,13 @@ class LastOutput(NamedTuple):
     stopped_first: tuple[int, ...]
 
 
+class NextAction(NamedTuple):
+    action: Action
+    text: str
+    exclude_hosts: tuple[str, ...]  # empty for every action but `exclude`
+    resume_from: str | None
+
+
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
@@ -109,6 +116,9 @@ class Verdict:
     hang: Hang | None = None
     last_output: LastOutput | None = None
     loss_went_bad: bool = False  # it became NaN or diverged
+    was_stuck: bool = False  # it had long been silent when it was ended from outside
+    notices: tuple[WasteNotice, ...] = ()
+    next: NextAction | None = None  # None if there is nothing to do
 
     @property
     def failed(self) -> bool:
@@ -119,4 +129,6 @@ class Verdict:
         """Only a run that finished well gets a tick."""
         if self.failed:
             return "✖"
-        return "!" if self.loss_went_bad else "✔" if self.outcome is Outcome.FINISHED else "?"
+        if self.loss_went_bad or (self.notices and not self.hang):
+            return "!"
+        return "✔" if self.outcome is Outcome.FINISHED else "?"

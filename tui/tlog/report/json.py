@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tlog.diagnosis.verdict import Failure, Verdict
+from tlog.diagnosis.verdict import Failure, NextAction, Verdict
 from tlog.dumps import Hang
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
@@ -38,6 +38,8 @@ def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str
         "hang": verdict.hang and hang_json(verdict.hang),
         "silent_seconds": snapshot.stall and snapshot.stall.seconds,
         "loss_went_bad": verdict.loss_went_bad,
+        "next": verdict.next and next_json(verdict.next),
+        "notices": [{"kind": each.kind, **_remark(each.remark)} for each in verdict.notices],
         "chain": [_remark(remark) for remark in verdict.chain],
         "doubts": [_remark(remark) for remark in verdict.doubts],
         "evidence": [_remark(remark) for remark in verdict.evidence],
@@ -45,6 +47,10 @@ def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str
         "warnings": [notice.text for notice in snapshot.notices if notice.warning],
         "failures": [_failure(failure) for failure in failures],
     }
+
+
+def next_json(step: NextAction) -> dict[str, Any]:
+    return step._asdict() | {"action": step.action.value}
 
 
 def hang_json(hang: Hang) -> dict[str, Any]:

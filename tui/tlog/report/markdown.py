@@ -20,7 +20,8 @@ def verdict_markdown(verdict: Verdict, everything: bool) -> list[str]:
     """At most MOST_LINES, unless `everything` is asked for."""
     details = [f"{label}: {escaped(text)}" for label, text in detail_rows(verdict)]
     head = [f"**{escaped(verdict.sentence)}**", *(("", " · ".join(details)) if details else ())]
-    remarks = [*reasons(verdict), *verdict.doubts, *verdict.notes]
+    notices = [notice.remark for notice in verdict.notices]
+    remarks = [*notices, *reasons(verdict), *verdict.doubts, *verdict.notes]
     failures = [*verdict.failures, *verdict.survived]
     if not everything:
         remarks, failures = remarks[:_MOST_REMARKS], main_failures(verdict)[:_MOST_ROWS]
@@ -30,6 +31,7 @@ def verdict_markdown(verdict: Verdict, everything: bool) -> list[str]:
         [f"{number}. {_cited(remark)}" for number, remark in enumerate(verdict.chain, 1)],
         [f"- {_cited(remark)}" for remark in remarks],
         [f"Hint: {escaped(top.hint)}"] if top and top.hint else [],
+        [f"Next: {escaped(verdict.next.text)}"] if verdict.next else [],
         list(table(("Role", "Failure", "Where", "Count", "First at"), rows)) if rows else [],
     ]
     tail = [line for part in parts if part for line in ("", *part)]

@@ -40,6 +40,9 @@ class TextReport:
         yield from self._remarks("Doubt", verdict.doubts)
         if verdict.failures and verdict.failures[0].hint:
             yield from self._remarks("Hint", [Remark(verdict.failures[0].hint)])
+        yield from self._remarks("Waste", [notice.remark for notice in verdict.notices])
+        if verdict.next:
+            yield from self._remarks("Next", [Remark(verdict.next.text)])
         yield from self._remarks("Note", verdict.notes)
         if advice and verdict.failed and not verdict.blamed:
             yield from self._remarks("Tip", [Remark(advice)])

@@ -2,11 +2,22 @@
 
 from tlog.rules.hints import fill_hint
 from tlog.rules.loading import load_rules
-from tlog.rules.model import FORMAT_GROUPS, Format, Layer, Origin, Phrase, Role, Signature, Trait
+from tlog.rules.model import (
+    FORMAT_GROUPS,
+    Action,
+    Format,
+    Layer,
+    Origin,
+    Phrase,
+    Role,
+    Signature,
+    Trait,
+)
 from tlog.rules.rule_set import Match, Matcher, RuleSet
 
 __all__ = [
     "FORMAT_GROUPS",
+    "Action",
     "Format",
     "Layer",
     "Match",

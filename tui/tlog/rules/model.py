@@ -33,6 +33,16 @@ class Trait(Enum):
     MISMATCH = "mismatch"  # ranks called different collectives
 
 
+class Action(Enum):
+    """What to do about a run in trouble."""
+
+    FIX = "fix"  # the same job would fail again
+    RETRY = "retry"  # the fault passes
+    RESUME = "resume"  # the job was ended from outside
+    EXCLUDE = "exclude"  # a host's hardware failed
+    INSPECT = "inspect"  # the log doesn't settle it
+
+
 class Layer(Enum):
     """Where a label sits among stacked prefixes, outermost first."""
 
@@ -63,6 +73,8 @@ class Signature:
     examples: tuple[str, ...]
     counterexamples: tuple[str, ...]
     origin: Origin
+    action: Action = Action.INSPECT
+    next: str = ""  # the action in words, where the usual ones say too little
 
 
 @dataclass(frozen=True, eq=False)

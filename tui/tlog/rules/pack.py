@@ -11,13 +11,23 @@ from typing import NoReturn, TypeVar
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from tlog.rules.model import Format, Layer, Origin, Phrase, Role, Rule, Signature, Trait
+from tlog.rules.model import Action, Format, Layer, Origin, Phrase, Role, Rule, Signature, Trait
 from tlog.rules.yaml_file import line_of, read_documents, refuse
 from tlog.words import shortened
 
 _PACK_KEYS = ("version", "signatures", "formats", "phrases", "disable")
 _EXAMPLE_KEYS = ("examples", "counterexamples")
-_SIGNATURE_KEYS = ("id", "title", "role", "match", "capture", "hint", "traits", *_EXAMPLE_KEYS)
+_ADVICE_KEYS = ("hint", "action", "next")
+_SIGNATURE_KEYS = (
+    "id",
+    "title",
+    "role",
+    "match",
+    "capture",
+    "traits",
+    *_ADVICE_KEYS,
+    *_EXAMPLE_KEYS,
+)
 _FORMAT_KEYS = ("id", "match", "layer", *_EXAMPLE_KEYS)
 _PHRASE_KEYS = ("id", "means", "title", "match", "hint", *_EXAMPLE_KEYS)
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -102,6 +112,8 @@ def _signature(fields: _RuleFields) -> Signature:
         examples=fields.texts("examples"),
         counterexamples=fields.texts("counterexamples"),
         origin=fields.origin,
+        action=fields.choice("action", Action, fields.text("action", Action.INSPECT.value)),
+        next=" ".join(fields.text("next", "").split()),
     )
 
 
