@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from tlog.compiles import CompileSummary, summarize
+from tlog.diagnosis.advice import advise
 from tlog.diagnosis.candidate import Evidence
 from tlog.diagnosis.chain import chain
 from tlog.diagnosis.choice import choose
@@ -56,7 +57,7 @@ def diagnose(
     if unread := sum(log.skipped for log in scanned.logs):
         note = Remark(f"The first {unread / 1e6:,.0f} MB were not read; the cause may lie there.")
         notes.insert(0, note)
-    return replace(verdict, notes=tuple(notes), loss_went_bad=loss.went_bad)
+    return advise(replace(verdict, notes=tuple(notes), loss_went_bad=loss.went_bad), history)
 
 
 def _failed(
@@ -92,6 +93,7 @@ def _failed(
         | dict.fromkeys(victims, RankState.VICTIM)
         | dict.fromkeys(blame.ranks, RankState.GUILTY),
         details=run_details(history, best.cause, loss),
+        was_stuck=best.silence is not None,
         hang=hang if hang and hang.ranks == blame.ranks else None,
     )
 
