@@ -1,9 +1,15 @@
-"""Log bytes to text that is safe to show. Everything that reaches a screen passes through here."""
+"""Log bytes to text that is safe to show. Everything that reaches a screen passes through here.
+
+`plain` and `inert` also hide secrets. Only what shows the log itself may use the functions that
+keep them: `verbatim`, `coloured` and `printable`.
+"""
 
 from __future__ import annotations
 
 import re
 from itertools import pairwise
+
+from tlog.secrets import hide_secrets
 
 # No escape sequence may swallow a line break, and an unfinished one swallows nothing.
 ESCAPE_PATTERN = (
@@ -26,6 +32,11 @@ def decode(raw: bytes) -> str:
 
 
 def inert(text: str) -> str:
+    """One line for a report: `printable`, with its secrets hidden."""
+    return hide_secrets(printable(text))
+
+
+def printable(text: str) -> str:
     """One line with no power over a terminal: escapes dropped, other controls made visible."""
     if text.isprintable():
         return text
@@ -33,14 +44,19 @@ def inert(text: str) -> str:
 
 
 def plain(raw: bytes) -> str:
-    """A record as a reader should see it, without colours."""
-    return inert(_settle(decode(raw)))
+    """A record for a report: `verbatim`, with its secrets hidden."""
+    return hide_secrets(verbatim(raw))
+
+
+def verbatim(raw: bytes) -> str:
+    """A record as a terminal would have shown it, without colours."""
+    return printable(_settle(decode(raw)))
 
 
 def coloured(raw: bytes) -> str:
-    """As `plain`, but the log's own colour codes stay."""
+    """As `verbatim`, but the log's own colour codes stay."""
     parts = _COLOUR.split(_settle(decode(raw)))
-    parts[::2] = map(inert, parts[::2])
+    parts[::2] = map(printable, parts[::2])
     return "".join(parts)
 
 

@@ -2,7 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Sequence
+
+_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+
+
+def words_of(name: str) -> str:
+    """`maxSeq_len` as `max seq len`"""
+    return _WORD_BREAK.sub(" ", name).strip().lower()
 
 
 def counted(count: int, noun: str) -> str:

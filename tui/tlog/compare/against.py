@@ -12,12 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tlog.columns import Array
-from tlog.compare.noise import NoiseMask, words_of
+from tlog.compare.noise import NoiseMask
 from tlog.compare.setting_forms import SettingSyntax
-from tlog.compare.settings_and_shapes import Setting, SettingsAndShapes
+from tlog.compare.settings_and_shapes import SECRET_MARK, Setting, SettingsAndShapes
 from tlog.errors import Cancelled
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
+from tlog.secrets import HIDDEN, hide_secrets
+from tlog.words import words_of
 
 _SPELLINGS = {"true": "True", "false": "False", "null": "None", "none": "None"}
 # Generated text has as many shapes as lines. Past this many, each shape is a kind of its own.
@@ -102,7 +104,7 @@ class GoodRunComparison:
             line = self._run.index.line(new.row) if new else None
             changes.setdefault(
                 (_leaf(setting), before, after) if new and old else (setting.name, before, after),
-                ChangedSetting(setting.name, before, after, line),
+                ChangedSetting(setting.name, *_shown(setting.name, before, after), line),
             )
         return sorted(changes.values(), key=lambda each: (each.new is None, each.old is None))
 
@@ -130,6 +132,16 @@ class GoodRunComparison:
 
     def _meaning(self, setting: Setting) -> set[object]:
         return {_canonical(self.noise.value(value)) for value in setting.values}
+
+
+def _shown(name: str, old: str | None, new: str | None) -> tuple[str | None, str | None]:
+    """The values without their secrets. If only a secret changed, the new value says so."""
+    name = name.removesuffix(".value")  # as W&B's config.yaml nests them
+    old, new = (
+        value and hide_secrets(f"{name}={SECRET_MARK.sub(HIDDEN, value)}").partition("=")[2]
+        for value in (old, new)
+    )
+    return old, new.replace(HIDDEN, "<changed secret>") if new and new == old else new
 
 
 def _leaf(setting: Setting) -> str:

@@ -13,7 +13,7 @@ from tlog.index.index import Index
 from tlog.labels.escapes import visible
 from tlog.labels.rows import CONTINUES, MIDLINE
 from tlog.labels.times import BLANK_DIGITS
-from tlog.text import plain
+from tlog.text import verbatim
 
 
 class Bodies(NamedTuple):
@@ -67,7 +67,7 @@ class BodyReader:
             raws = list(map(visible, raws))
         bodies = self._without_labels(batch, raws)
         if b"\r" in together:
-            bodies = [plain(body).encode() if b"\r" in body else body for body in bodies]
+            bodies = [verbatim(body).encode() if b"\r" in body else body for body in bodies]
         if self._hosts:
             hosts = map(self._hosts.get, batch.writers.tolist())
             pairs = zip(bodies, hosts, strict=True)

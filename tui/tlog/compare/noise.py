@@ -6,7 +6,8 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+from tlog.words import words_of
+
 # Matched against a setting's name, as lower-case words with single spaces.
 _RUN_NAME = re.compile(
     r"""(?:^|\ )(?:(?:run|exp|experiment|job|trial|session|wandb|logger|rdzv)\ ?(?:name|id|tag)
@@ -59,10 +60,6 @@ _RANDOM = re.compile(r"(?=[a-f]*\d)[\da-f]{5}(?<!000)(?![\da-f])")
 _SHORTEST_NAME = 3
 _LONGEST_TEXT = 1000
 _LONGEST_KIND = 160  # long errors end in lists and advice that vary
-
-
-def words_of(name: str) -> str:
-    return _WORD_BREAK.sub(" ", name).strip().lower()
 
 
 def names_the_run(setting: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from tlog.compare.bodies import Bodies
 from tlog.compare.masks import Masker
 from tlog.index.batches import runs
-from tlog.text import plain
+from tlog.text import verbatim
 
 _WORTH_NUMPY = 24  # lines
 
@@ -50,4 +50,4 @@ def with_ranges(masker: Masker, bodies: list[bytes]) -> str:
                 ordered = sorted(sorted(values), key=float)
                 parts += [first[at : place.start], ordered[0], "…".encode(), ordered[-1]]
                 at = place.stop
-    return plain(b"".join([*parts, first[at:]]))
+    return verbatim(b"".join([*parts, first[at:]]))

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from tlog.compare.noise import words_of
+from tlog.words import words_of
 
 _DEEPEST = 8
 _MANY = 8  # pairs on a line that make it a dump of settings, whatever they are called

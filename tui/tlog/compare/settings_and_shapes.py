@@ -11,10 +11,12 @@ import numpy as np
 
 from tlog.columns import Array, Column
 from tlog.compare.masks import ALARMING, FRAME, Masker
-from tlog.compare.noise import NoiseMask, is_noise, names_the_run, words_of
+from tlog.compare.noise import NoiseMask, is_noise, names_the_run
 from tlog.compare.setting_forms import ParsedSetting, SettingsReader, SettingSyntax, stated_anywhere
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
+from tlog.secrets import hide_secrets
+from tlog.words import words_of
 
 _STRIDE = 1 << 18
 # Settings come early and seldom repeat, so only so many lines are searched for them.
@@ -33,6 +35,8 @@ _TORCHRUN_SUMMARY = re.compile(
     r"  (?:time|host|rank|exitcode) {2,}: |  (?:error_file:|traceback :|<NO_OTHER_FAILURES>)"
     r"|Failures:$|Root Cause \(first|During handling of the|The above exception was"
 )
+
+SECRET_MARK = re.compile(r"<secret[\da-f]+>")
 
 SettingKey = tuple[str, str]  # its name, and the words around it where those are needed
 
@@ -102,7 +106,8 @@ class SettingsAndShapes:
         return numbers[which], samples.tolist()
 
     def _read_settings(self, line: IndexedLine, shape: int, kind: int) -> None:
-        message, writer = line.message[:_LONGEST_LINE], line.writer_id
+        message = hide_secrets(line.verbatim_message[:_LONGEST_LINE], _mark_of)
+        writer = line.writer_id
         is_code = writer in self._code_may_follow and message[:2].isspace()
         if is_code or _TORCHRUN_SUMMARY.match(message):
             self.details.add(shape)
@@ -137,6 +142,11 @@ class SettingsAndShapes:
         setting.shapes.add(shape)
         if value not in setting.values and not setting.varies and not is_noise(pair.name):
             setting.values.append(value)
+
+
+def _mark_of(secret: str) -> str:
+    """Stands for a secret while runs are compared, so that a changed one still differs."""
+    return f"<secret{abs(hash(secret)):x}>"
 
 
 def _prose(message: str, pairs: list[ParsedSetting]) -> str:

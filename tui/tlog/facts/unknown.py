@@ -7,6 +7,7 @@ import zlib
 from functools import lru_cache
 
 from tlog.rules import Origin, Role, Signature
+from tlog.secrets import HIDDEN
 from tlog.words import shortened
 
 _VARIABLE = re.compile(
@@ -23,7 +24,7 @@ _NOWHERE = Origin("", 0)
 
 def unknown_signature(type_name: str, message: str) -> Signature:
     """`message` is the first line, without the type."""
-    masked = _LISTS.sub("…", _VARIABLE.sub("…", message[:400])).strip()[:120]
+    masked = _LISTS.sub("…", _VARIABLE.sub("…", message.replace(HIDDEN, "0")[:400])).strip()[:120]
     return _signature(type_name.rpartition(".")[2][:80], masked)
 
 

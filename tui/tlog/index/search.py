@@ -73,10 +73,11 @@ class SearchPattern:
         return [(start, end) for start, end in starts.searchsorted(spans).tolist()]
 
     def matches(self, line: IndexedLine) -> bool:
-        if self._compiled.search(encode(line.text)):
+        if self._compiled.search(encode(line.verbatim)):
             return True
         return self._is_anchored and any(
-            self._compiled.search(encode(part)) for part in (line.body, line.message)
+            self._compiled.search(encode(part))
+            for part in (line.header + line.verbatim_message, line.verbatim_message)
         )
 
     @cached_property

@@ -14,7 +14,8 @@ from tlog.labels.time_and_flags import time_in
 from tlog.labels.torn_lines import without_repeated_label
 from tlog.labels.writers import Writer
 from tlog.rules import Match, Signature, Trait
-from tlog.text import coloured, plain
+from tlog.secrets import hide_secrets
+from tlog.text import coloured, plain, verbatim
 
 _HEAD = 2048  # room for a prefix with its colour codes
 _LEVELS = tuple(Level)
@@ -22,7 +23,11 @@ _LEVELS = tuple(Level)
 
 @dataclass(eq=False)
 class Line:
-    """A line, or one writer's part of one. Every `str` is safe for a terminal; `raw` is not."""
+    """A line, or one writer's part of one.
+
+    Every `str` is safe for a terminal; `raw` is not. Secrets are hidden, except in what is there to
+    show the log itself: `verbatim`, `verbatim_message` and `coloured_parts`.
+    """
 
     place: Place
     file: str
@@ -60,10 +65,14 @@ class Line:
 
     @property
     def text(self) -> str:
+        return hide_secrets(self.verbatim)
+
+    @property
+    def verbatim(self) -> str:
         """The whole line without colours, and a progress bar in its last state."""
         if self.raw.find(b"\r", 0, -2) < 0:
-            return plain(self.raw)
-        return plain(self.raw[: self._cuts[0]]) + plain(self.raw[self._cuts[0] :])
+            return verbatim(self.raw)
+        return verbatim(self.raw[: self._cuts[0]]) + verbatim(self.raw[self._cuts[0] :])
 
     @cached_property
     def header(self) -> str:
@@ -73,6 +82,10 @@ class Line:
     @cached_property
     def message(self) -> str:
         return message_in(self.raw, self.prefix, self._cuts[1])
+
+    @property
+    def verbatim_message(self) -> str:
+        return _verbatim_message(self.raw, self.prefix, self._cuts[1])
 
     @property
     def body(self) -> str:
@@ -109,7 +122,11 @@ class Line:
 
 
 def message_in(line: bytes, prefix: Prefix, start: int) -> str:
+    return hide_secrets(_verbatim_message(line, prefix, start))
+
+
+def _verbatim_message(line: bytes, prefix: Prefix, start: int) -> str:
     """The text from `start`, without what a launcher or a browser has added to it."""
-    message = plain(without_repeated_label(line, prefix, start))
+    message = verbatim(without_repeated_label(line, prefix, start))
     is_table_row = prefix.collector_end and line.startswith(b"| ")
     return message.removesuffix(" |").removesuffix(" |") if is_table_row else message

@@ -17,7 +17,7 @@ from tlog.labels.rows import LEVEL
 from tlog.report.terminal import BOLD, RESET, paint
 from tlog.scan.chunks import MAX_RECORD
 from tlog.sources.opening import is_slurms_report
-from tlog.text import coloured, inert, plain
+from tlog.text import coloured, printable, verbatim
 
 if TYPE_CHECKING:
     from tlog.compare.fold import Folded
@@ -78,7 +78,7 @@ class JsonFormat:
                 "inferred": index.roster.explain(writer, flags)[0],
                 "level": _level_name(Level(flags & LEVEL)),
             }
-            return json.dumps(inert(index.logs[source].name)), json.dumps(known)[1:-1]
+            return json.dumps(printable(index.logs[source].name)), json.dumps(known)[1:-1]
 
         columns = batch.writers.tolist(), batch.flags.tolist(), batch.sources.tolist()
         texts = map(json.JSONEncoder().encode, _display(loaded, False).decode().split("\n"))
@@ -133,7 +133,7 @@ def _level_name(level: Level) -> str | None:
 
 
 def _display(loaded: LoadedRows, colour: bool, join_long: bool = False) -> bytes:
-    """Each row's `IndexedLine.text` on a line. Plain ASCII is its own text."""
+    """Each row's `IndexedLine.verbatim` on a line. Plain ASCII is its own text."""
     batch, data, ends, _ = loaded
     codes = np.frombuffer(data, np.uint8)
     is_odd = codes[ends - 1] != 10
@@ -150,9 +150,9 @@ def _display(loaded: LoadedRows, colour: bool, join_long: bool = False) -> bytes
         raw, ending = data[start:end], "\n"
         if raw.find(b"\r", 0, -2) >= 0:
             line = batch.index.line(batch.rows[at])
-            text = "".join(line.coloured_parts()) if colour else line.text
+            text = "".join(line.coloured_parts()) if colour else line.verbatim
         else:
-            text = coloured(raw) if colour else plain(raw)
+            text = coloured(raw) if colour else verbatim(raw)
             if join_long and len(raw) > MAX_RECORD - 8 and _is_cut(batch[at : at + 1]):
                 ending = ""
         parts += data[done:start], (text + RESET * ("\x1b" in text) + ending).encode()

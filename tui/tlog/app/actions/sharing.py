@@ -12,7 +12,7 @@ from tlog.app.model.export import MAX_OUTPUT, CommandResult, pipe, raw_lines, sa
 from tlog.app.screens.output import OutputScreen
 from tlog.app.widgets.footer import Prompt
 from tlog.errors import TlogError
-from tlog.text import plain
+from tlog.text import verbatim
 
 _MOST_OUTPUT_LINES = 5000
 
@@ -30,7 +30,7 @@ class SharingActions(LogActions):
         if len(pane.lines):
             chosen = pane.selection or [pane.viewport.cursor]
             records = pane.lines.view.index.lines(pane.lines.rows(chosen[0], chosen[-1]))
-            if self.copy(record.text for record in records):
+            if self.copy(record.verbatim for record in records):
                 pane.selected_from = None
 
     def action_copy_event(self) -> None:
@@ -79,7 +79,7 @@ class SharingActions(LogActions):
         pieces, count = self._take_lines()
 
         def done(result: CommandResult) -> None:
-            lines = [plain(line) for line in result.output.removesuffix(b"\n").split(b"\n")]
+            lines = [verbatim(line) for line in result.output.removesuffix(b"\n").split(b"\n")]
             if len(lines) > _MOST_OUTPUT_LINES or len(result.output) >= MAX_OUTPUT:
                 lines[_MOST_OUTPUT_LINES:] = ["… The rest is not shown; add > FILE to keep it."]
             outcome = f"{count} piped" + f", but {result.trouble}" * bool(result.trouble)

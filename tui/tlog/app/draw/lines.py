@@ -161,12 +161,12 @@ def _coloured_parts(record: IndexedLine) -> list[Text]:
 def long_message(record: IndexedLine) -> str:
     """Settling megabytes of a progress bar takes long and leaves little, so that is remembered."""
     if record.raw.find(b"\r", 0, -2) < 0 or len(record.raw) <= MAX_SHOWN:
-        return record.message
+        return record.verbatim_message
     key = len(record.raw), hash(record.raw)
     if key not in _settled_bars:
         if len(_settled_bars) >= _BARS_KEPT:
             del _settled_bars[next(iter(_settled_bars))]
-        _settled_bars[key] = record.message
+        _settled_bars[key] = record.verbatim_message
     return _settled_bars[key]
 
 

@@ -7,7 +7,7 @@ import json
 from rich.text import Text
 
 from tlog.app.draw.theme import Palette
-from tlog.text import inert
+from tlog.text import printable
 
 _MESSAGE_KEYS = ("msg", "message", "event", "text")
 
@@ -23,4 +23,4 @@ def message_first(line: str, palette: Palette) -> Text | None:
         rest = " ".join(f"{k}={json.dumps(v, ensure_ascii=False)}" for k, v in fields.items())
     except (ValueError, RecursionError, StopIteration):
         return None
-    return Text.assemble(inert(message), (inert(f"  {rest}"), palette.quiet))
+    return Text.assemble(printable(message), (printable(f"  {rest}"), palette.quiet))

@@ -33,5 +33,5 @@ class FoldScreen(Page):
 
     def _row(self, number: int) -> Row:
         record, width = self._index.line(int(self._rows[number])), self.text_width
-        text = self._gutter.of(record, None, self.palette) + Text(record.message[:width])
+        text = self._gutter.of(record, None, self.palette) + Text(record.verbatim_message[:width])
         return Row(clipped(text, width), record.place)

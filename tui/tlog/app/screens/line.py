@@ -26,7 +26,7 @@ class LineScreen(Document):
         self._record = record
 
     def text_to_copy(self) -> list[str]:
-        return [self._record.text]
+        return [self._record.verbatim]
 
     def paragraphs(self) -> Iterator[Paragraph]:
         record, palette = self._record, self.palette
@@ -48,4 +48,4 @@ class LineScreen(Document):
             yield Paragraph(Text.assemble((signature.title, BOLD), kind))
             if hint := " ".join(fill_hint(signature, match.values).split()):
                 yield Paragraph(Text(hint))
-        yield from section("As written", [Paragraph(Text(record.text[: 2 * MAX_SHOWN]))])
+        yield from section("As written", [Paragraph(Text(record.verbatim[: 2 * MAX_SHOWN]))])

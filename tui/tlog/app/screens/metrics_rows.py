@@ -14,7 +14,7 @@ from tlog.labels.rows import Place
 from tlog.metrics.catalogue import Metric
 from tlog.metrics.findings.finding import Finding, figure
 from tlog.report import metrics_plot as plots
-from tlog.text import plain
+from tlog.text import verbatim
 
 _CURSOR = "┊"
 
@@ -86,9 +86,9 @@ def log_rows(index: Index, place: Place, count: int, width: int, palette: Palett
     first = max(min(row - count // 2, len(index) - count), 0)
     rows = []
     for line in index.lines(range(first, min(first + count, len(index)))):
-        text, inside = line.text, place.offset - line.place.offset
+        text, inside = line.verbatim, place.offset - line.place.offset
         if line.row == row and inside > 0:  # the state of a bar
-            text = plain((line.raw[inside:].splitlines() or [b""])[0])
+            text = verbatim((line.raw[inside:].splitlines() or [b""])[0])
         mark, style = ("▶", "") if line.row == row else (" ", palette.quiet)
         number = "" if line.number is None else line.number
         rows.append(clipped(Text(f"{mark}{number:>7} │ {text[: 2 * width]}", style), width))

@@ -19,7 +19,7 @@ from tlog.app.draw.theme import BOLD, Palette
 from tlog.app.widgets.panel import Panel
 from tlog.errors import TlogError
 from tlog.index.search import MAX_PATTERN
-from tlog.text import inert
+from tlog.text import inert, printable
 
 _ROOM_TO_TYPE = 12
 
@@ -73,7 +73,7 @@ class LineInput(Input):
 
     def replace(self, text: str, start: int, end: int) -> None:
         room = MAX_PATTERN - len(self.value) + abs(end - start)
-        super().replace(inert(text).replace("\t", " ")[:room], start, end)
+        super().replace(printable(text).replace("\t", " ")[:room], start, end)
 
     def on_hide(self, event: events.Hide) -> None:
         event.prevent_default()  # this comes late, and would take the focus from the next prompt

@@ -75,7 +75,7 @@ class HostProcess:
 
     @property
     def command(self) -> str:
-        return inert(" ".join([word.rpartition("/")[2] for word in self.words]))[:80]
+        return " ".join(w.rpartition("/")[2] for w in inert(" ".join(self.words)).split(" "))[:80]
 
     def number(self, *names: str) -> int | None:
         value = next((self.environment[name] for name in names if name in self.environment), "")
