@@ -9,7 +9,7 @@ from support import ROOT
 PACKAGE = ROOT / "tui" / "tlog"
 # A part imports only from those before it.
 ORDER = [
-    *("errors", "words", "secrets", "text", "ranksets", "columns"),
+    *("errors", "words", "secrets", "masks", "text", "ranksets", "columns"),
     *("sources", "matching", "rules", "labels", "scan", "events", "ranks", "index", "compare"),
     *(
         "remarks",

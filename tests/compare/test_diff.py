@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tlog.cli.options import RunInput
 from tlog.compare.align import align
 from tlog.compare.diff import LEFT, RIGHT, Hunk, diff, odd_one_out
-from tlog.compare.masks import Masker
+from tlog.compare.templates import Masker
 from tlog.errors import Cancelled
 from tlog.index.view import Filter, View
 from tlog.ranks.roster import StreamKey

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 import numpy as np
 
 from tlog.columns import Array
-from tlog.compare.masks import ALARMING, FRAME, INDENTED
+from tlog.compare.templates import ALARMING, FRAME, INDENTED
 
 _REACH = 2000  # how far a follower may lag, in lines of the leader
 _SKIP = 6  # lines of the leader that a follower may leave out

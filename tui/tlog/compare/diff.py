@@ -19,8 +19,8 @@ import numpy as np
 
 from tlog.columns import Array, distinct
 from tlog.compare.align import align
-from tlog.compare.masks import ALARMING, Masker
 from tlog.compare.ordering import earlier_equals, grouped, is_among
+from tlog.compare.templates import ALARMING, Masker
 from tlog.index.batches import number_streams
 from tlog.index.index import Index
 from tlog.index.view import Filter, View, select

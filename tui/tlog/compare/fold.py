@@ -19,9 +19,9 @@ import numpy as np
 
 from tlog.columns import Array, distinct
 from tlog.compare.fold_groups import group
-from tlog.compare.masks import Masker
 from tlog.compare.number_ranges import extremes, with_ranges
 from tlog.compare.ordering import grouped
+from tlog.compare.templates import Masker
 from tlog.index.batches import batches, number_streams
 from tlog.index.view import View
 from tlog.ranks.roster import Stream, StreamKind

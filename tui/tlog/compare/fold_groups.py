@@ -10,8 +10,8 @@ import numpy as np
 from tlog.columns import Array, distinct
 from tlog.compare.align import align
 from tlog.compare.copies import first_copies
-from tlog.compare.masks import Masker
 from tlog.compare.ordering import grouped, is_among
+from tlog.compare.templates import Masker
 from tlog.ranks.roster import Stream, StreamKind
 
 _AT_ONCE = 8  # outlines merged one after another; more are merged as a tree, which bounds the cost

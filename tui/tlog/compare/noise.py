@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
+from tlog.masks import ADDRESS, TIME, wording
 from tlog.words import words_of
 
 # Matched against a setting's name, as lower-case words with single spaces.
@@ -27,39 +28,11 @@ _OF_THIS_LAUNCH = re.compile(
       | slurm\ (?:job\ gpus|topology.*|.*\ (?:host|ip)))$""",
     re.VERBOSE,
 )
-_TIME = re.compile(
-    r"""(?<!\d)(?:20\d\d([-_/.]?)[01]\d\1[0-3]\d(?:[-_T /]?\d\d(?:[-_:.]?\d\d){1,2}(?:[.,]\d+)?)?
-      | \d\d?:\d\d:\d\d(?:[.,]\d+)? | 1[5-9]\d{8}(?<!0000)(?:\.\d+)?)(?!\d)
-    | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ +(?:\d\d?\ )?)?
-      (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\ ?\ ?\d\d(?:[\d_:,\ -]*\d)?
-    | \b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\ [A-Z][a-z]{2}\ +\d\b | \b[AP]M\b""",
-    re.VERBOSE,
-)
 _DAY = re.compile(r"\d{4}\D?\d\d\D?\d\d")
-_ADDRESS = re.compile(
-    r"""\b0x[\da-fA-F]{6,} | (?<![\w.])(?:\d{3}|10)(?:\.\d{1,3}){3}(?![\w.])(?::\d+)?
-    | (?<=://)[\w.-]+:\d+ | \blocalhost:\d+ | \b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b
-    | /(?:tmp|torchelastic_)\w{8}\b[^\s'",)]*""",
-    re.VERBOSE,
-)
 _PORT = re.compile(r"(?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d{3})|(?<=\d\])|(?<=host)):\d{4,5}\b")
-_TOKEN_WITH_SLASH = re.compile(r"""(?<![^\s'"=(\[,])(?![A-Z\d]+/)[^\s'"=(\[,/]*/[^\s'",)\]]*""")
-# `fluffy-cloud-12`, `ft-3e1ab21b`, `node07`: a name with a digit, unlike `bf16` or `ResNet50`.
-_NAME_WITH_DIGIT = re.compile(
-    r"""(?<![\w.-])(?:[A-Za-z]\w*(?:-\w+)*-[A-Za-z]*\d[\w-]*
-      | (?=\w{6})[A-Za-z]*\d+[A-Za-z]+\d\w* | (?=[a-z\d]{8}\b)(?=\w*[a-z])\w*\d[a-z]\w*
-      | [\w.-]+(?=:\d+:\d+\ ))""",
-    re.VERBOSE,
-)
-_NUMBERS = re.compile(
-    r"(?:(?<![\w)\]])-)?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?(?:\s?(?:[mun]?s|[kKMGT]i?B?)\b)?"
-)
-_BAR = re.compile(r"(?<=%)\|[^|]*\||[━╸╺─█▉▊▋▌▍▎▏]+|s/it|it/s")
-_REPEATS = re.compile(r"#(?:[\s,:?]*#)+")
 _RANDOM = re.compile(r"(?=[a-f]*\d)[\da-f]{5}(?<!000)(?![\da-f])")
 _SHORTEST_NAME = 3
-_LONGEST_TEXT = 1000
-_LONGEST_KIND = 160  # long errors end in lists and advice that vary
+_LONGEST_MESSAGE = 20_000
 
 
 def names_the_run(setting: str) -> bool:
@@ -88,25 +61,16 @@ class NoiseMask:
         """Numbers stay, since in a setting they are the point."""
         text = self._in_values.sub("<run>", text)
         # A date alone may be a nightly build's, or a data set's.
-        text = _TIME.sub(lambda time: time[0] if _DAY.fullmatch(time[0]) else "<time>", text)
-        return _ADDRESS.sub("<address>", text)
+        text = TIME.sub(lambda time: time[0] if _DAY.fullmatch(time[0]) else "<time>", text)
+        return ADDRESS.sub("<address>", text)
 
     def shown(self, message: str) -> str:
         """For a reader, who needs the numbers."""
         return self._made_up.sub("<run>", _PORT.sub(":<port>", message))
 
     def kind(self, message: str) -> str:
-        """What is left of a message without its numbers, names and paths."""
-        text = _BAR.sub("", message[:_LONGEST_TEXT])
-        text = _TOKEN_WITH_SLASH.sub(_source_file, _ADDRESS.sub("#", _TIME.sub("#", text)))
-        text = _NAME_WITH_DIGIT.sub("#", self._names.sub("#", text))
-        return "".join(_REPEATS.sub("#", _NUMBERS.sub("#", text)).split())[:_LONGEST_KIND]
-
-
-def _source_file(path: re.Match[str]) -> str:
-    """The same code may be installed anywhere."""
-    name = path[0].rpartition("/")[2]
-    return name if re.search(r"\.(?:py|cpp|cc|cu|h)\b", name) else "#"
+        """The message's wording, without the names of the runs and their hosts."""
+        return wording(self._names.sub("0", message[:_LONGEST_MESSAGE]))
 
 
 def _any_of(names: Iterable[str]) -> re.Pattern[str]:

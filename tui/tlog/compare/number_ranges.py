@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from tlog.compare.bodies import Bodies
-from tlog.compare.masks import Masker
+from tlog.compare.templates import Masker
 from tlog.index.batches import runs
 from tlog.text import verbatim
 

@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tlog.columns import Array, Column
-from tlog.compare.masks import ALARMING, FRAME, Masker
-from tlog.compare.noise import NoiseMask, is_noise, names_the_run
+from tlog.compare.noise import is_noise, names_the_run
 from tlog.compare.setting_forms import ParsedSetting, SettingsReader, SettingSyntax, stated_anywhere
+from tlog.compare.templates import ALARMING, FRAME, Masker
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
+from tlog.masks import wording
 from tlog.secrets import hide_secrets
 from tlog.words import words_of
 
@@ -30,7 +31,6 @@ _STEP = re.compile(r"(?i)(?<![a-z])(?:step|iter|iteration|epoch|it/s|s/it)(?![a-
 _LOSS = re.compile(r"(?i)loss\W{1,4}(?:\d|nan|inf)")
 _WORD = re.compile(r"(?<!\S)[A-Za-z]{2,}[:,.]?(?!\S)")
 _PYTHON_WARNING = re.compile(r":\d+: \w*Warning: ")
-_NO_NAMES = NoiseMask()
 _TORCHRUN_SUMMARY = re.compile(
     r"  (?:time|host|rank|exitcode) {2,}: |  (?:error_file:|traceback :|<NO_OTHER_FAILURES>)"
     r"|Failures:$|Root Cause \(first|During handling of the|The above exception was"
@@ -56,7 +56,7 @@ class Setting:
 
 
 class SettingsAndShapes:
-    """Grows with its run. Shapes (see `masks`) are numbered in the order that they first come."""
+    """Grows with its run. Shapes (see `templates`) are numbered in order of appearance."""
 
     def __init__(self) -> None:
         self.shape_of_row = Column(np.uint32)
@@ -136,7 +136,7 @@ class SettingsAndShapes:
         if names_the_run(pair.name) and len(self.run_names) < 200:
             self.run_names.add(value[:300])
         around = message.partition(pair.name)[0] if pair.form is SettingSyntax.MENTIONED else ""
-        key = words_of(pair.name), _NO_NAMES.kind(around)
+        key = words_of(pair.name), wording(around)
         self.settings_of_shape[shape].add(key)
         setting = self.settings.setdefault(key, Setting(pair.name, pair.form, row))
         setting.shapes.add(shape)
@@ -155,7 +155,7 @@ def _prose(message: str, pairs: list[ParsedSetting]) -> str:
     }
     for part in sorted(parts, key=lambda part: (-len(part), part)):
         message = message.replace(part, "")
-    return _NO_NAMES.kind(message) if len(_WORD.findall(message)) > _FEW_WORDS else ""
+    return wording(message) if len(_WORD.findall(message)) > _FEW_WORDS else ""
 
 
 def _unquoted(value: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from tlog.compiles.headerless_messages import traceback_before
@@ -11,10 +10,10 @@ from tlog.compiles.model import UNLABELLED, FailedCompile, stated_frame
 from tlog.compiles.phrases import LONGEST_LINE, PhraseMatcher, meaning
 from tlog.compiles.stacks import UserLine, frames_in, innermost_of_user, user_stack
 from tlog.index.index import Index
+from tlog.masks import wording
 from tlog.rules import Match, Phrase, Role, Trait, fill_hint
 from tlog.words import shortened
 
-_NUMBER = re.compile(r"0x[0-9a-f]+|/tmp/\S+|\d+")
 _LONGEST_ERROR = 400
 _ERROR_LINES = 8  # of each exception, which may say what went wrong
 
@@ -39,7 +38,7 @@ class FailureTally:
         if not (fell_back or frames) and all("break" in each.values for each in raised.values()):
             return False
         failure = self._describe(lines, raised, self._user_line(message, frames), fell_back)
-        key = failure.site, failure.operation, _NUMBER.sub("", failure.error), fell_back
+        key = failure.site, failure.operation, wording(failure.error), fell_back
         message.count_in(self._failures.setdefault(key, failure).mentions)
         return any("limit" in each.values for each in raised.values())
 

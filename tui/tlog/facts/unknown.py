@@ -6,15 +6,10 @@ import re
 import zlib
 from functools import lru_cache
 
+from tlog.masks import wording_for_id
 from tlog.rules import Origin, Role, Signature
-from tlog.secrets import HIDDEN
 from tlog.words import shortened
 
-_VARIABLE = re.compile(
-    r"""'[^']*'|"[^"]*"|\S*/\S+|"""
-    r"\btensor\(.*|\[[^\]]*\]|\b(?:nan|inf|True|False)\b|\w*\d[\w.]*"
-)
-_LISTS = re.compile(r"…(?:[\s,]+…)+")
 _HINT = (
     "No rule knows this error. Start from its message, and from the innermost frame of your code."
 )
@@ -24,8 +19,7 @@ _NOWHERE = Origin("", 0)
 
 def unknown_signature(type_name: str, message: str) -> Signature:
     """`message` is the first line, without the type."""
-    masked = _LISTS.sub("…", _VARIABLE.sub("…", message.replace(HIDDEN, "0")[:400])).strip()[:120]
-    return _signature(type_name.rpartition(".")[2][:80], masked)
+    return _signature(type_name.rpartition(".")[2][:80], wording_for_id(message))
 
 
 @lru_cache(maxsize=4096)

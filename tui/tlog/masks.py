@@ -1,0 +1,76 @@
+"""A message without its variable parts, by which messages are known to be of one kind.
+
+Use `wording`. `compare/templates.py` does the same for millions of lines at once, more coarsely.
+"""
+
+from __future__ import annotations
+
+import re
+
+from tlog.secrets import HIDDEN
+
+TIME = re.compile(
+    r"""(?<!\d)(?:20\d\d([-_/.]?)[01]\d\1[0-3]\d(?:[-_T /]?\d\d(?:[-_:.]?\d\d){1,2}(?:[.,]\d+)?)?
+      | \d\d?:\d\d:\d\d(?:[.,]\d+)? | 1[5-9]\d{8}(?<!0000)(?:\.\d+)?)(?!\d)
+    | \b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),?\ +(?:\d\d?\ )?)?
+      (?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)\ ?\ ?\d\d(?:[\d_:,\ -]*\d)?
+    | \b(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\ [A-Z][a-z]{2}\ +\d\b | \b[AP]M\b""",
+    re.VERBOSE,
+)
+ADDRESS = re.compile(
+    r"""\b0x[\da-fA-F]{6,} | (?<![\w.])(?:\d{3}|10)(?:\.\d{1,3}){3}(?![\w.])(?::\d+)?
+    | (?<=://)[\w.-]+:\d+ | \blocalhost:\d+ | \b[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}\b
+    | /(?:tmp|torchelastic_)\w{8}\b[^\s'",)]*""",
+    re.VERBOSE,
+)
+_PATH = re.compile(r"""(?<![^\s'"=(\[,])(?![A-Z\d]+/)[^\s'"=(\[,/]*/[^\s'",)\]]*""")
+# `fluffy-cloud-12`, `ft-3e1ab21b`, `node07:12:34 `: names with digits, unlike `bf16` or `ResNet50`.
+_GENERATED_NAME = re.compile(
+    r"""(?<![\w.-])(?:[A-Za-z]\w*(?:-\w+)*-[A-Za-z]*\d[\w-]*
+      | (?=\w{6})[A-Za-z]*\d+[A-Za-z]+\d\w* | (?=[a-z\d]{8}\b)(?=\w*[a-z])\w*\d[a-z]\w*
+      | [\w.-]+(?=:\d+:\d+\ ))""",
+    re.VERBOSE,
+)
+_NUMBER = re.compile(
+    r"(?:(?<![\w)\]])-)?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?(?:\s?(?:[mun]?s|[kKMGT]i?B?)\b)?"
+)
+# From a bar's percentage or count to the end of its rates, which change units as it goes
+_BAR = re.compile(r"(?:\d%\|[^|]*\|[^\[|]*|\d ?[a-zA-Z]{0,12} )\[[\d:]{5,}[<,][^\],]*(?:,[^\],]*)?")
+_FILL = re.compile(r"(?<=%)\|[^|]*\||[━╸╺─█▉▊▋▌▍▎▏]+|s/it|it/s")
+_SET = re.compile(r"(?<=[{\[])(?:'[^',:]*', )+'[^',:]*'(?=[}\]])")
+_REPEATS = re.compile(r"#(?:[\s,:?]*#)+")
+_LONGEST_MESSAGE = 1000
+_LONGEST_WORDING = 160  # long errors end in lists and advice that vary
+
+_IN_ID = re.compile(
+    r"""'[^']*'|"[^"]*"|\S*/\S+|\btensor\(.*|\[[^\]]*\]|\b(?:nan|inf|True|False)\b|\w*\d[\w.]*"""
+)
+
+
+def wording(message: str) -> str:
+    """With `#` for numbers, times, addresses, paths and generated names, and without spaces.
+
+    Quoted words stay, so `KeyError: 'a'` is not `KeyError: 'b'`. A list of them is sorted, since
+    Python prints a set in any order.
+    """
+    text = _SET.sub(_sorted, message[: 20 * _LONGEST_MESSAGE])[:_LONGEST_MESSAGE]
+    text = _FILL.sub("", _BAR.sub("#", text))
+    text = _PATH.sub(_source_file, ADDRESS.sub("#", TIME.sub("#", text)))
+    text = _NUMBER.sub("#", _GENERATED_NAME.sub("#", text))
+    return "".join(_REPEATS.sub("#", text).split())[:_LONGEST_WORDING]
+
+
+def wording_for_id(message: str) -> str:
+    """Coarser than `wording`. It must never change: users' packs name the ids hashed from it."""
+    text = _IN_ID.sub("…", message.replace(HIDDEN, "0")[:400])
+    return re.sub(r"…(?:[\s,]+…)+", "…", text).strip()[:120]
+
+
+def _sorted(words: re.Match[str]) -> str:
+    return ", ".join(sorted(words[0].split(", ")))
+
+
+def _source_file(path: re.Match[str]) -> str:
+    """Only a source file's name is kept, since the same code may be installed anywhere."""
+    name = path[0].rpartition("/")[2]
+    return name if re.search(r"\.(?:py|cpp|cc|cu|h)\b", name) else "#"
