@@ -12,9 +12,11 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from operator import attrgetter
 
 from tlog.analysis import Analysis, analyse
+from tlog.columns import Array
 from tlog.diagnosis.verdict import Verdict
 from tlog.dumps import Dumps
 from tlog.errors import report_bug
@@ -74,13 +76,17 @@ class Run:
         index: bool = True,
         ranks_per_node: int | None = None,
         chunk_size: int = MAX_RECORD,
+        processes: int = 1,  # that may scan, this one included
     ) -> None:
         self._sources = sources
         self._rules = rules
         self._keeps_index = index
         self._ranks_per_node = ranks_per_node
-        self._scan = Scan(_compiled(rules), chunk_size)
-        self._builder = IndexBuilder(self._scan.compiled.labeller.parser)
+        self._builder = IndexBuilder(_compiled(rules).labeller.parser)
+        self._scan = Scan(
+            _compiled(rules), chunk_size, processes, self._builder.add if index else None
+        )
+        self.read_chunks = self._scan.read_chunks
         self._analysis: Analysis | None = None
         self._analysing: Future[Analysis] | None = None
         self._corrections: dict[Place, WriterCorrection] = {}
@@ -92,8 +98,19 @@ class Run:
         self._attachments: tuple[Attachment, ...] = ()
         self.judges_end_first = False
         self._provisional_sentence: str | None = None
-        self.on_chunk: Callable[[ScannedChunk], None] | None = None  # sees each once, in order
         self._stopped = threading.Event()
+
+    @property
+    def on_chunk(self) -> None:
+        """Sees each chunk once, in order, with its text. `read_chunks` is faster."""
+
+    @on_chunk.setter
+    def on_chunk(self, see: Callable[[ScannedChunk], None]) -> None:
+        def receive(chunk: ScannedChunk, text: tuple[bytes, Array]) -> None:
+            chunk.rows.text, chunk.rows.text_starts = text
+            see(chunk)
+
+        self.read_chunks(partial(attrgetter, "rows.text", "rows.text_starts"), receive)
 
     def finish(self) -> Snapshot:
         return deque(self.snapshots(), maxlen=1)[0]
@@ -105,6 +122,7 @@ class Run:
     def stop(self) -> None:
         """From any thread. Closing the sources then ends `snapshots` at once."""
         self._stopped.set()
+        self._scan.close()
 
     def snapshots(self) -> Iterator[Snapshot]:
         """One whenever something has changed, at a bounded rate, until the sources end."""
@@ -119,6 +137,7 @@ class Run:
             self._sources.done_with_ends()
         while not self._stopped.is_set():
             poll = self._sources.poll()
+            self._scan.end_idle_workers()
             if poll is not shown:
                 yield from self._read(poll)
                 yield from self._judge_end(poll)
@@ -127,6 +146,7 @@ class Run:
             if (poll.caught_up or poll.ended) and self._builder.wants_times:
                 self._builder.merge(self._logs())
             if poll.ended:
+                self._scan.close()
                 self._adopt(self._analyse(self._scan.so_far(), Future()))
                 yield self._with_stall(self._snapshot(poll, ended=True))
                 return
@@ -158,12 +178,8 @@ class Run:
             self._builder.expect(sum(extent.size for extent in poll.extents))
         backlog_pace = _Pace(0.03, _TICK)
         backlog_pace.rest(0)
-        for batch in self._scan.advance(poll.extents, timed):
+        for _ in self._scan.advance(poll.extents, timed):
             self._has_new_lines = True
-            if self.on_chunk:
-                self.on_chunk(batch)
-            if self._keeps_index:
-                self._builder.add(batch)
             if self._stopped.is_set():
                 return
             if not backlog_pace.left():

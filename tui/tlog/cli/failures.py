@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, TextIO
 
 import click
@@ -75,7 +76,8 @@ def _judge_each(given: RunInput, as_json: bool, markdown: bool) -> int:
 
     names = dict.fromkeys(name for spec in given.own_specs for name in expand(spec))
     tasks = tasks_of(given, [FoundRun(name, (name,)) for name in names])
-    survey = survey_of(tasks, in_this_process())
+    each = given.processes_per_run()
+    survey = survey_of([replace(task, processes=each) for task in tasks], in_this_process())
     if advice := _grouping_advice(list(names)):
         warn(advice)
     if as_json:

@@ -44,6 +44,7 @@ class RunInput:
     packs: Sequence[str] = ()
     ranks_per_node: int | None = None
     ssh_command: str | None = None
+    processes: int | None = None  # --jobs
     jobs: Sequence[SlurmJob] = ()
     both_halves: bool = True  # `job.out` brings the `job.err` beside it
 
@@ -66,6 +67,12 @@ class RunInput:
     def only_named(self) -> RunInput:
         return replace(self, both_halves=False)
 
+    def processes_per_run(self, runs: int = 1) -> int:
+        """How many may scan each of that many runs, which are read at once."""
+        from tlog.scan.workers.cores import default_processes, usable_cores
+
+        return max((self.processes or default_processes(usable_cores())) // runs, 1)
+
     def with_sources(self, specs: Sequence[str], jobs: Sequence[SlurmJob] = ()) -> RunInput:
         """Another run, to be read with the same options."""
         return replace(self, specs=[*specs, *(s for job in jobs for s in job.sources)], jobs=jobs)
@@ -85,7 +92,13 @@ class RunInput:
             ssh_command=self.ssh_command,
             both_halves=self.both_halves,
         ) as sources:
-            run = Run(sources, rules, index=index, ranks_per_node=self.ranks_per_node)
+            run = Run(
+                sources,
+                rules,
+                index=index,
+                ranks_per_node=self.ranks_per_node,
+                processes=self.processes_per_run(),
+            )
             try:
                 yield run, sources
             finally:
@@ -119,6 +132,13 @@ def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
         help="Turn local ranks into global ones where the log doesn't show how.",
     )
     @click.option("--ssh-command", metavar="COMMAND", help="Use this in place of ssh.")
+    @click.option(
+        "--jobs",
+        "processes",
+        type=click.IntRange(1, 1024),
+        metavar="N",
+        help="Read on at most N processes (default: by the usable cores).",
+    )
     @functools.wraps(command)
     def with_input(
         specs: Sequence[str],
@@ -126,9 +146,10 @@ def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
         packs: Sequence[str],
         ranks_per_node: int | None,
         ssh_command: str | None,
+        processes: int | None,
         **options: Any,
     ) -> Any:
-        given = RunInput(specs or ["-"], packs, ranks_per_node, ssh_command)
+        given = RunInput(specs or ["-"], packs, ranks_per_node, ssh_command, processes)
         if job_ids:
             with _with_jobs(given, specs, job_ids) as given:
                 return command(given, **options)

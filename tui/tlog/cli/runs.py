@@ -29,18 +29,9 @@ if TYPE_CHECKING:
 @click.command()
 @json_option
 @click.option("--all", "everything", is_flag=True, help="Print every cause, host and run.")
-@click.option(
-    "--jobs",
-    "processes",
-    type=click.IntRange(1, 1024),
-    metavar="N",
-    help="Read N runs at once (default: one for each core).",
-)
 @click.option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster's workers.")
 @input_options
-def runs(
-    given: RunInput, as_json: bool, everything: bool, processes: int | None, scheduler: str | None
-) -> int:
+def runs(given: RunInput, as_json: bool, everything: bool, scheduler: str | None) -> int:
     """Find the runs in a folder, and rank their causes and hosts.
 
     On a terminal this is a browser; otherwise it prints tables, and exits 0 if no run failed,
@@ -52,7 +43,7 @@ def runs(
       tlog runs --json login1:/scratch/me/logs
       tlog runs --scheduler tcp://10.0.0.5:8786 /shared/logs
     """
-    if processes and scheduler is not None:
+    if given.processes and scheduler is not None:
         raise TlogError("choose one of --jobs and --scheduler")
 
     from tlog.report.runs import survey_text
@@ -66,7 +57,10 @@ def runs(
         tasks = tasks_of(shared, found)
         if scheduler is not None:
             tasks = [replace(t, folder=os.getcwd(), ssh_command=given.ssh_command) for t in tasks]
-        with _workers(tasks, processes, scheduler, bool(logins_in(given.specs))) as workers:
+        else:
+            each = given.processes_per_run(len(tasks))
+            tasks = [replace(task, processes=each) for task in tasks]
+        with _workers(tasks, given.processes, scheduler, bool(logins_in(given.specs))) as workers:
             if not as_json and not everything and _is_on_a_terminal():
                 return _browse(shared, tasks, workers)
             survey = survey_of(tasks, workers)
@@ -145,7 +139,7 @@ def _workers(
     from tlog.runs.dask_workers import dask_workers
     from tlog.runs.shared_ssh import MOST_SESSIONS
     from tlog.runs.workers import local_processes
-    from tlog.scan.scan import usable_cores
+    from tlog.scan.workers.cores import usable_cores
 
     if scheduler is not None:
         with dask_workers(scheduler, warn) as workers:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from tlog.matching.regex import Regex, compile_set, encode
 from tlog.matching.translate import scan_pattern
@@ -83,6 +83,11 @@ class RuleSet(Matcher[Signature]):
         self.formats = tuple(formats)
         self.phrases = tuple(phrases)
         self._topics: dict[str, Matcher[Phrase]] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For the cache and for workers. What re2 has compiled can't be pickled."""
+        rules = self.signatures, self.formats, self.phrases
+        return RuleSet, rules, {"scan_patterns": self.scan_patterns}
 
     def topic(self, name: str) -> Matcher[Phrase]:
         """The phrases whose meaning starts with `name.`"""

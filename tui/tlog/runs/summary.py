@@ -39,6 +39,7 @@ class RunTask:
     ssh_command: str | None = None
     job: SlurmJob | None = None
     folder: str = ""  # that relative paths start from, if not the worker's own
+    processes: int = 1  # that may scan it
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,7 +104,13 @@ def _rules(packs: bytes) -> RuleSet:
 def _read(task: RunTask) -> Snapshot:
     specs = [_from_folder(task.folder, source) for source in task.sources]
     with open_sources(specs, task.job, follow=False, ssh_command=task.ssh_command) as sources:
-        run = Run(sources, _rules(task.packs), index=False, ranks_per_node=task.ranks_per_node)
+        run = Run(
+            sources,
+            _rules(task.packs),
+            index=False,
+            ranks_per_node=task.ranks_per_node,
+            processes=task.processes,
+        )
         snapshot = deque(warning_of_several_jobs(run.snapshots()), maxlen=1)[0]
     if run.bug:
         raise TlogError(f"{task.name}: {run.bug}")

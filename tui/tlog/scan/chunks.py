@@ -15,9 +15,6 @@ def read_chunk(extent: LogExtent, offset: int, size: int = MAX_RECORD) -> bytes:
     """
     left = extent.size - offset
     length = min(size, left, MAX_RECORD)
-    if _PEEK < length < left:  # finding the end first saves copying the chunk
-        after_newline = extent.log.read(offset + length - _PEEK, _PEEK).rfind(b"\n") + 1
-        length -= _PEEK - after_newline if after_newline else 0
     while True:
         data = extent.log.read(offset, length)
         if extent.complete and (len(data) < length or length == left < MAX_RECORD):
@@ -27,6 +24,17 @@ def read_chunk(extent: LogExtent, offset: int, size: int = MAX_RECORD) -> bytes:
         if length == min(left, MAX_RECORD):
             return data[: _place_to_cut(data)] if len(data) == MAX_RECORD else b""
         length = min(4 * length, left, MAX_RECORD)
+
+
+def chunk_length(extent: LogExtent, offset: int, size: int) -> int:
+    """That of `read_chunk`, which a look at the chunk's end nearly always shows."""
+    left = extent.size - offset
+    length = min(size, left, MAX_RECORD)
+    if extent.complete and length == left < MAX_RECORD:
+        return length
+    start = max(length - _PEEK, 0)
+    end = extent.log.read(offset + start, length - start).rfind(b"\n") + 1
+    return start + end if end else len(read_chunk(extent, offset, size))
 
 
 def _place_to_cut(data: bytes) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tlog.labels.escapes import visible
 from tlog.labels.inference.calendars import infer_calendar
@@ -12,6 +13,7 @@ from tlog.labels.inference.rank_fields import infer_rank_field
 from tlog.labels.labeller import Labeller
 from tlog.labels.prefix import InferredFormat, Prefix
 from tlog.labels.time_and_flags import stamp_in
+from tlog.labels.times import Calendar
 from tlog.labels.writers import WriterTable
 from tlog.sources import LogExtent
 
@@ -21,11 +23,23 @@ _SMALLEST_SAMPLE, _LARGEST_SAMPLE = 4 << 10, 32 << 10
 _LONGEST_LINE = 400
 
 
+class Inferred(NamedTuple):
+    """All that has been learnt, in a form that can be sent to a worker."""
+
+    collectors: tuple[str, ...] = ()
+    rank_field: InferredFormat | None = None
+    calendar: Calendar = Calendar()
+
+    def applied_to(self, plain: Labeller) -> Labeller:
+        return plain.with_inferred(self.collectors, self.rank_field).with_calendar(self.calendar)
+
+
 class InferredFormats:
     """What is learnt stays, so that a growing log doesn't change how its earlier lines read."""
 
     def __init__(self, labeller: Labeller) -> None:
-        self._plain = self.labeller = labeller
+        self._plain = labeller
+        self.inferred = Inferred()
         self._sampled: dict[int, int] = {}  # each source's size then
         self._samples: dict[int, list[bytes]] = {}
         self._collectors: dict[int, str] = {}
@@ -72,7 +86,8 @@ class InferredFormats:
         return tuple(dict.fromkeys(usable))
 
     def _learn_from_prefixes(self) -> None:
-        labeller = self._plain.with_inferred(self._usable_collectors(), self._rank_field)
+        collectors = self._usable_collectors()
+        labeller = self._plain.with_inferred(collectors, self._rank_field)
         samples = [_with_prefixes(labeller, lines) for lines in self._samples.values()]
         lines = [line for sample in samples for line in sample]
         if not self._rank_field and (found := infer_rank_field(lines, labeller.parser)):
@@ -80,7 +95,7 @@ class InferredFormats:
             self._learn_from_prefixes()
             return
         stamps = [[stamp for line in sample if (stamp := stamp_in(*line))] for sample in samples]
-        self.labeller = labeller.with_calendar(infer_calendar(stamps))
+        self.inferred = Inferred(collectors, self._rank_field, infer_calendar(stamps))
 
 
 def _has_traceback(lines: Sequence[bytes]) -> bool:

@@ -35,6 +35,14 @@ class Hits(NamedTuple):
     offsets: Array
     counts: Array  # how many hits each stands for
 
+    @classmethod
+    def of(cls, kinds: Array, writers: Array, offsets: Array) -> Hits:
+        return cls(kinds << 32 | writers, offsets, np.ones_like(offsets))
+
+    def renumbered(self, numbers: Array) -> Hits:
+        """`numbers` gives each writer's new number."""
+        return self._replace(groups=self.kinds << 32 | numbers[self.writers])
+
     @property
     def writers(self) -> Array:
         return self.groups & 0xFFFFFFFF
@@ -82,25 +90,34 @@ class HitTable:
         self._parts = [Hits(empty, empty, empty)]
         self._waiting = 0
 
-    def add(self, kinds: Array, writers: Array, offsets: Array) -> None:
-        if len(kinds):
-            self._parts.append(Hits(kinds << 32 | writers, offsets, np.ones_like(offsets)))
-            self._waiting += len(kinds)
+    def add(self, hits: Hits) -> None:
+        if len(hits.groups):
+            self._parts.append(hits)
+            self._waiting += len(hits.groups)
             if self._waiting > 100_000 + len(self._parts[0].groups):
                 self.kept()
 
     def kept(self) -> Hits:
-        """The same for any chunking, because the number kept per group only ever falls."""
         if len(self._parts) > 1:
-            groups, offsets, counts = map(np.concatenate, zip(*self._parts, strict=True))
-            order = groups.argsort(kind="stable")
-            groups, offsets = groups[order], offsets[order]
-            firsts = np.flatnonzero(np.diff(groups, prepend=-1))
-            sizes = np.diff(firsts, append=len(groups))
-            each_end = min(max(_BUDGET // len(firsts), _FEWEST), _MOST)
-            places = np.arange(len(groups)) - firsts.repeat(sizes)
-            keep = (places < each_end) | (places >= sizes.repeat(sizes) - each_end)
-            standing = np.ones_like(offsets)
-            standing[firsts] += np.add.reduceat(counts[order], firsts) - sizes.clip(0, 2 * each_end)
-            self._parts, self._waiting = [Hits(groups[keep], offsets[keep], standing[keep])], 0
+            hits = Hits(*map(np.concatenate, zip(*self._parts, strict=True)))
+            self._parts, self._waiting = [trimmed(hits)], 0
         return self._parts[0]
+
+
+def trimmed(hits: Hits) -> Hits:
+    """The first and last few of each group.
+
+    Trimming parts before the whole changes nothing, as the number kept per group only ever falls.
+    """
+    if not len(hits.groups):
+        return hits
+    order = hits.groups.argsort(kind="stable")
+    groups, offsets = hits.groups[order], hits.offsets[order]
+    firsts = np.flatnonzero(np.diff(groups, prepend=-1))
+    sizes = np.diff(firsts, append=len(groups))
+    each_end = min(max(_BUDGET // len(firsts), _FEWEST), _MOST)
+    places = np.arange(len(groups)) - firsts.repeat(sizes)
+    keep = (places < each_end) | (places >= sizes.repeat(sizes) - each_end)
+    standing = np.ones_like(offsets)
+    standing[firsts] += np.add.reduceat(hits.counts[order], firsts) - sizes.clip(0, 2 * each_end)
+    return Hits(groups[keep], offsets[keep], standing[keep])

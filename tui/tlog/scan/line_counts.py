@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from tlog.columns import Array
 from tlog.labels.rows import Place
 from tlog.labels.writers import Writer
 
@@ -20,6 +23,28 @@ class WriterLines(NamedTuple):
         return WriterLines(
             self.lines + other.lines, min(self.first, other.first), max(self.last, other.last)
         )
+
+
+class LineTally(NamedTuple):
+    """`WriterLines` as columns."""
+
+    writers: Array
+    lines: Array
+    firsts: Array
+    lasts: Array
+
+
+def tally_lines(writers: Array, offsets: Array) -> LineTally:
+    """Each writer comes once, in the order of their first lines. The offsets ascend."""
+    lowest = int(writers.min()) if len(writers) else 0
+    slots = writers.astype(np.intp) - lowest
+    lines = np.bincount(slots)
+    firsts, lasts = np.full(len(lines), 1 << 62), np.zeros(len(lines), np.int64)
+    np.minimum.at(firsts, slots, offsets)
+    np.maximum.at(lasts, slots, offsets)
+    used = np.flatnonzero(lines)
+    used = used[firsts[used].argsort()]
+    return LineTally(used + lowest, lines[used], firsts[used], lasts[used])
 
 
 def interleaved(by_writer: Iterable[WriterLines]) -> bool:

@@ -1,49 +1,50 @@
-"""Stateless workers label chunks; one ordered reducer holds all that is remembered."""
+"""Any process may summarise a chunk; one ordered reducer holds all that is remembered."""
 
 from __future__ import annotations
 
 import copy
-import os
+import time
 from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from tlog.columns import Array, Column
-from tlog.labels.labeller import Labeller
-from tlog.labels.prefix import PrefixParser
-from tlog.labels.rows import MIDLINE, PreviousRow, Rows, join_continuations
+from tlog.columns import Column
+from tlog.errors import Cancelled
+from tlog.labels.rows import MIDLINE, PreviousRow, join_continuations
 from tlog.labels.writers import WriterTable
-from tlog.rules import RuleSet
-from tlog.scan.chunks import MAX_RECORD, read_chunk
+from tlog.scan.chunk_scanner import (
+    ChunkScanner,
+    ChunkSummary,
+    ChunkTask,
+    CompiledRules,
+    MakeReader,
+    PendingChunk,
+    ScannedChunk,
+    WriterNumbers,
+    first_rows,
+)
+from tlog.scan.chunks import MAX_RECORD, chunk_length
 from tlog.scan.format_inference import InferredFormats
-from tlog.scan.hits import EventPatterns, HitFinder, Hits, HitTable
-from tlog.scan.line_counts import LineCounts, WriterLines
+from tlog.scan.hits import Hits, HitTable
+from tlog.scan.line_counts import LineCounts, LineTally, WriterLines
 from tlog.sources import Log, LogExtent
+from tlog.sources.stored_log import StoredLog
 
-_MOST_THREADS = 4  # each needs 13 MB, and more gain little: part of the work holds the GIL
-_WORTH_A_THREAD = 256 << 10
+if TYPE_CHECKING:
+    from tlog.scan.workers.pool import WorkerPool
 
+__all__ = ["CompiledRules", "Scan", "ScanResult", "ScannedChunk"]
 
-class CompiledRules:
-    """What is compiled from a rule set. Any number of scans may share it."""
-
-    def __init__(self, rules: RuleSet, marks: EventPatterns) -> None:
-        self.rules = rules
-        self.finder = HitFinder(rules, marks)
-        self.labeller = Labeller(rules.formats, self.finder.patterns)
-
-
-class ScannedChunk(NamedTuple):
-    source: int
-    offset: int
-    line: int | None  # of its first record; unknown if the start of the file is unread
-    rows: Rows
-    parser: PrefixParser  # with what has been inferred so far
+_CHUNKS_PER_PROCESS = 12  # about what this process scans while a worker starts
+_FILES_PER_CHUNK = 16  # that many small files take as long as a whole chunk
+_AHEAD_PER_PROCESS = 5  # chunks that may be out, or wait for their turn
+_IDLE_SECONDS = 5
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -91,44 +92,70 @@ class ScanResult:
         return checkpoints[bisect_right(checkpoints, (offset, 1 << 62)) - 1]
 
 
-_Labelled = tuple[Rows, Array, Array]
-
-
 class Scan:
-    def __init__(self, compiled: CompiledRules, chunk_size: int = MAX_RECORD) -> None:
-        self.compiled = compiled
-        self._conventions = InferredFormats(compiled.labeller)
+    def __init__(
+        self,
+        compiled: CompiledRules,
+        chunk_size: int = MAX_RECORD,
+        processes: int = 1,
+        on_rows: Callable[[ScannedChunk], None] | None = None,
+    ) -> None:
+        """`processes` includes this one. `on_rows` gets every chunk in order, without its text."""
+        self._plain = self.compiled = compiled
+        self._formats = InferredFormats(compiled.labeller)
         self.table = WriterTable()
         self.cursors: list[SourceCursor] = []
         self._chunk_size = chunk_size
+        self._processes = processes
+        self._on_rows = on_rows
+        self._readers: list[MakeReader] = []
+        self._receivers: list[Callable[[ScannedChunk, Any], None]] = []
         self._hits = HitTable()
         self._lines = Column(np.int64)
         self._firsts = Column(np.int64, fill=1 << 62)
         self._lasts = Column(np.int64)
-        self._threads = min(usable_cores(), _MOST_THREADS)
-        self._pool = ThreadPoolExecutor(self._threads, "scan")
-        # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise it
-        # gives each chunk's arrays back to the kernel, and a third of the time goes on page faults.
-        np.empty(8 * MAX_RECORD, np.uint8)
+        self._scanner, self._numbers = ChunkScanner(compiled, ()), WriterNumbers()
+        self._pool: WorkerPool | None = None
+        self._pool_needed_at = 0.0
 
-    def advance(self, extents: Sequence[LogExtent], timed: bool = False) -> Iterator[ScannedChunk]:
-        """Read every whole line that is new."""
+    def read_chunks(
+        self,
+        make_reader: Callable[[], Callable[[ScannedChunk], _Result]],
+        receive: Callable[[ScannedChunk, _Result], None],
+    ) -> None:
+        """Have more read from each chunk, in whichever process scans it. Call it before `advance`.
+
+        `make_reader` and the results are pickled. A reader's `rows.writers` only tell writers
+        apart. `receive` gets the chunks in order, with the run's writers and without their text.
+        """
+        self._readers.append(make_reader)
+        self._receivers.append(receive)
+        self._scanner = ChunkScanner(self._plain, self._readers)
+
+    def advance(self, extents: Sequence[LogExtent], timed: bool = False) -> Iterator[None]:
+        """Read every whole line that is new, and pause after each chunk.
+
+        After leaving it early, all that can be done with the scan is to close it.
+        """
         self.cursors += [SourceCursor(extent.log) for extent in extents[len(self.cursors) :]]
-        self._conventions.learn(extents, [cursor.offset for cursor in self.cursors])
-        if self._conventions.labeller is not self.compiled.labeller:
-            self.compiled = copy.copy(self.compiled)
-            self.compiled.labeller = self._conventions.labeller
-        pending: deque[tuple[int, bytes, Future[_Labelled]]] = deque()
-        for source, chunk in self._chunks(extents):
-            if not pending and len(chunk) < _WORTH_A_THREAD:
-                yield self._reduce(source, chunk, self._label(source, chunk, timed))
-                continue
-            pending.append((source, chunk, self._pool.submit(self._label, source, chunk, timed)))
-            if len(pending) > self._threads + 1:
-                source, chunk, future = pending.popleft()
-                yield self._reduce(source, chunk, future.result())
-        for source, chunk, future in pending:
-            yield self._reduce(source, chunk, future.result())
+        inferred = self._formats.inferred
+        self._formats.learn(extents, [cursor.offset for cursor in self.cursors])
+        if self._formats.inferred != inferred:
+            self.compiled = copy.copy(self._plain)
+            self.compiled.labeller = self._formats.inferred.applied_to(self._plain.labeller)
+        tasks, pool = self._tasks(extents, timed), self._pool_for(extents)
+        with suppress(Cancelled):
+            for chunk in self._shared(tasks, pool) if pool else map(self._scan_here, tasks):
+                self._reduce(chunk)
+                yield
+        if pool:
+            self._pool_needed_at = time.monotonic()
+
+    def end_idle_workers(self) -> None:
+        """A log that is followed seldom needs them again once it has been caught up with."""
+        if time.monotonic() > self._pool_needed_at + _IDLE_SECONDS:
+            self.close()
+            self._pool = None
 
     def preview(self, source: int, extent: LogExtent, most: int) -> ScannedChunk | None:
         """Up to `most` bytes at the end that `advance` hasn't taken. Nothing is remembered."""
@@ -168,46 +195,101 @@ class Scan:
         )
 
     def close(self) -> None:
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        """End the workers. From any thread."""
+        if pool := self._pool:
+            pool.close()
 
-    def _chunks(self, extents: Sequence[LogExtent]) -> Iterator[tuple[int, bytes]]:
+    def _pool_for(self, extents: Sequence[LogExtent]) -> WorkerPool | None:
+        """None if there is too little to read."""
+        left = [
+            each.size - cursor.offset for each, cursor in zip(extents, self.cursors, strict=True)
+        ]
+        chunks = sum(left) // self._chunk_size + sum(map(bool, left)) // _FILES_PER_CHUNK
+        if (workers := min(self._processes, chunks // _CHUNKS_PER_PROCESS) - 1) <= 0:
+            return self._pool if chunks > 1 else None
+        from tlog.scan.workers.pool import WorkerPool  # a small log needn't wait for its imports
+
+        pool = self._pool = self._pool or WorkerPool(self._plain, self._readers)
+        pool.grow_to(workers)
+        return pool
+
+    def _tasks(self, extents: Sequence[LogExtent], timed: bool) -> Iterator[ChunkTask]:
+        inferred, keeps_rows = self._formats.inferred, bool(self._on_rows or self._readers)
         for source, extent in enumerate(extents):
             offset = self.cursors[source].offset
-            while offset < extent.size and (chunk := read_chunk(extent, offset, self._chunk_size)):
-                yield source, chunk
-                offset += len(chunk)
+            while offset < extent.size and (size := chunk_length(extent, offset, self._chunk_size)):
+                yield ChunkTask(source, offset, size, inferred, keeps_rows, timed)
+                offset += size
 
-    def _label(self, source: int, chunk: bytes, timed: bool) -> _Labelled:
-        rows = self.compiled.labeller.label(self.table, source, chunk, timed)
-        return rows, *self.compiled.finder.find(rows)
+    def _shared(self, tasks: Iterator[ChunkTask], pool: WorkerPool) -> Iterator[PendingChunk]:
+        """The chunks in order. This process scans one itself whenever it would have to wait."""
+        pending: deque[PendingChunk] = deque()
+        most, task = _AHEAD_PER_PROCESS * (len(pool) + 1), next(tasks, None)
+        while task or pending:
+            pool.collect(wait=False)
+            while task and len(pending) < most and pool.has_room:
+                log = self.cursors[task.source].log
+                ranges = log.ranges(task.offset, task.length) if isinstance(log, StoredLog) else []
+                pending.append(pool.submit(task, ranges))
+                task = next(tasks, None)
+            if pending and pending[0].is_done:
+                chunk = pending.popleft()
+                # A worker can't read a file that has shrunk, but there may be a copy by now.
+                yield chunk if chunk.summary else self._scan_here(chunk.task)
+            elif task and len(pending) < most:
+                pending.append(self._scan_here(task))
+                task = next(tasks, None)
+            else:
+                pool.collect(wait=True)
 
-    def _reduce(self, source: int, chunk: bytes, labelled: _Labelled) -> ScannedChunk:
-        rows, kinds, hit_rows = labelled
-        cursor = self.cursors[source]
-        if cursor.in_line:
-            rows.flags[0] |= MIDLINE
-        cursor.previous = join_continuations(rows, self.table.wrappers.values, cursor.previous)
-        self._count(rows, cursor.offset)
-        self._hits.add(kinds, rows.writers[hit_rows], rows.starts[hit_rows] + cursor.offset)
+    def _scan_here(self, task: ChunkTask) -> PendingChunk:
+        raw = self.cursors[task.source].log.read(task.offset, task.length)
+        summary = self._scanner.scan(task, raw) if raw else None
+        return PendingChunk(task, self._numbers, is_done=True, summary=summary)
+
+    def _reduce(self, chunk: PendingChunk) -> None:
+        if not (summary := chunk.summary):
+            return
+        numbers = chunk.numbers.learn(summary, self.table)
+        source, cursor = chunk.task.source, self.cursors[chunk.task.source]
+        if chunk.task.offset != cursor.offset:  # the file shrank under an earlier chunk
+            return
+        summary.rows.writers = numbers[summary.rows.writers]
+        if summary.head_length:
+            self._reduce_head(summary, cursor)
+        self._count(summary.lines._replace(writers=numbers[summary.lines.writers]))
+        self._hits.add(summary.hits.renumbered(numbers))
+        if summary.last:
+            cursor.previous = summary.last._replace(writer=int(numbers[summary.last.writer]))
         line = None if cursor.log.skipped else cursor.newlines + 1
-        batch = ScannedChunk(source, cursor.offset, line, rows, self.compiled.labeller.parser)
-        cursor.in_line = not chunk.endswith(b"\n")
-        torn = int(np.count_nonzero(rows.flags[1:] & MIDLINE))
-        cursor.newlines += len(rows) - torn - cursor.in_line
-        cursor.offset += len(chunk)
+        parser = self.compiled.labeller.parser
+        scanned = ScannedChunk(source, cursor.offset, line, summary.rows, parser)
+        cursor.in_line = not summary.ends_line
+        cursor.newlines += summary.newlines
+        cursor.offset += summary.length
         if cursor.offset - cursor.checkpoints[-1][0] >= MAX_RECORD // 2:
             cursor.checkpoints.append((cursor.offset, cursor.newlines))
-        return batch
+        for receive, result in zip(self._receivers, summary.results, strict=True):
+            receive(scanned, result)
+        if self._on_rows:
+            self._on_rows(scanned)
 
-    def _count(self, rows: Rows, offset: int) -> None:
+    def _reduce_head(self, summary: ChunkSummary, cursor: SourceCursor) -> None:
+        rows, count = summary.rows, summary.head_length
+        head = first_rows(rows, count)
+        if cursor.in_line:
+            head.flags[0] |= MIDLINE
+        cursor.previous = join_continuations(head, self.table.wrappers.values, cursor.previous)
+        rows.writers[:count], rows.flags[:count] = head.writers, head.flags
+        offsets, (kinds, hit_rows) = head.starts[:-1] + cursor.offset, summary.head_hits
+        self._count(LineTally(head.writers, np.ones_like(offsets), offsets, offsets))
+        if len(kinds):
+            self._hits.add(Hits.of(kinds, head.writers[hit_rows], offsets[hit_rows]))
+
+    def _count(self, tally: LineTally) -> None:
         for column in (self._lines, self._firsts, self._lasts):
             column.pad_to(len(self.table.writers))
-        writers, offsets = rows.writers.astype(np.intp), rows.starts[:-1] + offset
-        np.add.at(self._lines.values, writers, 1)
-        np.minimum.at(self._firsts.values, writers, offsets)
-        np.maximum.at(self._lasts.values, writers, offsets)
-
-
-def usable_cores() -> int:
-    """Under Slurm or `taskset`, fewer than the machine has. Only Linux says which."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        writers = tally.writers.astype(np.intp)
+        np.add.at(self._lines.values, writers, tally.lines)
+        np.minimum.at(self._firsts.values, writers, tally.firsts)
+        np.maximum.at(self._lasts.values, writers, tally.lasts)

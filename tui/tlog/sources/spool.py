@@ -8,7 +8,7 @@ from bisect import bisect_right
 from contextlib import suppress
 
 from tlog.errors import TlogError
-from tlog.sources.files.descriptors import Descriptor
+from tlog.sources.files.descriptors import Descriptor, FileRange, read_ranges
 
 LIMIT_VARIABLE = "TLOG_SPOOL_LIMIT_MB"
 DEFAULT_LIMIT_MB = 65_536
@@ -56,12 +56,13 @@ class Spool:
         except OSError as error:
             raise self._refusal(error.strerror or str(error)) from None
 
-    def read(self, position: int, length: int) -> bytes:
+    def ranges(self, position: int, length: int) -> list[FileRange]:
+        """None once it is closed."""
         file = self._file
-        try:
-            return os.pread(file.number, length, position) if file else b""
-        except OSError:
-            return b""
+        return [FileRange(file, position, length)] if file else []
+
+    def read(self, position: int, length: int) -> bytes:
+        return read_ranges(self.ranges(position, length))
 
     def close(self) -> None:
         with self._lock:
@@ -125,14 +126,15 @@ class SpooledBytes:
             rest = rest[len(part) :]
 
     def read(self, offset: int, length: int) -> bytes:
+        return read_ranges(self.ranges(offset, length))
+
+    def ranges(self, offset: int, length: int) -> list[FileRange]:
         end = min(offset + length, self.size)
-        parts = []
+        ranges = []
         while offset < end:
             block = bisect_right(self._bounds, offset) - 1
             position = self._positions[block] + offset - self._bounds[block]
-            part = self._spool.read(position, min(end, self._bounds[block + 1]) - offset)
-            if not part:
-                break
-            parts.append(part)
-            offset += len(part)
-        return b"".join(parts)
+            stop = min(end, self._bounds[block + 1])
+            ranges += self._spool.ranges(position, stop - offset)
+            offset = stop
+        return ranges

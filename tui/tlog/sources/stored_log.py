@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 
-from tlog.sources.files.descriptors import Descriptors, Identity
+from tlog.sources.files.descriptors import Descriptors, FileRange, Identity, read_ranges
 from tlog.sources.spool import Spool, SpooledBytes
 
 
@@ -45,33 +44,29 @@ class InPlace:
     def copy_some(self, length: int) -> int:
         """Returns the number of bytes copied, which is 0 once no more can be."""
         start = max(self._wanted_from, self._copied_from - length)
-        data = self._read_file(start, self._copied_from - start)
+        data = read_ranges(self._in_file(start, self._copied_from - start))
         if self._spool is None or start + len(data) < self._copied_from:
             return 0
         self._spool.write(self._origin + start, memoryview(data))
         self._copied_from = start
         return len(data)
 
-    def read(self, offset: int, length: int) -> bytes:
+    def ranges(self, offset: int, length: int) -> list[FileRange]:
         end = min(offset + length, self.size)
         seam = min(end, max(offset, self._copied_from))
-        data = self._read_file(offset, seam - offset) if offset < seam else b""
-        if self._spool and offset + len(data) == seam < end:
-            return data + self._spool.read(self._origin + seam, end - seam)
-        return data
+        ranges = self._in_file(offset, seam - offset) if offset < seam else []
+        if self._spool and seam < end and (ranges or offset == seam):
+            ranges += self._spool.ranges(self._origin + seam, end - seam)
+        return ranges
 
-    def _read_file(self, offset: int, length: int) -> bytes:
+    def _in_file(self, offset: int, length: int) -> list[FileRange]:
         try:
             file = self._descriptors.get(*self.place)
-            data = os.pread(file.number, length, offset)
-            if self._last_bytes:
-                found = os.pread(
-                    file.number, len(self._last_bytes), self.size - len(self._last_bytes)
-                )
-                return data if still_holds(found, self._last_bytes) else b""
-            return data
         except OSError:
-            return b""
+            return []
+        return [
+            FileRange(file, offset, length, self._last_bytes, self.size - len(self._last_bytes))
+        ]
 
 
 @dataclass(eq=False)
@@ -91,19 +86,14 @@ class StoredLog:
         return self.spooled.size + (self.in_place.size if self.in_place else 0)
 
     def read(self, offset: int, length: int) -> bytes:
+        return read_ranges(self.ranges(offset, length))
+
+    def ranges(self, offset: int, length: int) -> list[FileRange]:
+        """Where those bytes lie, as far as their files can be opened."""
         seam = self.in_place.size if self.in_place else 0
         if self.in_place is None or offset >= seam:
-            return self.spooled.read(offset - seam, length)
-        data = self.in_place.read(offset, length)
-        if offset + len(data) < seam:
-            return data
-        return data + self.spooled.read(0, length - len(data))
-
-
-def still_holds(found: bytes, seen: bytes) -> bool:
-    """Whether `found` starts with the bytes seen there before. NFS may fill in what was NUL."""
-    if found.startswith(seen):
-        return True
-    if len(found) < len(seen) or 0 not in seen:
-        return False
-    return all(old in (0, new) for old, new in zip(seen, found, strict=False))
+            return self.spooled.ranges(offset - seam, length)
+        ranges = self.in_place.ranges(offset, length)
+        if offset + sum(each.length for each in ranges) < seam:
+            return ranges
+        return ranges + self.spooled.ranges(0, offset + length - seam)

@@ -7,6 +7,8 @@ import os
 import resource
 import threading
 from collections import OrderedDict
+from collections.abc import Iterable
+from typing import NamedTuple
 
 Identity = tuple[int, int]  # device and inode
 
@@ -21,6 +23,46 @@ class Descriptor:
 
     def __del__(self, close: object = os.close) -> None:
         close(self.number)  # type: ignore[operator]  # bound early: `os` may be gone at exit
+
+
+class FileRange(NamedTuple):
+    """Bytes of an open file. Another process can read them too, if it is sent the descriptor."""
+
+    file: Descriptor
+    position: int
+    length: int
+    # A followed file may be truncated and written again. Its bytes count only while these stand.
+    last_bytes: bytes = b""
+    last_bytes_at: int = 0
+
+    def read(self) -> bytes:
+        try:
+            data = os.pread(self.file.number, self.length, self.position)
+            if not self.last_bytes:
+                return data
+            found = os.pread(self.file.number, len(self.last_bytes), self.last_bytes_at)
+        except OSError:
+            return b""
+        return data if still_holds(found, self.last_bytes) else b""
+
+
+def read_ranges(ranges: Iterable[FileRange]) -> bytes:
+    """One after another, up to the first bytes that are gone."""
+    parts = []
+    for each in ranges:
+        parts.append(each.read())
+        if len(parts[-1]) < each.length:
+            break
+    return b"".join(parts)
+
+
+def still_holds(found: bytes, seen: bytes) -> bool:
+    """Whether `found` starts with the bytes seen there before. NFS may fill in what was NUL."""
+    if found.startswith(seen):
+        return True
+    if len(found) < len(seen) or 0 not in seen:
+        return False
+    return all(old in (0, new) for old, new in zip(seen, found, strict=False))
 
 
 class Descriptors:

@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass, field
 
 from tlog.sources.appender import LogAppender
+from tlog.sources.files.descriptors import still_holds
 from tlog.sources.files.file_system import ByteRange, Stat
-from tlog.sources.stored_log import still_holds
 
 
 @dataclass(eq=False)

@@ -1,0 +1,1 @@
+"""Processes that scan chunks of a large log beside tlog's own."""
