@@ -10,7 +10,18 @@ PACKAGE = ROOT / "tui" / "tlog"
 # A part imports only from those before it.
 ORDER = [
     *("errors", "words", "secrets", "masks", "text", "ranksets", "columns"),
-    *("sources", "matching", "rules", "labels", "scan", "events", "ranks", "index", "compare"),
+    *(
+        "sources",
+        "matching",
+        "rules",
+        "labels",
+        "numbers",
+        "scan",
+        "events",
+        "ranks",
+        "index",
+        "compare",
+    ),
     *(
         "remarks",
         "dumps",

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine import rules
-from tlog.metrics import LossCheck, check_loss
+from tlog.metrics.progress import RunProgress, read_progress
 from tlog.metrics.run_metrics import MetricsReader, RunMetrics
 from tlog.run import Run
 from tlog.sources import Sources
@@ -17,7 +17,7 @@ from tlog.sources import Sources
 
 class Read(NamedTuple):
     metrics: RunMetrics
-    check: LossCheck
+    progress: RunProgress
 
     @property
     def findings(self):
@@ -39,7 +39,7 @@ def read(*texts, packs=(), **options):
             reader = MetricsReader(rules(tuple(packs)))
             run.on_chunk = reader.add
             roster = run.finish().roster
-            return Read(reader.metrics(roster), check_loss(run.scanned(), roster))
+            return Read(reader.metrics(roster), read_progress(run.scanned(), roster))
 
 
 @contextmanager

@@ -59,7 +59,7 @@ def test_faults_show_through_a_bar(style, fault, kind):
 @pytest.mark.parametrize("seed", (0, 2, 5))
 def test_a_healthy_noisy_run_has_none(seed):
     found = read(key_value(train(150 * (1 + seed), seed=seed, noise=0.05 * (1 + seed))))
-    assert (found.findings, found.check.finding) == ([], None)
+    assert (found.findings, found.progress.finding) == ([], None)
 
 
 @pytest.mark.parametrize(
@@ -76,7 +76,7 @@ def test_a_healthy_noisy_run_has_none(seed):
 def test_other_healthy_shapes_have_none(curve):
     chance = random.Random(1)
     found = read(losses(curve(n, chance) for n in range(1, 791)))
-    assert (found.findings, found.check.finding) == ([], None)
+    assert (found.findings, found.progress.finding) == ([], None)
 
 
 def test_a_routine_fp16_overflow_is_none():
@@ -88,7 +88,7 @@ def test_a_routine_fp16_overflow_is_none():
 
     for last in (10, 51, 100):
         found = read("".join(map(line, range(1, last + 1))))
-        assert (found.findings, found.check.finding) == ([], None)
+        assert (found.findings, found.progress.finding) == ([], None)
 
 
 def test_the_ranks_that_wait_for_a_straggler_are_no_slowdown():
@@ -124,7 +124,7 @@ def test_one_of_several_parts_of_a_loss_may_rise():
 def test_a_nan_that_a_restart_undid_does_not_last():
     found = read(plain(train(80, fault=nan_from(70, 1))) + plain(train(120, first=51)))
     [finding] = found.metrics.findings
-    assert (finding.step, finding.ranks, finding.lasts, found.check.finding) == (
+    assert (finding.step, finding.ranks, finding.lasts, found.progress.finding) == (
         70,
         (1,),
         False,
@@ -135,10 +135,10 @@ def test_a_nan_that_a_restart_undid_does_not_last():
 def test_ranks_without_labels_share_one_finding():
     rows = train(100, fault=nan_from(83, rank=1))
     found = read("".join("step {step} loss {loss}\n".format(**row) for row in rows))
-    assert (found.findings, found.check.line.number) == ([("nonfinite", 83, ())], 82 * 4 + 2)
+    assert (found.findings, found.progress.line.number) == ([("nonfinite", 83, ())], 82 * 4 + 2)
 
 
 def test_a_remark_counts_as_a_point():
     found = read(losses([2.5, 2.4, 2.3], " lr 0.1") + "Loss is nan, stopping training\n")
     assert found.findings == [("nonfinite", 3, ())]
-    assert found.check.line.number == 4
+    assert found.progress.line.number == 4

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from engine import read_text, rules
-from tlog.metrics.extract import NumberReader
-from tlog.metrics.line_fields import COUNT
-from tlog.metrics.meanings import Meaning, vocabulary_of
-from tlog.metrics.store import _pack
+from tlog.numbers.line_kinds import COUNT
+from tlog.numbers.reader import NumberReader
+from tlog.numbers.store import _pack
+from tlog.numbers.vocabulary import Meaning, vocabulary_of
 from training import read
 
 LINES = {
@@ -130,4 +130,4 @@ phrases:
     found = read(text, packs=[str(pack)])
     assert [metric.name for metric in found.metrics.metrics] == ["objective", "lr"]
     assert found.findings == [("nonfinite", 3, ())]
-    assert (found.check.name, found.check.finding.step) == ("objective", 3)
+    assert (found.progress.finding.name, found.progress.finding.step) == ("objective", 3)

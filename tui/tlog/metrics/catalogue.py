@@ -6,20 +6,21 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
 from copy import copy
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 import numpy as np
 
 from tlog.labels.rows import Place
-from tlog.metrics.line_fields import CLOCK, LineKind, MetricField, SeriesKey
-from tlog.metrics.meanings import LOSSES, Meaning, Vocabulary
-from tlog.metrics.series import Series
-from tlog.metrics.store import NumberBlock
+from tlog.metrics.series import Axis, Series
 from tlog.metrics.stream_lines import StreamLines
+from tlog.numbers.line_kinds import CLOCK, LineKind, MetricField, SeriesKey
+from tlog.numbers.store import NumberBlock, unpack_place
+from tlog.numbers.vocabulary import LOSSES, Meaning, Vocabulary
 from tlog.ranks.roster import Stream, StreamKey
 
 _FEWEST_POINTS = 3  # of a value whose meaning is unknown
 _MOST_KEPT = 200_000  # points of one metric that stay in memory once loaded
+_MOST_STREAMS = 64  # whose steps are read
 _ORDER = list(Meaning)
 
 
@@ -100,6 +101,9 @@ class MetricSet:
                         of_writer[writer] = lines
                     lines.pieces[kind].append((block, start, stop))
                     counts[lines.stream.key] += stop - start
+        bars = sum((self._counts[kind] for kind in blocks if kind.is_bar), Counter[StreamKey]())
+        for key in self._lines.keys() - bars.keys() if bars else ():
+            self._lines[key].bars_of = self._lines[max(bars, key=bars.__getitem__)]
 
     @cached_property
     def loss(self) -> Metric | None:
@@ -115,25 +119,36 @@ class MetricSet:
             found += self._pace()
         return sorted(found, key=lambda each: (each is not self.loss, _ORDER.index(each.meaning)))
 
+    @cached_property
+    def steps(self) -> list[Series]:
+        """The lines that show how far training has come, for each of the first few streams."""
+        if self.loss:
+            fields, streams = self._kinds[self.loss][1], self.loss.streams[:_MOST_STREAMS]
+            found = [self._lines[s.key].steps_of(fields, self.loss.series(s)) for s in streams]
+            if found[0].axis == "step":
+                return [each for each in found if each.axis == "step"]
+        order = sorted(self._lines.values(), key=lambda lines: -lines.lines_of(lines.pieces))
+        counted = list(filter(None, (e.steps_without_loss() for e in order[:_MOST_STREAMS])))
+        candidates = [*counted, *([self.loss.first] if self.loss else ())]
+        axis = min((each.axis for each in candidates), key=get_args(Axis).index, default=None)
+        return [each for each in candidates if each.axis == axis]
+
     def place_of_step(self, step: int, preferred: Container[StreamKey] = ()) -> Place | None:
         """The first line at or after a step, in the last attempt that has it."""
-        printing = {stream.key for stream in self.loss.streams} if self.loss else set()
-
-        def order(stream: Stream) -> tuple[bool, bool, int, int]:
-            return (
-                stream.key not in preferred,
-                stream.key not in printing,
-                stream.kind,
-                stream.rank or 0,
-            )
-
-        for stream in sorted((lines.stream for lines in self._lines.values()), key=order)[:64]:
-            loss = self.loss.series(stream) if self.loss and stream.key in printing else None
-            series = loss if loss and loss.axis == "step" else self._lines[stream.key].steps()
-            for history in (series.surviving(), series) if series else ():
+        losses = [s for s in self.loss.streams if s.key in preferred] if self.loss else []
+        own = [self.loss.series(losses[0])] if self.loss and losses else []
+        others = sorted(self.steps, key=lambda each: each.stream.key not in preferred)
+        for series in (each for each in (*own, *others) if each.axis == "step"):
+            for history in (series.surviving(), series):
                 if len(later := np.flatnonzero(history.x >= step)):
                     return history.place(int(later[0]))
         return None
+
+    def epoch_above(self, series: Series, point: int) -> Place | None:
+        """The stream's last line with an epoch, at or above a point in the same log."""
+        packed = self._lines[series.stream.key].epoch_above(series.places[point])
+        place = None if packed is None else unpack_place(packed)
+        return place if place and place.source == series.place(point).source else None
 
     def is_finite(self, metric: Metric) -> bool:
         """All along and on every stream. It is quicker than a look at the series."""

@@ -11,11 +11,11 @@ from tlog.errors import TlogError
 from tlog.index.index import Index
 from tlog.labels.prefix import PrefixParser
 from tlog.metrics.catalogue import Metric, MetricSet
-from tlog.metrics.extract import NumberReader
 from tlog.metrics.findings.find import find_all
 from tlog.metrics.findings.finding import Finding
-from tlog.metrics.meanings import Meaning, plain_name, vocabulary_of
-from tlog.metrics.store import NumberStore, pack_place
+from tlog.numbers.reader import NumberReader
+from tlog.numbers.store import NumberStore, pack_place
+from tlog.numbers.vocabulary import Meaning, plain_name, vocabulary_of
 from tlog.ranks.roster import Roster
 from tlog.rules import RuleSet
 from tlog.scan.scan import ScannedChunk

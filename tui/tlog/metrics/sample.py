@@ -1,119 +1,140 @@
-"""Some of the lines of a log that mention a loss, for a bounded cost whatever its size."""
+"""The numbers of a launch for a bounded cost: all of a small log, and windows along a large one."""
 
 from __future__ import annotations
 
 from bisect import insort
-from collections.abc import Callable
-from typing import NamedTuple
+from collections import Counter, defaultdict
 
-from tlog.sources import Log
+import numpy as np
 
-WINDOW = 128 << 10
-_LONGEST_LABEL = 200
-_LONGEST_PIECE = 16 << 10
-_NEIGHBOUR = 300
+from tlog.labels.rows import Place, join_continuations
+from tlog.metrics.catalogue import MetricSet
+from tlog.metrics.source_line import line_at
+from tlog.numbers.reader import LONGEST_LINE, NumberReader
+from tlog.numbers.store import NumberStore, pack_place
+from tlog.numbers.vocabulary import vocabulary_of
+from tlog.ranks.roster import Roster
+from tlog.scan.chunks import MAX_RECORD
+from tlog.scan.scan import ScanResult
 
-OwnWords = Callable[[bytes], object]
-
-
-class SampledLine(NamedTuple):
-    offset: int
-    label: bytes  # of its line, if it is a later state of a bar
-    text: bytes
+WHOLE = 4 << 20  # bytes; no more than this is read without sampling
+WINDOWS = 24
+_WINDOW = 64 << 10
+_BYTES_OF_WRITER = 256  # a window holds a line of every writer
+_END = 1 << 20  # shared among the sources
+_SHORTEST_END = 16 << 10
+_MOST_SOURCES = 256
+_CURVES = 4  # sources that are sampled all along; the others, only where they end
+_PROBES = 8
+_WARNINGS_AT_ENDS = 8
 
 
 class Sample:
-    """Of one source."""
+    def __init__(self, scanned: ScanResult, roster: Roster) -> None:
+        self._scanned, self._roster = scanned, roster
+        self._vocabulary = vocabulary_of(scanned.compiled.rules)
+        self._store = NumberStore(NumberReader(scanned.compiled.labeller.parser, self._vocabulary))
+        self._taken: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._writers = Counter(writer.source for writer, _ in scanned.line_counts)
+        self._metrics: MetricSet | None = None
+        self._lengths = np.subtract(scanned.sizes, scanned.starts)
+        self.size = int(self._lengths.sum())
+        # The file of a rank that prints the loss is longer than the others.
+        sources = np.argsort(-self._lengths, kind="stable")[:_MOST_SOURCES].tolist()
+        for number, source in enumerate(sources):
+            start, size = scanned.starts[source], scanned.sizes[source]
+            end = max(_END // len(sources), _SHORTEST_END) if self.size > WHOLE else WHOLE
+            self.take(source, size - end, size)
+            if number < _CURVES:
+                self._take_along(source, start, size, WINDOWS)
+        self._take_warnings()
 
-    def __init__(self, log: Log, size: int, own_words: OwnWords | None) -> None:
-        self.log, self.size = log, size
-        self.picks: dict[int, SampledLine] = {}
-        self._own_words = own_words
-        self._losses: set[int] = set()  # the picks that are more than a neighbour
-        self._searched: list[tuple[int, int]] = []
+    @property
+    def metrics(self) -> MetricSet:
+        if self._metrics is None:
+            blocks = self._store.so_far()
+            self._metrics = MetricSet(blocks, self._roster.stream_of, self._vocabulary)
+        return self._metrics
 
-    def take(self, start: int, stop: int, most: int, backwards: bool = False) -> None:
-        """Up to `most` lines from one end of a range."""
-        start, stop = max(start, 0), min(stop, self.size)
-        origin = max(start - _LONGEST_LABEL - _NEIGHBOUR, 0)
-        data = self.log.read(origin, min(stop + _LONGEST_PIECE // 4, self.size) - origin)
-        lower, low, high, taken = self._searchable(data), start - origin, stop - origin, 0
-        while taken < most:
-            hit = (lower.rfind if backwards else lower.find)(
-                b"loss", low, high + 3 * (not backwards)
-            )
-            if hit < 0:
-                low = high = low if backwards else high
-                break
-            begin, end = _piece(data, hit)
-            low, high = (low, min(begin, hit)) if backwards else (max(end, hit + 4), high)
-            if (begin or not origin) and (end < len(data) or origin + end == self.size):
-                self._keep(data, origin, begin, end)
-                taken += 1
-        insort(self._searched, (origin + high, stop) if backwards else (start, origin + low))
+    @property
+    def is_whole(self) -> bool:
+        return self.size == sum(b - a for spans in self._taken.values() for a, b in spans)
 
-    def take_along(self, start: int, stop: int, windows: int, reach: int, most: int) -> None:
-        """Up to `most` lines from each of some evenly spaced windows."""
-        stride = max(-(-(stop - start) // windows), 1)
-        for at in range(start, stop, stride):
-            self.take(at, min(at + min(stride, reach), stop), most)
+    def take_all(self) -> None:
+        for source, size in enumerate(self._scanned.sizes):
+            self.take(source, 0, size)
 
-    def gaps(self, start: int, stop: int) -> list[tuple[int, int]]:
-        """What hasn't been searched between two offsets."""
-        found = []
-        for low, high in [*self._searched, (stop, stop)]:
+    def take_before(self, place: Place) -> None:
+        self.take(place.source, place.offset - self._window(place.source), place.offset)
+
+    def narrow(self, source: int, start: int, stop: int) -> bool:
+        """Read more of what lies between two offsets. False if all of it had been read."""
+        gaps = self.gaps(source, start, stop)
+        if gaps:
+            self._take_along(source, gaps[0][0], gaps[-1][1], _PROBES)
+        return bool(gaps)
+
+    def gaps(self, source: int, start: int, stop: int) -> list[tuple[int, int]]:
+        """What hasn't been read between two offsets."""
+        start, found = max(start, self._scanned.starts[source]), []
+        stop = min(stop, self._scanned.sizes[source])
+        for low, high in [*self._taken[source], (stop, stop)]:
             if start < min(low, stop):
                 found.append((start, min(low, stop)))
             start = max(start, high)
         return found
 
-    def _searchable(self, data: bytes) -> bytes:
-        """A line that a user's pack knows is made to start with the word that is looked for."""
-        if not (knows := self._own_words):
-            return data.lower()
-        lines = data.splitlines(keepends=True)
-        return b"".join(
-            b"loss" + line[4:] if knows(line) and line[4:] else line.lower() for line in lines
-        )
-
-    def _keep(self, data: bytes, origin: int, begin: int, end: int) -> None:
-        if origin + begin in self._losses:
+    def take(self, source: int, start: int, stop: int) -> None:
+        if not self.gaps(source, start, stop):
             return
-        self._losses.add(origin + begin)
-        spans = [(begin, end)]
-        # A loss with no step of its own gets that of the line or bar next to it.
-        if not any(word in data[begin:end].lower() for word in (b"step", b"iter", b"%|")):
-            spans += _neighbours(data, begin, end)
-        for low, high in spans:
-            self.picks[origin + low] = SampledLine(origin + low, _label(data, low), data[low:high])
+        for low, high in self.gaps(source, self._cut(source, start), self._cut(source, stop)):
+            insort(self._taken[source], (low, high))
+            while low < high:
+                end = high if high - low <= MAX_RECORD else self._cut(source, low + MAX_RECORD)
+                self._read(source, low, end)
+                low = end
 
+    def _take_along(self, source: int, start: int, stop: int, windows: int) -> None:
+        window = self._window(source)
+        for at in range(start, stop, max(-(-(stop - start) // windows), window)):
+            self.take(source, at, min(at + window, stop))
 
-def _piece(data: bytes, at: int) -> tuple[int, int]:
-    """The line, or state of a bar, around a byte."""
-    floor, ceiling = max(at - _LONGEST_PIECE, 0), min(at + _LONGEST_PIECE, len(data))
-    begin = max(data.rfind(b"\r", max(floor, at - 1024), at) + 1, floor)
-    begin = max(data.rfind(b"\n", begin, at) + 1, begin)
-    begin = max(data.rfind(b"\r", begin, at) + 1, begin)
-    end = data.find(b"\r", at, min(ceiling, at + 1024)) % (ceiling + 1)
-    for mark in (b"\n", b"\r"):
-        end = min(data.find(mark, at, end) % (ceiling + 1), end)
-    return begin, end
+    def _take_warnings(self) -> None:
+        """The scan has seen each writer's first and last NaN, however seldom it prints a loss."""
+        signatures, hits = self._scanned.compiled.rules.signatures, self._scanned.hits
+        kinds = [n for n, each in enumerate(signatures) if each.id == "numerics.nan-loss"]
+        warns = np.isin(hits.kinds, kinds, kind="table")
+        offsets = defaultdict(list)
+        for writer, at in zip(hits.writers[warns], hits.offsets[warns].tolist(), strict=True):
+            offsets[self._scanned.table.writers[writer].source].append(at)
+        for source, found in offsets.items():
+            found.sort()
+            most = _WARNINGS_AT_ENDS if len(offsets) <= _CURVES else 1
+            for at in [*found[:most], *found[-most:], self._scanned.sizes[source]]:
+                self.take(source, at - _SHORTEST_END // 4, at + _SHORTEST_END // 4)
 
+    def _window(self, source: int) -> int:
+        return min(max(_WINDOW, _BYTES_OF_WRITER * self._writers[source]), MAX_RECORD)
 
-def _neighbours(data: bytes, begin: int, end: int) -> list[tuple[int, int]]:
-    """The next bar; or else the last line before that has a step."""
-    if (bar := data.find(b"%|", end, end + _NEIGHBOUR)) >= 0:
-        return [_piece(data, bar)]
-    floor = max(begin - 2 * _NEIGHBOUR, 0)
-    before = data[floor:begin].lower()
-    last = max(before.rfind(word) for word in (b"step", b"iter", b"%|"))
-    return [_piece(data, floor + last)] if last >= 0 else []
+    def _cut(self, source: int, offset: int) -> int:
+        """The start of the line, or of the state of a bar, at an offset."""
+        start, size = self._scanned.starts[source], self._scanned.sizes[source]
+        if not start < offset < size:
+            return min(max(offset, start), size)
+        origin = max(offset - LONGEST_LINE, start)
+        before = self._scanned.logs[source].read(origin, offset - origin)
+        end = max(before.rfind(b"\n"), before.rfind(b"\r"))
+        return origin + end + 1 if end >= 0 or origin == start else offset
 
-
-def _label(data: bytes, begin: int) -> bytes:
-    """A launcher labels a line once, however often a bar is drawn on it."""
-    if data[begin - 1 : begin] != b"\r":
-        return b""
-    line = data.rfind(b"\n", 0, begin) + 1
-    label = data[line : data.find(b"\r", line)]
-    return label if len(label) < _LONGEST_LABEL and b"loss" not in label.lower() else b""
+    def _read(self, source: int, start: int, stop: int) -> None:
+        data, table = self._scanned.logs[source].read(start, stop - start), self._scanned.table
+        if not self._vocabulary.key_words(data):
+            return
+        rows = self._scanned.compiled.labeller.label(table, source, data)
+        join_continuations(rows, table.wrappers.values, None)
+        if start and self._scanned.logs[source].read(start - 1, 1) == b"\r":
+            rows.writers[0] = line_at(self._scanned, self._roster, Place(source, start)).writer_id
+        writers = np.where(rows.writers < len(self._roster.writers), rows.writers, 0)
+        places = rows.starts[:-1] + pack_place(source, start)
+        self._store.add(rows.text, rows.text_starts, writers, places)
+        self._metrics = None

@@ -9,7 +9,7 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.labels.rows import Place
-from tlog.metrics.store import pack_place, unpack_place
+from tlog.numbers.store import pack_place, unpack_place
 from tlog.ranks.roster import Stream
 
 Axis = Literal["step", "epoch", "point"]

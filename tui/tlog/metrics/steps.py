@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tlog.columns import Array
-from tlog.metrics.store import sources_of
+from tlog.columns import Array, distinct
+from tlog.metrics.findings.robust import median
+from tlog.numbers.store import sources_of
 
 _NEXT_TO = 400  # bytes from a line to the bar that is drawn again after it
 
@@ -22,13 +23,13 @@ class Counts(NamedTuple):
 
 def news_of_bar(counts: Array, values: Array) -> Array:
     """Which states of a bar to keep. A bar is drawn again with its old value when it advances."""
-    kept = np.flatnonzero(~(_repeats(values) & (_repeats(counts) | (counts == 0))))
-    is_stale = _repeats(values[kept]) & np.append(_repeats(counts[kept])[1:], False)
+    kept = np.flatnonzero(~(repeats(values) & (repeats(counts) | (counts == 0))))
+    is_stale = repeats(values[kept]) & np.append(repeats(counts[kept])[1:], False)
     is_stale[0] = counts[0] == 0 and np.isnan(values[0])  # shown until there is a value
     return kept[~is_stale] if not is_stale.all() else kept
 
 
-def _repeats(values: Array) -> Array:
+def repeats(values: Array) -> Array:
     before, after = values[:-1], values[1:]
     return np.append(False, (before == after) | (np.isnan(before) & np.isnan(after)))
 
@@ -71,6 +72,25 @@ def borrow_steps(places: Array, lines: Counts, is_bar: bool) -> Array | None:
         return None
     steps: Array = lines.counts[nearest]
     return steps if is_bar else np.where(before < 0, 0, steps)
+
+
+def steps_of_redraws(epochs: Array, bar: Array) -> Array | None:
+    """Steps for messages that were buffered, or went to another file, as Hugging Face's may.
+
+    tqdm draws a count again for each message. If that is regular, and the messages' epochs keep
+    pace with it, those counts are their steps.
+    """
+    redrawn = distinct(bar[repeats(bar) & (bar > 0)])
+    if not len(redrawn):
+        return None
+    every = median(np.diff(redrawn, prepend=0))
+    grid = (np.ceil(redrawn[0] / every) + np.arange(len(epochs))) * every
+    first, last = redrawn[:1][redrawn[:1] == 1], redrawn[-1:]
+    steps = distinct(np.concatenate([first, grid[grid <= bar.max()], last]))[: len(epochs)]
+    if len(steps) < len(epochs) or 2 * steps[-1] < bar.max():
+        return None
+    error = np.abs(epochs - steps * epochs[-1] / steps[-1]).max()
+    return steps if error <= 0.02 + epochs[-1] / steps[-1] else None
 
 
 def tell_apart(steps: Array) -> bool:

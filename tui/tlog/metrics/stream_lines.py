@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
@@ -10,7 +10,8 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.metrics import steps as counting
-from tlog.metrics.line_fields import (
+from tlog.metrics.series import Axis, Series
+from tlog.numbers.line_kinds import (
     CLOCK,
     COUNT,
     EPOCH,
@@ -20,13 +21,13 @@ from tlog.metrics.line_fields import (
     MetricField,
     SeriesKey,
 )
-from tlog.metrics.meanings import Meaning
-from tlog.metrics.series import Axis, Series
-from tlog.metrics.store import NumberBlock
-from tlog.metrics.units import convert
+from tlog.numbers.store import NumberBlock
+from tlog.numbers.units import convert
+from tlog.numbers.vocabulary import Meaning
 from tlog.ranks.roster import Stream
 
-_VALUE = "#value"
+_VALUE, _X = "#value", "#x"
+_BARS_TRIED = 4
 _LARGEST_EPOCH = 1e9
 _DAY = 86_400
 _FieldByKind = Mapping[LineKind, MetricField | None]
@@ -37,6 +38,7 @@ _PLACE = "#place"
 class StreamLines:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
+        self.bars_of: StreamLines = self  # its bar may go to another file, or have no label
         self.pieces: defaultdict[LineKind, list[tuple[NumberBlock, int, int]]] = defaultdict(list)
 
     def series(self, fields: _FieldByKind, unit: str, is_bar: bool) -> Series:
@@ -45,16 +47,46 @@ class StreamLines:
             table = _rows(table, counting.news_of_bar(table[COUNT], table[_VALUE]))
         is_loss = any(field and field.meaning is Meaning.LOSS for field in fields.values())
         axis, x = self._x(table, is_bar, is_loss)
-        attempts = counting.attempt_starts(x, self.stream.rank is not None)
-        return Series("", self.stream, axis, x, table[_VALUE], table[_PLACE], attempts)
+        table = table | {_X: x}
+        if axis == "step" and self.stream.rank is None:  # several ranks may print the same line
+            table = _rows(table, ~(counting.repeats(x) & counting.repeats(table[_VALUE])))
+        return self._series(table, axis)
 
-    def steps(self) -> Series | None:
-        """The lines that count the steps, whether or not they have values."""
-        if (table := self._step_lines) is None:
-            return None
-        axis, x = self._x(table, is_bar=False)
-        attempts = counting.attempt_starts(x, self.stream.rank is not None)
-        return Series("", self.stream, axis, x, x, table[_PLACE], attempts)
+    def steps_of(self, fields: _FieldByKind, loss: Series) -> Series:
+        """The lines that count the steps of a loss. They may go on past its last point."""
+        if loss.axis != "step":
+            return loss
+        table = self._table(fields, (COUNT, TOTAL, EPOCH))
+        if COUNT not in table:
+            lent = self._borrowed(table, is_loss=True) or self._borrowed(table, is_loss=False)
+            steps = self._series(lent[1]) if lent else loss
+        elif any(kind.is_bar for kind in fields):  # a state with the last loss again is a step too
+            steps = self._series(self._counted(table, is_bar=True))
+        else:
+            return loss
+        reached = np.flatnonzero(steps.x >= loss.x[-1])
+        return self._with_attempts(steps.part(slice(reached[-1] + 1))) if len(reached) else loss
+
+    def steps_without_loss(self) -> Series | None:
+        """Those of training, or else a named step that advances. A setting doesn't."""
+        if table := self._commonest(kind for kind in self.pieces if kind.is_training):
+            return self._series(table)
+        if table := self._step_lines:
+            counts, totals = table[COUNT], table.get(TOTAL)
+            has_total = totals is not None and counts[-1] <= totals[-1]
+            rises, falls = (np.count_nonzero(np.diff(counts) * sign > 0) for sign in (1, -1))
+            if has_total or rises > falls:
+                return self._series(table)
+        epochs = self._epoch_lines
+        if epochs and epochs.counts[-1] > epochs.counts[0]:
+            return self._series({_PLACE: epochs.places, _X: epochs.counts}, "epoch")
+        return None
+
+    def epoch_above(self, place: int) -> int | None:
+        """The last line with an epoch at or before a place."""
+        places = self._epoch_lines.places if self._epoch_lines else np.zeros(0, np.int64)
+        at = places.searchsorted(place, "right")
+        return int(places[at - 1]) if at else None
 
     def pace_by_clock(self, fields: _FieldByKind, loss: Series) -> Series | None:
         """Seconds for each step, over stretches that are long for the clock's resolution."""
@@ -69,48 +101,74 @@ class StreamLines:
         ends = ends[np.diff(loss.x[ends], prepend=-1) != 0]
         moves, seconds = np.diff(loss.x[ends]), np.diff(elapsed[ends])
         pace = loss.part(ends[1:])._replace(values=np.round(seconds / moves, 6)).part(moves > 0)
-        return self._with_attempts(pace)
+        return self._with_attempts(pace) if len(pace.x) > 2 else None
 
     def pace_by_bar(self, loss: Series) -> Series | None:
         """The rate of the bar that gave the loss its steps."""
-        bar = self._bar_beside(loss.places)
+        bar = self.bars_of._bar_beside(loss.places)
         if bar is None or _VALUE not in bar or loss.axis != "step":
             return None
         bar = _rows(bar, np.flatnonzero(np.diff(bar[COUNT], prepend=0)))
-        rate = loss._replace(x=self._x(bar, True)[1], values=bar[_VALUE], places=bar[_PLACE])
-        return self._with_attempts(rate)
+        return self._series(bar) if len(bar[_X]) > 2 else None
 
-    def _with_attempts(self, series: Series) -> Series | None:
+    def _series(self, table: _Columns, axis: Axis = "step") -> Series:
+        x, values = table[_X], table.get(_VALUE, table[_X])
+        return self._with_attempts(Series("", self.stream, axis, x, values, table[_PLACE], [0]))
+
+    def _with_attempts(self, series: Series) -> Series:
         attempts = counting.attempt_starts(series.x, self.stream.rank is not None)
-        return series._replace(attempts=attempts) if len(series.x) > 2 else None
+        return series._replace(attempts=attempts)
 
-    def _x(self, table: _Columns, is_bar: bool, is_loss: bool = False) -> tuple[Axis, Array]:
+    def _x(self, table: _Columns, is_bar: bool, is_loss: bool) -> tuple[Axis, Array]:
         places = table[_PLACE]
         if COUNT in table:
-            counts, epochs = table[COUNT], table.get(EPOCH)
-            if epochs is None and (counts[1:] < counts[:-1]).any() and self._epoch_lines:
-                epochs = counting.carried(places, self._epoch_lines)
-            return "step", counting.count_on(counts, table.get(TOTAL), epochs, is_bar)
-        for lines, are_bars in ((self._step_lines, False), (self._bar_beside(places), True)):
-            if lines is not None:
-                counted = counting.Counts(lines[_PLACE], self._x(lines, are_bars)[1])
-                steps = counting.borrow_steps(places, counted, are_bars)
-                if steps is not None and (counting.tell_apart(steps) or not (is_loss or are_bars)):
-                    return "step", steps
+            return "step", self._counted(table, is_bar)[_X]
+        if lent := self._borrowed(table, is_loss):
+            return "step", lent[0]
         if EPOCH in table and np.count_nonzero(np.diff(table[EPOCH])) * 16 >= len(places) - 1:
             return "epoch", table[EPOCH]
         return "point", np.arange(1.0, len(places) + 1)
 
+    def _counted(self, table: _Columns, is_bar: bool) -> _Columns:
+        """With its steps, which go on where the count starts again in each epoch."""
+        counts, epochs = table[COUNT], table.get(EPOCH)
+        if epochs is None and (counts[1:] < counts[:-1]).any() and self._epoch_lines:
+            epochs = counting.carried(table[_PLACE], self._epoch_lines)
+        return table | {_X: counting.count_on(counts, table.get(TOTAL), epochs, is_bar)}
+
+    def _borrowed(self, table: _Columns, is_loss: bool) -> tuple[Array, _Columns] | None:
+        """Steps for lines that have none, and the lines that lend them."""
+        places, bars = table[_PLACE], self.bars_of
+        for lines, are_bars in ((self._step_lines, False), (bars._bar_beside(places), True)):
+            if lines is not None:
+                counted = counting.Counts(lines[_PLACE], lines[_X])
+                steps = counting.borrow_steps(places, counted, are_bars)
+                if steps is not None and (counting.tell_apart(steps) or not (is_loss or are_bars)):
+                    return steps, lines
+        for lines in bars._longest_bars if EPOCH in table else ():
+            if (steps := counting.steps_of_redraws(table[EPOCH], lines[_X])) is not None:
+                return steps, lines
+        return None
+
     @cached_property
     def _step_lines(self) -> _Columns | None:
-        """Those of the commonest style that has a step; of the loss's, if there is a choice."""
+        """A bar or a bare `7/50` may count anything, unless it has the loss."""
+        return self._commonest(
+            kind
+            for kind in self.pieces
+            if not (kind.is_bar or kind.style.counter == "/")
+            or any(field.meaning is Meaning.LOSS for field in kind.fields)
+        )
+
+    def _commonest(self, kinds: Iterable[LineKind]) -> _Columns | None:
+        """The lines of the commonest style that has a count."""
         styles: defaultdict[SeriesKey, list[LineKind]] = defaultdict(list)
-        for kind in self.pieces:
-            has_loss = any(field.meaning is Meaning.LOSS for field in kind.fields)
-            if has_loss if kind.is_bar or kind.style.counter == "/" else True:
-                styles[kind.style] += [kind] * (COUNT in kind.extras)
-        kinds = max(styles.values(), key=self._lines_of, default=[])
-        return self._table(dict.fromkeys(kinds), (COUNT, TOTAL, EPOCH)) if kinds else None
+        for kind in kinds:
+            styles[kind.style] += [kind] * (COUNT in kind.extras)
+        if not (best := max(styles.values(), key=self.lines_of, default=[])):
+            return None
+        table = self._table(dict.fromkeys(best), (COUNT, TOTAL, EPOCH))
+        return self._counted(table, best[0].is_bar)
 
     @cached_property
     def _epoch_lines(self) -> counting.Counts | None:
@@ -133,9 +191,19 @@ class StreamLines:
             return None
         beside = bars[_PLACE].searchsorted(places).clip(0, len(bars[_PLACE]) - 1)
         totals = np.sort(bars[TOTAL][beside])
-        return _rows(bars, bars[TOTAL] == totals[len(totals) // 2])
+        return self._bar_of(bars, totals[len(totals) // 2])
 
-    def _lines_of(self, kinds: Iterable[LineKind]) -> int:
+    @cached_property
+    def _longest_bars(self) -> list[_Columns]:
+        if (bars := self._bars) is None:
+            return []
+        totals = Counter(bars[TOTAL][:: len(bars[TOTAL]) // 1000 + 1].tolist())
+        return [self._bar_of(bars, total) for total, _ in totals.most_common(_BARS_TRIED)]
+
+    def _bar_of(self, bars: _Columns, total: float) -> _Columns:
+        return self._counted(_rows(bars, bars[TOTAL] == total), is_bar=True)
+
+    def lines_of(self, kinds: Iterable[LineKind]) -> int:
         return sum(stop - start for kind in kinds for _, start, stop in self.pieces[kind])
 
     def _table(self, fields: _FieldByKind, extras: Iterable[str], unit: str = "") -> _Columns:

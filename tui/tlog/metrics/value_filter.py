@@ -10,9 +10,9 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.index.index import Block, Index
-from tlog.metrics.extract import NumberReader
-from tlog.metrics.line_fields import COUNT, EPOCH, LineKind
-from tlog.metrics.meanings import Meaning, plain_name, vocabulary_of
+from tlog.numbers.line_kinds import COUNT, EPOCH, LineKind
+from tlog.numbers.reader import NumberReader
+from tlog.numbers.vocabulary import Meaning, plain_name, vocabulary_of
 from tlog.rules import RuleSet
 
 # A single `=` is left to the search for text, since logs are full of `step=5`.

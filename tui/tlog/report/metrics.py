@@ -14,10 +14,10 @@ import numpy as np
 from tlog.labels.line import Line
 from tlog.metrics.catalogue import Metric
 from tlog.metrics.findings.finding import Finding, figure
-from tlog.metrics.meanings import Meaning
 from tlog.metrics.series import Series
 from tlog.metrics.sparkline import NOT_FINITE, bar
 from tlog.metrics.spread import Span, Spread, spread_of
+from tlog.numbers.vocabulary import Meaning
 from tlog.ranks.roster import Stream
 from tlog.ranksets import label_ranks
 from tlog.report.json import SCHEMA

@@ -12,10 +12,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from tlog.columns import Array
 from tlog.errors import Cancelled
 from tlog.metrics.catalogue import Metric
-from tlog.metrics.meanings import Meaning
 from tlog.metrics.run_metrics import MetricsReader, RunMetrics
 from tlog.metrics.series import Series
-from tlog.metrics.units import convert, seconds_in
+from tlog.numbers.units import convert, seconds_in
+from tlog.numbers.vocabulary import Meaning
 from tlog.run import Snapshot
 
 # Smaller differences come from the seed, or from other jobs on the network.

@@ -13,8 +13,8 @@ from tlog.metrics.findings.growth import growth
 from tlog.metrics.findings.nonfinite import nonfinite_gradient, nonfinite_loss
 from tlog.metrics.findings.speed import slowdown, stragglers
 from tlog.metrics.findings.spikes import highest_spikes, spikes_in
-from tlog.metrics.meanings import Meaning
 from tlog.metrics.series import Series
+from tlog.numbers.vocabulary import Meaning
 
 _SAME_TIME = 15  # steps
 
@@ -31,6 +31,14 @@ def find_all(catalogue: MetricSet) -> list[Finding]:
     growths = filter(None, map(growth, catalogue.meaning(Meaning.MEMORY)))
     findings += [*slow_ranks, *{each.ranks: each for each in list(growths)[::-1]}.values()]
     return sorted(findings, key=lambda each: (each.step is None, each.step, each.place))
+
+
+def loss_findings(catalogue: MetricSet) -> list[Finding]:
+    """Those that the run ended with: not finite for good, diverged, or climbing."""
+    findings = [each for each in _nonfinite(catalogue) if each.lasts]
+    if catalogue.loss and catalogue.loss_should_fall and (climb := _climbs(catalogue.loss)):
+        findings += [climb] * (not climb.sentence.endswith("restarted."))
+    return findings
 
 
 def _is_after(finding: Finding, other: Finding) -> bool:
@@ -63,24 +71,23 @@ def _nonfinite(catalogue: MetricSet) -> Iterator[Finding]:
 
 def _rises(loss: Metric) -> list[Finding]:
     """Divergence, and the spikes before it."""
-    climbs, spikes, printing = [], [], len(loss.streams)
-    for series in loss:
-        spikes += spikes_in(series)
-        if climb := _climb(series):
-            climbs.append((climb, series.part(np.array([0]))))
+    climb = _climbs(loss)
+    spikes = highest_spikes((e for series in loss for e in spikes_in(series)), len(loss.streams))
+    return [climb, *(each for each in spikes if not _is_after(each, climb))] if climb else [*spikes]
+
+
+def _climbs(loss: Metric) -> Finding | None:
+    """Those of all streams, as one finding."""
+    climbs = [(climb, series.part(slice(1))) for series in loss if (climb := _climb(series))]
     if not climbs:
-        return list(highest_spikes(spikes, printing))
+        return None
     first = min((climb for climb, _ in climbs), key=lambda each: (each.step or 0, each.place))
-    where = on_streams([series for _, series in climbs], printing)
-    first = first._replace(
+    where = on_streams([series for _, series in climbs], len(loss.streams))
+    return first._replace(
         ranks=tuple(sorted(rank for climb, _ in climbs for rank in climb.ranks)),
         sentence=first.sentence.replace(": it rose", f"{where}: it rose"),
-        is_local=len(climbs) < printing,
+        is_local=len(climbs) < len(loss.streams),
     )
-    return [
-        first,
-        *(each for each in highest_spikes(spikes, printing) if not _is_after(each, first)),
-    ]
 
 
 def _climb(series: Series) -> Finding | None:

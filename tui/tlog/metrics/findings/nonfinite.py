@@ -28,7 +28,7 @@ def nonfinite_loss(everyone: Iterable[Series], scale: Series | None = None) -> I
         is_bad = ~np.isfinite(series.values)
         if not is_bad.any():
             continue
-        final = _final_run(series)
+        final = final_run(series)
         if final < len(is_bad):
             finals.append(_onset(series, final))
         earlier = np.flatnonzero(is_bad[:final])[:100].tolist()
@@ -46,7 +46,7 @@ def nonfinite_gradient(everyone: Iterable[Series], loss: Series | None) -> Itera
     is_hidden = loss is not None and loss.values[-1] == 0
     for series in everyone:
         printing += 1
-        final = _final_run(series)
+        final = final_run(series)
         length = len(series.x) - final
         is_early = final == series.attempts[-1]
         if length >= (1 if is_hidden else _FIRST_OVERFLOWS if is_early else _OVERFLOWS):
@@ -57,7 +57,7 @@ def nonfinite_gradient(everyone: Iterable[Series], loss: Series | None) -> Itera
         yield finding._replace(sentence=finding.sentence.removesuffix(".") + hint)
 
 
-def _final_run(series: Series) -> int:
+def final_run(series: Series) -> int:
     """The first of the non-finite points with which the series ends."""
     is_finite = np.isfinite(series.values)
     final = len(is_finite) - int(is_finite[::-1].argmax()) if is_finite.any() else 0

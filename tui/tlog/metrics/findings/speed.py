@@ -11,9 +11,9 @@ from tlog.columns import Array
 from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.finding import Finding, figure, found, on_streams
 from tlog.metrics.findings.robust import Stretch, best_stretch, block_medians, median
-from tlog.metrics.meanings import Meaning
 from tlog.metrics.series import Series
-from tlog.metrics.units import seconds_in
+from tlog.numbers.units import seconds_in
+from tlog.numbers.vocabulary import Meaning
 
 _FACTOR = 1.5
 _FEWEST = 8

@@ -13,9 +13,10 @@ from tlog.rules import RuleSet
 _WORD_GAP = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 # A line with none of these is not looked at.
 _KEY_WORDS = (
-    r"(?i)loss|/s|s/it|(?:step|iter|epoch|batch|update|norm|mem|rss|throughput|_time|per.s)"
+    r"(?i)loss|\b(?:nll|ce|mse|xent)\b|/s|s/it|(?:step|iter|epoch|batch|update|norm|mem|rss|throughput|_time|per.s)"
     r".*(?:\d|\bnan\b|\binf\b)"
 )
+_TRAINING_BAR = "progress.training-bar"
 
 
 class Meaning(Enum):
@@ -37,7 +38,8 @@ class Meaning(Enum):
     IGNORED = "ignored"
 
 
-LOSSES = (Meaning.LOSS, Meaning.LOSS_PART, Meaning.VALIDATION_LOSS)
+TRAINING_LOSSES = (Meaning.LOSS, Meaning.LOSS_PART)
+LOSSES = (*TRAINING_LOSSES, Meaning.VALIDATION_LOSS)
 
 
 class MeaningWithPriority(NamedTuple):
@@ -56,7 +58,14 @@ class Vocabulary:
         ]
         self._which_names = compile_set(pattern for pattern, _ in self._names)
         lines = [p for phrase in phrases if phrase.means == "metrics.line" for p in phrase.match]
+        training = []
+        for phrase in rules.topic("progress").rules:
+            for pattern in phrase.match if phrase.id != "progress.numbered-step" else ():
+                groups = Regex(pattern).groups if phrase.means == "progress.step" else {}
+                lines += [pattern] * (not groups.keys().isdisjoint(("step", "bar", "epoch")))
+                training += [pattern] * ("measure" in groups or phrase.means == _TRAINING_BAR)
         self._lines = [Regex(f"(?s:.*?)(?:{pattern})") for pattern in lines]
+        self.trains = compile_set(training)  # finds signs of training besides a loss
         # A user's own names may be all that a line has.
         own = [
             pattern.removeprefix("^").removesuffix("$")
@@ -64,14 +73,14 @@ class Vocabulary:
             if not phrase.id.startswith("metrics.")
             for pattern in phrase.match
         ]
-        self.own_words = compile_set(own) if own else None
         self.key_words = compile_set([_KEY_WORDS, *lines, *own])
         self.sense = lru_cache(maxsize=4096)(self._sense)
 
     def named_by_packs(self, line: bytes) -> dict[str, tuple[int, int]]:
         """Where the values of an odd format lie."""
         found = (regex.match_spans(line) for regex in self._lines)
-        return next((each[1] for each in found if each), {})
+        spans = next((each[1] for each in found if each), {})
+        return {name: span for name, span in spans.items() if name != "measure"}
 
     def _sense(self, name: str) -> MeaningWithPriority:
         hits = [

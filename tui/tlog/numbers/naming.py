@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from tlog.metrics.skeleton import NONFINITE, WHOLE
+from tlog.numbers.skeleton import NONFINITE, WHOLE
 
 MARK = re.compile("[\x01-\x03]")
 IN_NAME = "0"  # stands for a number that is part of a name, as in `top5`
@@ -59,7 +59,7 @@ def numbers_in(text: str, indexes: dict[int, int], start: int, stop: int) -> Ite
         at, end = found.span()
         gap = text[max(start, at - 100) : at]
         if last and gap.strip() in ("/", "of"):
-            last.total, start = indexes[at], end
+            last.total, start = indexes[at] if found[0] == WHOLE else None, end
             continue
         name, length, unit, has_sign = _name_before(gap)
         if found[0] == NONFINITE and not name:

@@ -14,10 +14,10 @@ import numpy as np
 from tlog.columns import Array
 from tlog.labels.escapes import visible
 from tlog.labels.prefix import MAX_PREFIX, PrefixParser
-from tlog.metrics.line_fields import LineFields, LineKind, read_layouts
-from tlog.metrics.meanings import Vocabulary
-from tlog.metrics.shapes import COMMON, Spans, by_shape, convert
-from tlog.metrics.skeleton import TO_SHAPE, take_apart
+from tlog.numbers.line_kinds import LineFields, LineKind, read_layouts
+from tlog.numbers.shapes import COMMON, Spans, by_shape, convert
+from tlog.numbers.skeleton import TO_SHAPE, take_apart
+from tlog.numbers.vocabulary import Vocabulary
 
 LONGEST_LINE = 16 << 10  # numbers further along a line are not read
 _MOST_REMEMBERED = 20_000
@@ -33,9 +33,8 @@ class ParsedLines(NamedTuple):
 
 
 class NumberReader:
-    """For one thread."""
-
-    def __init__(self, parser: PrefixParser, vocabulary: Vocabulary) -> None:
+    def __init__(self, parser: PrefixParser | None, vocabulary: Vocabulary) -> None:
+        """With no `parser`, lines must come without their labels and headers."""
         self._parser = parser
         self._vocabulary = vocabulary
         self._by_shape: dict[bytes, list[tuple[LineKind, Spans]]] = {}
@@ -51,10 +50,7 @@ class NumberReader:
                     lines = np.asarray(starts)
                     found[kind].append((lines, convert(text, lines, shape, spans)))
                 else:
-                    rare[kind] += (
-                        [at, *(float(text[at + a : at + b].replace(b",", b"")) for a, b in spans)]
-                        for at in starts
-                    )
+                    rare[kind] += ([at, *_floats(text, at, spans)] for at in starts)
         for kind, rows in rare.items():
             matrix = np.array(rows).T
             found[kind].append((matrix[0].astype(np.int64), matrix[1:]))
@@ -65,6 +61,11 @@ class NumberReader:
                 order = lines.argsort(kind="stable")
                 lines, values = lines[order], values.take(order, axis=1)
             yield from _by_name(ParsedLines(kind, lines, values))
+
+    def read_line(self, line: bytes) -> list[tuple[LineKind, list[float]]]:
+        """A value for each column. Text that is glued to a bar gives a second entry."""
+        plan = self._plan(line[:LONGEST_LINE].translate(TO_SHAPE), line, 0)
+        return [(kind, _floats(line, 0, spans)) for kind, spans in plan]
 
     def _plan(self, shape: bytes, text: bytes, at: int) -> list[tuple[LineKind, Spans]]:
         if (plan := self._by_shape.get(shape)) is not None:
@@ -87,14 +88,20 @@ class NumberReader:
         if not spans:
             return ()
         head = visible(line)[:MAX_PREFIX]
-        prefix = head[: self._parser.parse(head).header_end].rstrip().translate(TO_SHAPE)
+        header_end = self._parser.parse(head).header_end if self._parser else 0
+        prefix = head[:header_end].rstrip().translate(TO_SHAPE)
         by_packs = {
             index: name
             for name, (start, end) in self._vocabulary.named_by_packs(line).items()
             for index, span in enumerate(spans)
             if start <= span[1] - 1 < end
         }
-        return read_layouts(skeleton, len(take_apart(prefix)[0]), by_packs, self._vocabulary)
+        start, trains = len(take_apart(prefix)[0]), self._vocabulary.trains(line[header_end:])
+        return read_layouts(skeleton, start, by_packs, trains, self._vocabulary)
+
+
+def _floats(text: bytes, at: int, spans: Spans) -> list[float]:
+    return [float(text[at + start : at + end].replace(b",", b"")) for start, end in spans]
 
 
 def _by_name(readings: ParsedLines) -> Iterator[ParsedLines]:

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tlog.metrics.meanings import LOSSES, Meaning, Vocabulary
-from tlog.metrics.naming import IN_NAME, Number, hide_numbers_in_names, numbers_in
-from tlog.metrics.skeleton import NONFINITE, WHOLE
+from tlog.numbers.naming import IN_NAME, Number, hide_numbers_in_names, numbers_in
+from tlog.numbers.skeleton import NONFINITE, WHOLE
+from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary
 from tlog.text import inert
 
 # Columns that are no named value. No name can start like this.
-COUNT, TOTAL, EPOCH = "#count", "#total", "#epoch"
+COUNT, TOTAL, EPOCH, EPOCHS = "#count", "#total", "#epoch", "#epochs"
 CLOCK = ("#hours", "#minutes", "#seconds", "#milliseconds")
 RATE = "it/s"
 
@@ -26,6 +26,7 @@ _NAMED_STEP = re.compile("(?i)step|iter|update")
 _SUMMARY = re.compile(r"(?i)\b(?:averaged?|summary|final|finished|sav(?:ed|ing)|checkpoint)\b")
 _SPEED_OR_SIZE = (Meaning.STEP_TIME, Meaning.PART_TIME, Meaning.THROUGHPUT, Meaning.MEMORY)
 _TIME_UNITS = ("ms", "s", "sec")
+_TOTAL_OF = {"total": "step", "bar_total": "bar", "epochs": "epoch"}  # groups of a pack's pattern
 
 
 class MetricField(NamedTuple):
@@ -46,6 +47,7 @@ class SeriesKey(NamedTuple):
 class LineKind(NamedTuple):
     style: SeriesKey
     is_bar: bool  # it is drawn again and again
+    is_training: bool  # it has a training loss or the like, or it is the training loop's bar
     is_remark: bool  # it only says that a value is not finite
     fields: tuple[MetricField, ...]
     extras: tuple[str, ...]  # the columns after the fields'
@@ -53,6 +55,13 @@ class LineKind(NamedTuple):
     @property
     def columns(self) -> tuple[str, ...]:
         return (*(field.name for field in self.fields), *self.extras)
+
+    @property
+    def is_work(self) -> bool:
+        """A bare `7/50` or a size alone may be anything."""
+        has_loss = any(field.meaning in LOSSES for field in self.fields)
+        has_count = self.style.counter not in ("", "/") or self.style.has_epoch
+        return has_loss or has_count or self.is_bar or self.is_training
 
     def named(self, numbers: list[float]) -> LineKind:
         fill = (f"{number:.0f}" for number in numbers)
@@ -69,13 +78,13 @@ class LineFields(NamedTuple):
 
 
 def read_layouts(
-    skeleton: str, start: int, by_packs: dict[int, str], vocabulary: Vocabulary
+    skeleton: str, start: int, by_packs: dict[int, str], trains: object, vocabulary: Vocabulary
 ) -> tuple[LineFields, ...]:
     """`start` is where the line's prefix ends. Text that is glued to a bar has its own layout."""
     line = _Skeleton(skeleton, by_packs, vocabulary)
     bar = _BAR_END.search(skeleton, start)
     spans = [(start, bar.end()), (bar.end(), len(skeleton))] if bar else [(start, len(skeleton))]
-    found = (line.layout(*span, is_bar=bool(bar) and span[0] == start) for span in spans)
+    found = (line.layout(*span, bool(bar) and span[0] == start, bool(trains)) for span in spans)
     return tuple(layout for layout in found if layout)
 
 
@@ -87,7 +96,7 @@ class _Skeleton:
         self._by_packs = by_packs
         self._sense = vocabulary.sense
 
-    def layout(self, start: int, stop: int, is_bar: bool) -> LineFields | None:
+    def layout(self, start: int, stop: int, is_bar: bool, trains: bool) -> LineFields | None:
         numbers = self._numbers(start, stop)
         steps, epochs, values = self._sort_out(numbers)
         fractions = [n for n in numbers if n.mark == WHOLE and self._counts(n, steps + epochs)]
@@ -111,6 +120,7 @@ class _Skeleton:
         if fields and in_validation and not (counter and _NAMED_STEP.search(counter.name)):
             counter = None  # it counts the batches of the validation
         extras = {EPOCH: epochs[0].index} if epochs else {}
+        extras |= {EPOCHS: epochs[0].total} if epochs and epochs[0].total is not None else {}
         if counter:
             extras[COUNT] = counter.index
             extras |= {} if counter.total is None else {TOTAL: counter.total}
@@ -126,7 +136,12 @@ class _Skeleton:
             is_summary=_SUMMARY.search(self._text, start, first_value) is not None,
         )
         is_remark = [number.mark for _, number in fields] == [NONFINITE]
-        kind = LineKind(style, is_bar, is_remark, tuple(f for f, _ in fields), tuple(extras))
+        is_training = not meanings.isdisjoint(TRAINING_LOSSES) or (
+            (trains or (is_bar and bool(epochs)))
+            and not any(word[1] for word in _CONTEXT.finditer(self._text, start, first_value))
+        )
+        named = tuple(field for field, _ in fields)
+        kind = LineKind(style, is_bar, is_training, is_remark, named, tuple(extras))
         in_names = [index for _, number in fields for index in self._in_name(number)]
         return LineFields(kind, (*(n.index for _, n in fields), *extras.values(), *in_names))
 
@@ -138,6 +153,12 @@ class _Skeleton:
                 found[index] = Number(index, at, self._skeleton[at], name, at, "", True)
                 if old:
                     found[index].unit, found[index].total = old.unit, old.total
+        by_name = {found[index].name: found[index] for index in self._by_packs if index in found}
+        for total, count in _TOTAL_OF.items():
+            if total in by_name and count in by_name:
+                by_name[count].total = found.pop(by_name[total].index).index
+        if "bar" in by_name:
+            by_name["bar"].name = ""
         return [found[index] for index in sorted(found)]
 
     def _sort_out(self, numbers: list[Number]) -> tuple[list[Number], list[Number], list[Number]]:

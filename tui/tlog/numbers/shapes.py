@@ -8,7 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tlog.columns import Array
-from tlog.metrics.skeleton import TO_SHAPE
+from tlog.numbers.skeleton import TO_SHAPE
 
 Spans = list[tuple[int, int]]
 

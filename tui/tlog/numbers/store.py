@@ -10,8 +10,8 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.labels.rows import Place
-from tlog.metrics.extract import NumberReader
-from tlog.metrics.line_fields import LineKind
+from tlog.numbers.line_kinds import LineKind
+from tlog.numbers.reader import NumberReader
 
 MOST_KINDS = 2000
 _BLOCK_VALUES = 1 << 20

@@ -1,0 +1,231 @@
+"""How far a launch got, how fast, and whether its loss went bad: what the verdict reads."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tlog.errors import report_bug
+from tlog.labels.line import Line
+from tlog.labels.rows import Place
+from tlog.labels.times import SECOND, elapsed
+from tlog.metrics.findings.find import loss_findings
+from tlog.metrics.findings.finding import Finding
+from tlog.metrics.findings.nonfinite import final_run
+from tlog.metrics.findings.robust import median
+from tlog.metrics.sample import WINDOWS, Sample
+from tlog.metrics.series import Series
+from tlog.metrics.source_line import line_at
+from tlog.metrics.thinning import thin
+from tlog.numbers.counters import StepCounters, step_counters
+from tlog.numbers.store import pack_place
+from tlog.numbers.units import seconds_in
+from tlog.numbers.vocabulary import Meaning
+from tlog.ranks.roster import Roster
+from tlog.scan.scan import ScanResult
+
+_ROUNDS = 12  # each narrows a range to an eighth
+_WORTH_READING = 64 << 20  # bytes; a bad loss in no more than this is judged on all of it
+_QUIET = 512 << 10  # bytes with no step, which show that training has ended or not yet begun
+_STRETCHES = 40
+_RECENT = 50  # points that set the pace
+_STAMPS = 6
+
+
+class Position(NamedTuple):
+    """One line of training."""
+
+    step: int | None  # on the axis of `tlog metrics`, which counts on across epochs
+    printed: StepCounters  # the epoch may be that of a line above
+    line: Line  # of a bar, only that state
+
+
+@dataclass(frozen=True)
+class RunProgress:
+    first: Position | None = None
+    last: Position | None = None
+    total: int | None = None  # the steps of the whole run, on the same axis
+    seconds_per_step: float | None = None  # lately
+    loss: tuple[float, ...] = ()  # thinned, in order; the last is the last that was printed
+    finding: Finding | None = None  # non-finite for good, diverged, or climbing at the end
+    line: Line | None = None  # where the finding begins
+    first_bad: Position | None = None  # if it went bad; the gradient norm may go before the loss
+    last_good: Position | None = None  # that value's last line before; none if it never was good
+    before: Callable[[Place], Position | None] = lambda _: None  # the last in the place's own log
+    bug: str | None = None  # why nothing is known
+
+    @property
+    def went_bad(self) -> bool:
+        """It is more than a climb in the last few steps."""
+        return self.finding is not None and self.finding.lasts
+
+
+@np.errstate(all="ignore")  # a run that diverges may print the largest floats
+def read_progress(scanned: ScanResult, roster: Roster) -> RunProgress:
+    """A fault in the numbers costs the progress, and not the verdict."""
+    try:
+        return _Reading(scanned, roster).progress()
+    except Exception as error:
+        return RunProgress(bug=f"The steps and the loss were not read: {report_bug(error)}")
+
+
+class _Reading:
+    def __init__(self, scanned: ScanResult, roster: Roster) -> None:
+        self._scanned, self._roster = scanned, roster
+        self._sample = Sample(scanned, roster)
+
+    def progress(self) -> RunProgress:
+        for _ in range(_ROUNDS):
+            if self._sample.is_whole or not self._narrow_ends():
+                break
+        finding = self._finding()
+        if not (everyone := self._sample.metrics.steps):
+            return RunProgress()
+        steps = _furthest(everyone)
+        first, last = self._position(steps, 0), self._position(steps, -1)
+        bad, at = self._first_bad(finding) if finding and finding.lasts else (None, 0)
+        return RunProgress(
+            first=first,
+            last=last,
+            total=_total(first, last),
+            seconds_per_step=self._seconds_per_step(steps),
+            loss=self._loss(),
+            finding=finding,
+            line=finding and self._line(finding.place),
+            first_bad=bad and self._position(bad, at),
+            last_good=self._position(bad, at - 1) if bad and at else None,
+            before=self._before,
+        )
+
+    def _narrow_ends(self) -> bool:
+        """A long start may come before the first step, and a storm of errors after the last."""
+        if not (everyone := self._sample.metrics.steps):
+            return False
+        steps, narrowed = _furthest(everyone), False
+        for (source, offset), is_last in ((steps.place(0), False), (steps.place(-1), True)):
+            span = (offset, self._scanned.sizes[source]) if is_last else (0, offset)
+            gaps = self._sample.gaps(source, *span)
+            for start, stop in gaps[:1] if is_last else gaps[-1:]:
+                if abs((start if is_last else stop) - offset) < _QUIET:
+                    narrowed |= self._sample.narrow(source, start, stop)
+        return narrowed
+
+    def _finding(self) -> Finding | None:
+        """What a sample shows is checked on everything, or else on all around its onset."""
+        for _ in range(_ROUNDS):
+            findings = loss_findings(self._sample.metrics)
+            finding = min(findings, key=lambda each: not each.lasts, default=None)
+            if finding is None or self._sample.is_whole:
+                break
+            onsets = self._onsets(finding)
+            if self._sample.size <= _WORTH_READING or len(onsets[0][0].x) < WINDOWS:
+                self._sample.take_all()
+            elif not [at for series, at in onsets if self._narrow_onset(series, at)]:
+                break
+        return finding
+
+    def _narrow_onset(self, series: Series, point: int) -> bool:
+        source, offset = series.place(point)
+        start = series.place(point - 1) if point else None
+        return self._sample.narrow(
+            source, start.offset if start and start.source == source else 0, offset
+        )
+
+    def _onsets(self, finding: Finding) -> list[tuple[Series, int]]:
+        """The finding's own point, and the first of gradient norms that ended not finite."""
+        metrics, packed = self._sample.metrics, pack_place(*finding.place)
+        metric = next(each for each in metrics.metrics if each.name == finding.name)
+        own = next(each for each in metric if packed in each.places)
+        norms = [
+            (series, at)
+            for norm in metrics.meaning(Meaning.GRAD_NORM)
+            if not metrics.is_finite(norm)
+            for series in norm
+            if (at := final_run(series)) < len(series.x) and series.axis == own.axis
+        ]
+        return [(own, own.point_at(finding.place)), *sorted(norms, key=_onset_order)[:1]]
+
+    def _first_bad(self, finding: Finding) -> tuple[Series, int]:
+        return min(self._onsets(finding), key=_onset_order)
+
+    def _before(self, place: Place) -> Position | None:
+        self._sample.take_before(place)
+        with np.errstate(all="ignore"):
+            points = [(steps, steps.point_at(place)) for steps in self._sample.metrics.steps]
+        earlier = [each for each in points if (place.source, 0) <= each[0].place(each[1]) <= place]
+        if not earlier:
+            return None
+        steps, point = max(earlier, key=lambda each: each[0].place(each[1]))
+        is_sure = not self._sample.gaps(*steps.place(point), place.offset)
+        return self._position(steps, point) if is_sure else None
+
+    def _position(self, series: Series, point: int) -> Position:
+        line, rules = self._line(series.place(point)), self._scanned.compiled.rules
+        printed, step = step_counters(line, rules), series.step(point)
+        if printed.epoch is None and (place := self._sample.metrics.epoch_above(series, point)):
+            above = step_counters(self._line(place), rules)
+            if not self._sample.gaps(*place, line.place.offset):
+                # An epoch beside a loss may be a fraction, and says nothing of what `total` spans.
+                epochs = above.epochs or (0 if above.is_training else None)
+                printed = printed._replace(epoch=above.epoch, epochs=epochs)
+        if printed.step not in (step, None) and printed.epoch is None and not self._sample.is_whole:
+            step = None  # the count starts again and again, and a sample can't say how often
+        return Position(step, printed, line)
+
+    def _line(self, place: Place) -> Line:
+        return line_at(self._scanned, self._roster, place)
+
+    def _loss(self) -> tuple[float, ...]:
+        if (loss := self._sample.metrics.loss) is None:
+            return ()
+        bad = (each for each in loss if not np.isfinite(each.values[-1]))
+        curve = next(bad, None) or min(loss, key=lambda each: each.is_placeholder)
+        x, values = curve.surviving().x, curve.surviving().values
+        if not self._sample.is_whole:  # it is densest at its end, so the points are spread by step
+            values = values[x.searchsorted(np.linspace(x[0], x[-1], 2000)).clip(0, len(x) - 1)]
+        return (*values[thin(values, _STRETCHES)][:-1].tolist(), float(curve.values[-1]))
+
+    def _seconds_per_step(self, steps: Series) -> float | None:
+        """By the stamps, since a printed time may be that of several steps."""
+        recent = steps.by_attempt()[-1].part(slice(-_RECENT, None))
+        points = sorted({*np.linspace(0, len(recent.x) - 1, _STAMPS).astype(int).tolist()})
+        stamps = [(recent.step(at), self._line(recent.place(at)).time) for at in points]
+        paces = [
+            elapsed(start, end) / SECOND / (step - earlier)
+            for (earlier, start), (step, end) in pairwise(stamps)
+            if start and end and step and earlier is not None and step > earlier
+        ]
+        if paces and min(paces) > 0:
+            return round(median(np.array(paces)), 6)
+        time = self._sample.metrics.step_time
+        if time is None or steps.axis != "step" or not len(values := time.first.finite().values):
+            return None
+        seconds = median(values[-_RECENT:]) * seconds_in(time.name, time.unit)
+        return round(seconds, 6) if 0 < seconds < 1e9 else None
+
+
+def _furthest(everyone: list[Series]) -> Series:
+    return max(everyone, key=lambda each: (each.x[-1], each.places[-1]))
+
+
+def _onset_order(onset: tuple[Series, int]) -> tuple[float, int]:
+    series, point = onset
+    return float(series.x[point]) * (series.axis != "point"), int(series.places[point])
+
+
+def _total(first: Position, last: Position) -> int | None:
+    """A total on a line may be that of one epoch."""
+    step, total, epoch, epochs = last.printed[:4]
+    if step is None or last.step is None or not total or step > total:
+        return None
+    earlier = last.step - step
+    if not earlier and (epoch is None or epochs in (0, 1) or epoch != first.printed.epoch):
+        return total
+    counts_from_one = bool(first.printed.epoch)  # or else `epochs` may be the last one's number
+    if earlier and epoch and epochs and counts_from_one and epoch <= epochs:
+        return earlier + total * (epochs - epoch + 1)
+    return None

@@ -1,0 +1,63 @@
+"""How far one line says that the job has come."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from tlog.labels.line import Line
+from tlog.numbers.line_kinds import COUNT, EPOCH, EPOCHS, TOTAL
+from tlog.numbers.reader import NumberReader
+from tlog.numbers.vocabulary import vocabulary_of
+from tlog.rules import RuleSet
+
+
+class StepCounters(NamedTuple):
+    """As printed. One line can't show that `step` counts steps, unless `is_training`."""
+
+    step: int | None = None  # a named step, or else a bar's count or a bare `7/50`
+    total: int | None = None
+    epoch: int | None = None
+    epochs: int | None = None
+    is_training: bool = False  # it has a training loss or the like, or is the training loop's bar
+    is_work: bool = False  # it has a named step, an epoch or a loss, or is a bar of any kind
+
+    @property
+    def is_last(self) -> bool:
+        """Every counter on the line has reached its total. An epoch with no total may be any."""
+        counts = self._counts
+        return self.is_training and bool(counts) and all(n == total != 1 for n, total in counts)
+
+    @property
+    def is_short(self) -> bool:
+        """More than the last step is left, whether counting began at 0 or at 1."""
+        return any(total and number + 1 < total for number, total in self._counts)
+
+    @property
+    def _counts(self) -> list[tuple[int, int | None]]:
+        pairs = (self.step, self.total), (self.epoch, self.epochs)
+        return [(number, total) for number, total in pairs if number is not None]
+
+
+def step_counters(line: Line, rules: RuleSet) -> StepCounters:
+    return counters_in(line.message, rules)
+
+
+def counters_in(message: str, rules: RuleSet) -> StepCounters:
+    """Of several states of a bar, or a bar and the text after it, the last that trains counts."""
+    found = []
+    for kind, values in _reader(rules).read_line(message.encode(errors="replace")):
+        numbers = dict(zip(kind.columns, values, strict=False))
+        counts = (numbers.get(name, -1) for name in (COUNT, TOTAL, EPOCH, EPOCHS))
+        step, total, epoch, epochs = (int(n) if 0 <= n < 2**53 else None for n in counts)
+        found.append(StepCounters(step, total, epoch, epochs, kind.is_training, kind.is_work))
+    return max(
+        reversed(found),
+        key=lambda each: (each.is_training, each.step is not None),
+        default=StepCounters(),
+    )
+
+
+@lru_cache(maxsize=2)
+def _reader(rules: RuleSet) -> NumberReader:
+    return NumberReader(None, vocabulary_of(rules))
