@@ -1,6 +1,18 @@
 # Schedulers and clusters: jobs that were ended from outside, and why a process was killed.
 version: 1
 signatures:
+  - id: slurm.never-started
+    title: Slurm ended it before it started
+    role: cause
+    action: resume
+    traits: [fatal, outside]
+    match: '^tlog: Slurm reports job \S+ as \S+(?: at (?P<when>\S+))? before it started'
+    hint: >-
+      It never got nodes, so it wrote nothing, and any file of its name is another job's.
+      `sacct -j JOB -o state%30,reason` shows why. Submit it again.
+    examples:
+      - 'tlog: Slurm reports job 812 as CANCELLED at 2026-03-04T10:00:00 before it started, so it has no output'
+
   - id: slurm.time-limit
     title: Slurm time limit reached
     role: cause

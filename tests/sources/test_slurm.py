@@ -7,10 +7,12 @@ import pytest
 from engine import LEAF, steps, traceback
 from slurm import NODE, slurm  # noqa: F401
 from sshd import sshd  # noqa: F401
-from support import TLOG, tlog
+from support import TLOG, tlog, wait_for
 from tlog.errors import TlogError
-from tlog.sources.slurm import SlurmReply, ask_slurm
-from tlog.sources.slurm_shell import parse_job
+from tlog.sources.opening import open_sources
+from tlog.sources.slurm import lookup
+from tlog.sources.slurm.lookup import JobPoller, JobSpec, ask_slurm, find_jobs, parse_job
+from tlog.sources.slurm.shell import SlurmReply
 
 # ruff: noqa: F811
 
@@ -20,7 +22,7 @@ def jobs(slurm, tmp_path_factory):
     folder = tmp_path_factory.mktemp("my jobs")
     (folder / "steps").write_text(steps([0, 1]))
     (folder / "error").write_text(traceback(LEAF, 1))
-    names = "-J", "my job", "-o", "%x-%6j-%N.out", "-e", "%j.err"
+    names = "-J", "my job", "-o", "%x-%6j-%N.out", "-e", "%J-%s.err"
     ids = {
         "bug": slurm.submit("cat steps; cat error >&2; exit 1", *names, cwd=folder),
         "killed": slurm.submit("cat steps; kill -9 $$", cwd=folder),
@@ -28,6 +30,7 @@ def jobs(slurm, tmp_path_factory):
             "cat steps; [ $SLURM_ARRAY_TASK_ID = 0 ] || cat error", "--array=0-2", cwd=folder
         ),
     }
+    (folder / "123-batch.err").write_text("KeyError: another job\n")
     for id in ids.values():
         slurm.wait_until_ended(id)
     return ids
@@ -37,6 +40,7 @@ def test_a_job_is_read_from_both_its_files(slurm, jobs):
     done = tlog("cat", "--job", jobs["bug"], env=slurm.env)
     assert (done.returncode, done.stderr) == (0, "")
     assert "step 3 loss" in done.stdout and LEAF in done.stdout
+    assert "another job" not in done.stdout
     assert f"job {jobs['bug']} as FAILED" in done.stdout
     assert f"(exit code 1) on {NODE}" in done.stdout
 
@@ -79,6 +83,64 @@ def test_following_waits_for_the_job_and_tells_of_its_end(slurm, tmp_path):
             assert any("as CANCELLED" in line for line in process.stdout)
         finally:
             process.terminate()
+
+
+def read_all(sources):
+    return b"".join(extent.log.read(0, extent.size) for extent in sources.poll().extents)
+
+
+@pytest.fixture
+def cluster(slurm, monkeypatch):
+    monkeypatch.setenv("SLURM_CONF", str(slurm.config))
+    return slurm
+
+
+@pytest.mark.parametrize("login", [None, "login1"])
+def test_a_waiting_task_gets_its_names_when_it_starts(cluster, tmp_path, sshd, login):
+    sshd.startup.write_text(f"export SLURM_CONF={cluster.config}\n")
+    script = "echo task $SLURM_ARRAY_TASK_ID"
+    array = cluster.submit(script, "--hold", "--array=0-2", "-o", "%j-%N.out", cwd=tmp_path)
+    tasks = find_jobs(JobSpec(array, login), sshd.command)
+    assert [job.id for job in tasks] == [f"{array}_{task}" for task in range(3)]
+    with open_sources([], tasks[0], follow=True, ssh_command=sshd.command) as sources:
+        cluster.run("scontrol", "release", array)
+        wait_for(
+            lambda: b"as COMPLETED" in read_all(sources) and b"task 0" in read_all(sources), 90
+        )
+        assert b"task 2" not in read_all(sources)
+
+
+def test_a_job_that_never_started_does_not_get_an_earlier_jobs_error(slurm, tmp_path):
+    (tmp_path / "train.out").write_text(traceback(LEAF, 1))
+    job = slurm.submit("true", "--hold", "-o", "train.out", cwd=tmp_path)
+    slurm.run("scancel", job)
+    report = json.loads(tlog("failures", "--json", "--job", job, env=slurm.env).stdout)
+    assert [failure["signature"] for failure in report["failures"]] == ["slurm.never-started"]
+
+
+def test_a_heterogeneous_job_is_one_job(cluster, tmp_path):
+    leader = cluster.submit("true", "--hold", "-n1", ":", "--hold", "-n1", cwd=tmp_path)
+    for id in (leader, f"{leader}+0", f"{leader}+1", str(int(leader) + 1)):
+        assert [job.id for job in find_jobs(JobSpec(id, None), None)] == [leader]
+
+
+def test_my_jobs_are_the_same_as_when_each_is_asked_for(cluster, jobs, tmp_path):
+    held = cluster.submit("true", "--hold", "--array=1,5", cwd=tmp_path)
+    mine = find_jobs(parse_job("mine"), None)
+    for id in (*jobs.values(), held):
+        assert set(find_jobs(JobSpec(id, None), None)) <= set(mine)
+
+
+def test_followers_share_one_question(cluster, tmp_path, monkeypatch):
+    id = cluster.submit("echo hello", "--hold", cwd=tmp_path)
+    (job,) = find_jobs(JobSpec(id, None), None)
+    poller = JobPoller(parse_job("mine"), None, [job])
+    with open_sources([], job, follow=True, ssh_command=None, poller=poller) as sources:
+        cluster.run("scontrol", "release", id)
+        cluster.wait_until_ended(id)
+        assert poller.jobs()[id].state == "PENDING"
+        monkeypatch.setattr(lookup, "POLL_SECONDS", 0)
+        wait_for(lambda: b"hello" in read_all(sources) and b"as COMPLETED" in read_all(sources))
 
 
 def test_a_forgotten_job_or_no_slurm_is_said_plainly(slurm, tmp_path):
@@ -126,11 +188,46 @@ def test_accounting_stands_in_and_the_output_is_found_by_the_jobs_id(tmp_path):
         ("801_0", "804", "CANCELLED by 1000", "0:15", *rest),
         ("801_1", "801", "TIMEOUT", "0:0", *rest),
     ]
-    first, second = ask_slurm(accounting(rows), "801")
+    first, second = ask_slurm(accounting(rows), JobSpec("801", None))
     assert (first.state, first.signal, first.hosts) == ("CANCELLED", 15, ("gpu01", "gpu02", "cpu3"))
     assert (first.files, second.files) == (
         (f"{tmp_path}/slurm-801_0.out",),
         (f"{tmp_path}/logs/801_1.err",),
     )
-    (job,) = ask_slurm(accounting([(*rows[0], "o/%x-%A_%3a.out", "/e/%j.%N")], True), "801_0")
-    assert job.files == (f"{tmp_path}/o/a|b-801_000.out", "/e/804.*")
+
+
+def row(id="801_13", raw="804", state="FAILED", nodes="gpu01", output="%j.out"):
+    return id, raw, state, "1:0", nodes, "Unknown", "Unknown", "me", "train", "/w", output, ""
+
+
+def accounted(*rows, id="801"):
+    return ask_slurm(accounting(rows, knows_outputs=True), JobSpec(id, None))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "files"),
+    [
+        ("o/%x-%A_%3a.out", ["/w/o/train-801_013.out"]),
+        ("%J-%s-%b-%r-%u-%n-%2t", ["/w/804-batch-3-0-me-0-00"]),
+        ("%q-%4q-%%j", ["/w/%q-%4q-%j"]),
+        (r"a\-%j", ["/w/a-%j"]),
+        ("/e/[a]%j%N", ["/e/[[]a]804[!0-9]*"]),
+        ("%A-%N.out", ["/w/801-gpu01.out"]),
+        ("%A_%a-%S.out", ["/w/801_13-*.out"]),
+        ("%S.out", []),
+    ],
+)
+def test_a_pattern_never_stands_for_another_jobs_file(pattern, files):
+    assert list(accounted(row(output=pattern))[0].files) == files
+
+
+def test_accounting_has_components_ranges_and_restarts():
+    (job,) = accounted(row("801+1", "802", nodes="gpu02"), row("801+0", "801"), id="801+1")
+    assert (job.id, job.hosts, job.files) == ("801", ("gpu01", "gpu02"), ("/w/801.out",))
+    unstarted = row("801_[1-5:2,8%2]", "801", "CANCELLED by 7", "None assigned")
+    assert [(job.id, job.never_started, job.files) for job in accounted(unstarted)] == [
+        (f"801_{task}", True, ()) for task in (1, 3, 5, 8)
+    ]
+    assert [job.id for job in accounted(unstarted, id="801_3")] == ["801_3"]
+    (job,) = accounted(row(state="REQUEUED"), row(state="CANCELLED", nodes="None assigned"))
+    assert (job.never_started, job.files) == (False, ("/w/804.out",))

@@ -122,7 +122,7 @@ def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
         "job_ids",
         multiple=True,
         metavar="[HOST:]ID",
-        help="Read this Slurm job's output. HOST is a login node.",
+        help="Read this Slurm job's output; `mine` is all of yours. HOST is a login node.",
     )
     @rules_option
     @click.option(
@@ -207,11 +207,13 @@ def finish_good(run: Run) -> Snapshot:
 @contextmanager
 def _with_jobs(given: RunInput, specs: Sequence[str], ids: Sequence[str]) -> Iterator[RunInput]:
     from tlog.runs.shared_ssh import shared_logins
-    from tlog.sources.slurm_shell import find_jobs, parse_job
+    from tlog.sources.slurm.lookup import find_jobs, parse_job
 
     wanted = list(dict.fromkeys(map(parse_job, ids)))
     with shared_logins(given.ssh_command, {job.login for job in wanted if job.login}) as ssh:
         jobs = dict.fromkeys(job for each in wanted for job in find_jobs(each, ssh))
+        if not jobs and not specs:
+            raise TlogError("you have no Slurm job that waits, runs, or ended within a day")
         yield replace(given, ssh_command=ssh).with_sources(specs, list(jobs))
 
 

@@ -1,4 +1,4 @@
-"""The little that every command needs of Slurm. The rest is imported only for `--job`."""
+"""Open a run's sources. Slurm's code is imported only for `--job`."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from tlog.sources.sources import Sources
 
 if TYPE_CHECKING:
     from tlog.sources.slurm import SlurmJob
+    from tlog.sources.slurm.lookup import JobPoller
 
 
 def open_sources(
@@ -19,12 +20,16 @@ def open_sources(
     follow: bool,
     ssh_command: str | None,
     both_halves: bool = True,
+    poller: JobPoller | None = None,
 ) -> Sources:
+    """Without a `poller`, a followed job asks Slurm for itself."""
     if job is None:
         return Sources(specs, follow=follow, ssh_command=ssh_command, both_halves=both_halves)
-    from tlog.sources.slurm_sources import JobSources
+    from tlog.sources.slurm.job_sources import JobSources
 
-    return JobSources(specs, job, follow=follow, ssh_command=ssh_command, both_halves=both_halves)
+    return JobSources(
+        specs, job, follow=follow, ssh_command=ssh_command, both_halves=both_halves, poller=poller
+    )
 
 
 def is_slurms_report(log_name: str) -> bool:

@@ -33,26 +33,14 @@ class Sources:
         both_halves: bool = False,
     ) -> None:
         self._follow = follow
-        self._both_halves = both_halves
+        self._ssh_command = ssh_command
         self._status = SourceStatus()
         self._spool = Spool()
         self._disk = LocalFileSystem()
         self._pipes: dict[str, PipeReader] = {}
         self._hosts: list[HostReader] = []
-        patterns: dict[str | None, list[str]] = {}
         try:
-            for spec in dict.fromkeys(parsed for text in specs for parsed in parse(text)):
-                if isinstance(spec, PipeSpec):
-                    pipe = PipeReader(spec.name, self._status, self._spool, follow=follow)
-                    self._pipes[spec.name] = pipe
-                else:
-                    patterns.setdefault(spec.login, []).append(spec.pattern)
-            if None in patterns:
-                self._open_local(patterns[None])
-            for pipe in self._pipes.values():
-                pipe.start()
-            if remote := {login: some for login, some in patterns.items() if login}:
-                self._open_remote(remote, ssh_command)
+            self._open(specs, both_halves=both_halves, may_prompt=True)
         except BaseException:
             self.close()
             raise
@@ -92,11 +80,25 @@ class Sources:
         self._disk.descriptors.close()
         self._spool.close()
 
-    def _open_local(self, patterns: list[str]) -> None:
+    def _open(self, specs: Sequence[str], *, both_halves: bool, may_prompt: bool) -> None:
+        patterns: dict[str | None, list[str]] = {}
+        pipes = {}
+        for spec in dict.fromkeys(parsed for text in specs for parsed in parse(text)):
+            if isinstance(spec, PipeSpec):
+                pipe = PipeReader(spec.name, self._status, self._spool, follow=self._follow)
+                pipes[spec.name] = self._pipes[spec.name] = pipe
+            else:
+                patterns.setdefault(spec.login, []).append(spec.pattern)
+        if None in patterns:
+            self._open_local(patterns[None], both_halves)
+        for pipe in pipes.values():
+            pipe.start()
+        if remote := {login: some for login, some in patterns.items() if login}:
+            self._open_remote(remote, both_halves, may_prompt)
+
+    def _open_local(self, patterns: list[str], both_halves: bool) -> None:
         copier = FileCopier(self._disk, self._status, self._spool, follow=self._follow)
-        discovered = discover(
-            self._disk, patterns, follow=self._follow, both_halves=self._both_halves
-        )
+        discovered = discover(self._disk, patterns, follow=self._follow, both_halves=both_halves)
         for one in discovered:
             copier.add(one)
         if self._follow:
@@ -107,16 +109,18 @@ class Sources:
         elif copier.behind or copier.archives.waiting:
             self._status.start(copier, copier.copy_all)
 
-    def _open_remote(self, patterns: dict[str, list[str]], ssh_command: str | None) -> None:
+    def _open_remote(
+        self, patterns: dict[str, list[str]], both_halves: bool, may_prompt: bool
+    ) -> None:
         from tlog.sources.ssh.hosts import HostReader, LoginPhase
         from tlog.sources.ssh.link import ssh_words
 
-        ssh, start = ssh_words(ssh_command), LoginPhase(list(patterns))
+        ssh, start = ssh_words(self._ssh_command), LoginPhase(list(patterns), may_prompt)
         for login, its_patterns in patterns.items():
             self._hosts.append(
                 HostReader(ssh, login, self._status, self._spool, follow=self._follow)
             )
-            self._hosts[-1].start(its_patterns, start, both_halves=self._both_halves)
+            self._hosts[-1].start(its_patterns, start, both_halves=both_halves)
         start.wait()
         for host in self._hosts:
             host.stop_lagging()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 import stat
 from typing import NamedTuple
 
@@ -21,6 +22,14 @@ _REMOTE = re.compile(
     :(?P<path>.*)""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
+# `gpu01://runs` is a host and a path, so a scheme with a digit must be a known one.
+_URL = re.compile(r"([a-z+]{2,}|s3[an]?|r2|b2)://", re.IGNORECASE)
+_DOWNLOADS = {
+    "s3": "aws s3 cp {} -",
+    "gs": "gcloud storage cat {}",
+    "hdfs": "hdfs dfs -cat {}",
+    **dict.fromkeys(("http", "https", "ftp", "file"), "curl -fsSL {}"),
+}
 _RANGE = re.compile(r"(?<=[\[,])([0-9]+)-([0-9]+)")
 
 
@@ -41,6 +50,8 @@ def parse(spec: str) -> list[PipeSpec | FileSpec]:
         return [PipeSpec("-")]
     if os.path.lexists(spec):
         return [PipeSpec(spec) if _is_pipe(spec) else FileSpec(spec)]
+    if url := _URL.match(spec):
+        raise _url_refusal(spec, url[1].lower())
     remote = _REMOTE.fullmatch(spec)
     if not remote or (is_glob(spec) and match_glob(spec)):
         return [FileSpec(os.path.expanduser(spec))]
@@ -55,6 +66,18 @@ def expand(spec: str) -> list[str]:
     if "\0" in spec or os.path.lexists(spec) or not is_glob(spec):
         return [spec]
     return match_glob(os.path.expanduser(spec)) or [spec]
+
+
+def _url_refusal(url: str, scheme: str) -> TlogError:
+    if scheme in ("ssh", "scp", "sftp"):
+        return TlogError("tlog opens no URLs; write a file on an ssh host as host:/path")
+    shown = "URL" if re.search("[@?]", url) else shlex.quote(url)  # those may hold a secret
+    if download := _DOWNLOADS.get(scheme):
+        return TlogError(f"tlog opens no URLs; pipe it in: {download.format(shown)} | tlog view")
+    return TlogError(
+        f"tlog opens no URLs; pipe it in, as in `aws s3 cp URL - | tlog view`. "
+        f"If {scheme} is an ssh host, write {scheme}:/path"
+    )
 
 
 def _is_pipe(path: str) -> bool:

@@ -30,8 +30,9 @@ FIRST_VERDICT_SECONDS = 2.0  # the longest that the bulk waits for it
 class LoginPhase:
     """The time before the explorer takes the screen, when hosts may prompt, one at a time."""
 
-    def __init__(self, logins: Sequence[str]) -> None:
+    def __init__(self, logins: Sequence[str], may_prompt: bool) -> None:
         self.logins = logins
+        self.may_prompt = may_prompt
         self._changed = threading.Condition()
         self._terminal = threading.Lock()
         self._outcomes: dict[str, str | None] = {}
@@ -125,7 +126,7 @@ class HostReader:
         try:
             self._log_in_at_start(start)
         except LinkError as error:
-            if not self._follow or len(start.logins) == 1:
+            if not self._follow or (len(start.logins) == 1 and start.may_prompt):
                 raise
             self._status.notify(f"can't reach {self._login}: {error}", warning=True)
             self._status.set_trouble(self._login, f"not connected, retrying ({error})")
@@ -137,12 +138,12 @@ class HostReader:
     def _log_in_at_start(self, start: LoginPhase) -> None:
         """Several hosts first try all at once without prompts, so that none waits for another."""
         refusal = LinkError("the login needs a prompt")
-        if len(start.logins) > 1:
+        if len(start.logins) > 1 or not start.may_prompt:
             self._status.closed.wait(start.logins.index(self._login) * STAGGER_SECONDS)
             try:
                 return self._connect(may_prompt=False)
             except LinkError as error:
-                if not error.prompt_may_help:
+                if not (error.prompt_may_help and start.may_prompt):
                     raise
                 refusal = error
         with start.terminal() as is_granted:

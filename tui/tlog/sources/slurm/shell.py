@@ -1,48 +1,37 @@
-"""Run Slurm's commands for `--job [HOST:]ID`, on this machine or on a login node."""
+"""Run Slurm's commands, on this machine or on a login node."""
 
 from __future__ import annotations
 
 import os
-import re
 import shlex
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
 from tlog.errors import TlogError
-from tlog.sources.slurm import Shell, SlurmJob, SlurmReply, ask_slurm
-from tlog.sources.specs import FileSpec, parse
 from tlog.sources.ssh.link import LinkError, SshLink, ssh_words
-from tlog.text import natural_key
 
+NOT_INSTALLED = 127
 _PATIENCE_SECONDS = 100
+# SLURM_BITSTR_LEN=0 keeps a long list of an array's tasks from being cut short.
+_SETTINGS = "LC_ALL=C SLURM_TIME_FORMAT=standard SLURM_BITSTR_LEN=0"
 
 
-class JobSpec(NamedTuple):
-    id: str
-    login: str | None
+class SlurmReply(NamedTuple):
+    code: int
+    text: str  # both streams
+
+    @property
+    def last_line(self) -> str:
+        return self.text.strip().rpartition("\n")[2] or f"exit code {self.code}"
 
 
-def parse_job(text: str) -> JobSpec:
-    login, colon, id = text.rpartition(":")
-    if not re.fullmatch(r"[0-9]{1,10}(?:[_+][0-9]{1,10})?", id):
-        raise TlogError(f"{text!r} is not a Slurm job; write one like 812, 812_3 or login1:812")
-    if not colon:
-        return JobSpec(id, None)
-    first, *others = parse(f"{login}:/")
-    if others or not isinstance(first, FileSpec) or not first.login:
-        raise TlogError(f"{login!r} is not one host; write a job like login1:{id}")
-    return JobSpec(id, first.login)
-
-
-def find_jobs(spec: JobSpec, ssh_command: str | None, may_prompt: bool = True) -> list[SlurmJob]:
-    with _shell(spec.login, ssh_command, may_prompt) as shell:
-        return sorted(ask_slurm(shell, spec.id, spec.login), key=lambda job: natural_key(job.id))
+Shell = Callable[[list[str]], SlurmReply]
 
 
 @contextmanager
-def _shell(login: str | None, ssh_command: str | None, may_prompt: bool) -> Iterator[Shell]:
+def shell_on(login: str | None, ssh_command: str | None, may_prompt: bool) -> Iterator[Shell]:
     if login is None:
         yield _run_here
         return
@@ -55,7 +44,7 @@ def _shell(login: str | None, ssh_command: str | None, may_prompt: bool) -> Iter
 
 
 def _command(words: list[str]) -> str:
-    return f"LC_ALL=C SLURM_TIME_FORMAT=standard {shlex.join(words)} 2>&1"
+    return f"{_SETTINGS} {shlex.join(words)} 2>&1"
 
 
 def _run_here(words: list[str]) -> SlurmReply:
