@@ -210,8 +210,13 @@ formats:
 
   - id: header.time
     layer: header
-    match: '\[?(?:(?P<level>[DIWEC]) )?(?P<time>(?:(?:\d{4}[-/])?\d\d[-/]\d\d(?:/\d{2,4})?[ _])?\d\d:\d\d:\d\d(?:[.,:]\d+)?(?: ?(?:Z|UTC|[AP]M|[+-]\d\d:?\d\d)\b)?)'
-    examples: ['[2025-03-04 10:15:02,123] x', '03/04 10:15:02 - x', 'I 10:15:02 x']
+    match: '\[?(?:(?P<level>[DIWEC]) )?(?P<time>(?:(?:\d{4}[-/])?\d\d[-/]\d\d(?:/\d{2,4})?[ _]|\d{4}-\d\d-\d\d:|\d\d/\d\d/\d{4}-)?\d\d:\d\d:\d\d(?:[.,:]\d+)?(?: ?(?:Z|UTC|[AP]M|[+-]\d\d:?\d\d)\b)?)'
+    examples: ['[2025-03-04 10:15:02,123] x', '03/04 10:15:02 - x', 'I 10:15:02 x', '2025-03-04:10:15:02 x', '[03/04/2025-10:15:02] x']
+
+  - id: header.short-date  # its parts may be in any order, so only the time of day counts
+    layer: header
+    match: '\[?\d\d-\d\d-\d\d (?P<time>\d\d:\d\d:\d\d(?:[.,]\d+)?)'
+    examples: ['25-03-04 10:15:02.123 : x']
 
   - id: header.iso-time  # it takes the space, so that a collector's stamp is no longer than it
     layer: header
@@ -251,8 +256,8 @@ formats:
 
   - id: header.rank
     layer: header
-    match: '\[(?i:(?:global[ _-]?)?rank)[ :=_-]{1,4}(?P<rank>\d{1,6})(?: ?/ ?\d+)?\]'
-    examples: ['[Rank 11] x', '[RANK 11] x', '[rank=11] x', '[rank 3/8] x', '[rank: 11] Seed set to 1']
+    match: '[\[(](?i:(?:global[ _-]?)?rank)[ :=_-]{1,4}(?P<rank>\d{1,6})(?: ?/ ?\d+)?[\])]'
+    examples: ['[Rank 11] x', '[RANK 11] x', '[rank=11] x', '[rank 3/8] x', '[rank: 11] Seed set to 1', '(rank 3): x']
     counterexamples: ['[lora_rank=16]']
 
   - id: header.tight-rank
@@ -310,11 +315,11 @@ formats:
     match: '(?P<continues>frame #\d+: |Exception raised from )'
     examples: ['frame #3: f() + 0x10']
 
-  - id: message.indented
+  - id: message.indented  # srun pads its label to the width of the last task's
     layer: message
-    match: '(?P<continues>  [^\dF\r]|\t)'
-    examples: ['  warnings.warn(text)']
-    counterexamples: ['  5%|#   |', '  File "train.py", line 1']
+    match: '(?P<continues>  [^\dF\r ]|    ?[^\d ]|     |    ?\d+(?:[^\d:]|:\S)|\t)'
+    examples: ['  warnings.warn(text)', '    12 tensors']
+    counterexamples: ['  5%|#   |', '  File "train.py", line 1', '   3: step 1']
 
   - id: message.json
     layer: message

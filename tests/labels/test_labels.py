@@ -1,6 +1,6 @@
 import pytest
 
-from engine import labelled, read_text, streams, summary, traceback
+from engine import labelled, read_files, read_text, streams, summary, traceback
 from tlog.labels.levels import Level
 from tlog.labels.times import format_time
 
@@ -217,3 +217,34 @@ def test_a_users_format_wins_even_where_it_starts_like_a_built_in_one(tmp_path):
     text = "10:15:02 plain\n" * 100 + "10:15:03 <gpu1/7> x\n"
     for size in (64, 1 << 20):
         assert streams(text, packs=[str(pack)], chunk_size=size)[-2:] == ["unlabelled", "rank 7"]
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 5])
+def test_srun_pads_its_label_to_any_width(width):
+    log = "".join(f"{task:{width}}: step\n" for task in (0, 7, 12)) * 5
+    assert streams(log)[-3:] == ["rank 0", "rank 7", "rank 12"]
+
+
+def test_a_rank_in_parentheses_needs_no_second_line():
+    assert streams("INFO (rank 3): loaded\n") == ["rank 3"]
+
+
+@pytest.mark.parametrize(
+    ("in_group", "reported", "expected"),
+    [
+        ([1, 0], [0, 1], ["rank 1", "rank 0"]),
+        ([1, 0], [2, 3], ["unlabelled"] * 2),
+        ([1, 0, 1, 0], [0, 1], ["unlabelled"] * 4),
+    ],
+)
+def test_a_watchdogs_rank_counts_only_if_its_group_is_the_job(in_group, reported, expected):
+    watchdog = "[E ProcessGroupNCCL.cpp:828] [Rank {}] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, OpType=ALLREDUCE, Timeout(ms)=1800000) ran for 1800001 milliseconds before timing out.\n"
+    entry = "[0]:\n  time      : 2026-03-04_10:00:00\n  host      : n1\n  rank      : {0} (local_rank: {0})\n  exitcode  : -6 (pid: 470{0})\n  error_file: <N/A>\n  traceback : Signal 6 (SIGABRT) received by PID 470{0}\n"
+    log = "".join([*map(watchdog.format, in_group), "Failures:\n", *map(entry.format, reported)])
+    assert streams(log)[: len(in_group)] == expected
+
+
+@pytest.mark.parametrize(("others", "first"), [((1, 2), 0), ((0, 1), None), ((2, 3), None)])
+def test_the_file_without_a_number_is_rank_0s(others, first):
+    files = {"log.txt": "a\n"} | {f"log.txt.rank{rank}": "b\n" for rank in others}
+    assert {line.stream.rank for line in read_files(files)[1] if line.text == "a"} == {first}

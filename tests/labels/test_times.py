@@ -102,3 +102,31 @@ def test_comparing_with_the_clock():
     assert age("2026-01-02T01:00:00+02:00") == 3600
     assert age(glog("1231", "12:00:00")) == now - datetime(2025, 12, 31, 12).timestamp()
     assert age("10:15:02") is None
+
+
+NOTICE = "slurmstepd: error: *** JOB 8 ON n1 CANCELLED AT 2026-03-04T10:00:05 DUE TO TIME LIMIT ***"
+
+
+@pytest.mark.parametrize("before", ["", "\r 5%|# | 5/99 [00:01<00:09, 5it/s]", "lo"])
+def test_slurms_notice_has_the_time_that_it_states(before):
+    line = read_text(f"{before}{NOTICE}\n")[1][-1]
+    assert (format_time(line.time), line.stream.name) == ("03-04 10:00:05", "launcher")
+    assert line.message == NOTICE
+
+
+def test_slurms_notice_merges_by_its_time():
+    out = "2026-03-04 10:00:01 INFO step\n2026-03-04 10:00:09 INFO saved\n"
+    lines = read_files({"a.err": f"{NOTICE}\n", "a.out": out})[1]
+    assert [line.text.split()[-1] for line in lines] == ["step", "***", "saved"]
+
+
+@pytest.mark.parametrize(
+    ("written", "time"),
+    [
+        ("2026-03-04:10:15:02", "03-04 10:15:02"),
+        ("[03/14/2026-10:15:02]", "03-14 10:15:02"),
+        ("26-03-04 10:15:02.123 :", "10:15:02"),
+    ],
+)
+def test_spellings_of_loggers(written, time):
+    assert format_time(read_text(f"{written} INFO x\n")[1][0].time) == time

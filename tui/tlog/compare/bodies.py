@@ -12,7 +12,7 @@ from tlog.index.batches import RowBatch
 from tlog.index.index import Index
 from tlog.labels.escapes import visible
 from tlog.labels.rows import CONTINUES, MIDLINE
-from tlog.labels.times import BLANK_DIGITS
+from tlog.stamps import BLANK_DIGITS
 from tlog.text import verbatim
 
 

@@ -18,6 +18,7 @@ _NCCL_INIT = re.compile(r" rank (\d{1,6}) nranks (\d{1,6}) cudaDev \d+ .*Init (?
 _NCCL_ADDRESS = re.compile(r"Bootstrap ?: Using [\w.]+:([\da-f.:]+)<")
 _RAY_TABLE = re.compile(r"ip=([\w.:-]+), pid=(\d{1,9})\) world_rank=(\d{1,6})")
 _NODE_LIST = re.compile(r"tlog: Slurm reports job .* on (\S+)$")
+_WATCHDOG = re.compile(r"\[Rank (\d{1,6})\] Watchdog caught ")
 _WORLD_SIZE = re.compile(r"^dist_world_size=(\d{1,6})$")
 
 
@@ -80,6 +81,28 @@ class AssembledEvents:
             event.writer_id = head.writer_id
             for line in _up_to_last_exception(event):
                 self._attribute(line, self._table.writers[head.writer_id])
+
+    def attribute_by_group_rank(self) -> None:
+        """An older torch's watchdog gives no label, only a rank within its process group.
+
+        That is the global rank if the lines name ranks 0 to N once each, as the launcher does.
+        """
+        said = [
+            (int(found[1]), event)
+            for event in self.events
+            if (found := _WATCHDOG.match(event.lines[0].message))
+        ]
+        ranks = sorted(rank for rank, _ in said)
+        reported = sorted({each.rank for each in self.pid_ranks if each.rank is not None})
+        if len(ranks) < 2 or not ranks == reported == list(range(len(ranks))):
+            return
+        for rank, event in said:
+            writer = self._table.writers[event.writer_id]
+            if writer == Writer(writer.source):
+                writer = writer._replace(logged_rank=rank)
+                event.writer_id = self._table.number(writer)
+                for line in event.lines:
+                    self._attribute(line, writer)
 
     def _attribute(self, line: Line, writer: Writer) -> None:
         number = self._table.number(writer)

@@ -29,6 +29,7 @@ def collect(scanned: ScanResult) -> AssembledEvents:
         assembler.flush(at_end=True)
     assembled.events.sort(key=lambda event: event.lines[0].place)
     _note_reported_pids(assembled)
+    assembled.attribute_by_group_rank()
     return assembled
 
 

@@ -12,8 +12,7 @@ from tlog.index.index import Index
 from tlog.index.view import View
 from tlog.labels.labeller import Labeller
 from tlog.labels.rows import NO_TIME, STAMPED
-from tlog.labels.stamps import stamp_layout
-from tlog.labels.times import DAY, MINUTE, SECOND, Calendar, aligned, elapsed, has_date, parse_time
+from tlog.labels.times import DAY, Calendar, aligned, elapsed, has_date, parse_time
 from tlog.labels.writers import WriterTable
 from tlog.rules import Format
 
@@ -81,16 +80,8 @@ def _ends(
 ) -> tuple[int | None, int | None]:
     return (
         None if since is None else parse_time(since, calendar),
-        None if until is None else parse_time(until, calendar) + _precision(until) - 1,
+        None if until is None else parse_time(until, calendar, end=True),
     )
-
-
-def _precision(typed: str) -> int:
-    layout = stamp_layout(typed.strip().encode())
-    digits = layout.digits if layout else {}
-    if "fraction" in digits:
-        return int(10 ** (3 - len(digits["fraction"])))
-    return SECOND if digits.keys() & {"second", "epoch"} else MINUTE
 
 
 def within_log(time: int | None, first: int, last: int) -> int | None:

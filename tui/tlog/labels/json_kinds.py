@@ -14,7 +14,7 @@ import numpy as np
 from tlog.columns import Array
 from tlog.labels.json_lines import LABEL_KEYS, TIME_KEYS, JsonLine
 from tlog.labels.templates import windows
-from tlog.labels.times import BLANK_DIGITS
+from tlog.stamps import BLANK_DIGITS
 
 _MOST_TRIES = 16  # sets of keys in one chunk; lines with yet others are each a kind of their own
 _FEWEST_LINES = 16

@@ -9,7 +9,6 @@ from functools import lru_cache
 from typing import Any
 
 from tlog.labels.levels import Level, read_level
-from tlog.labels.times import read_time
 from tlog.labels.writers import LabelValue
 from tlog.rules import Layer
 
@@ -56,14 +55,6 @@ class JsonLine:
     @property
     def level(self) -> Level:
         return read_level(str(self.fields.get("level", "")))
-
-    @property
-    def is_stamped(self) -> bool:
-        return self.stamp is not None
-
-    @property
-    def time(self) -> int | None:
-        return read_time(self.stamp) if self.stamp else None
 
     def strings(self) -> Iterator[str]:
         pending = [self._object]

@@ -10,10 +10,10 @@ from tlog.columns import Array, distinct
 from tlog.labels.json_kinds import JsonKinds
 from tlog.labels.prefix import Prefix
 from tlog.labels.rows import NO_TIME, STAMPED, Rows
-from tlog.labels.stamps import stamp_layout
 from tlog.labels.time_and_flags import IS_JSON
 from tlog.labels.times import Calendar
 from tlog.labels.writers import WriterTable, label_values, naming_fields, writer_from
+from tlog.stamps import stamp_layout
 
 _LONG_GAP = 2048
 
@@ -54,7 +54,7 @@ def read_json(
             readings[key] = writer, record.level
         writer, level = readings[key]
         writers.append(writer)
-        flags.append(level | STAMPED * record.is_stamped)
+        flags.append(level | STAMPED * bool(record.stamp))
         stamps.append(record.stamp)
     rows.writers[lines] = np.array(writers)[kinds.of_line]
     rows.flags[lines] |= np.array(flags, np.uint8)[kinds.of_line]

@@ -15,7 +15,6 @@ from tlog.labels.escapes import line_starts, visible_lines
 from tlog.labels.json_rows import read_json
 from tlog.labels.prefix import InferredFormat, Prefix, PrefixParser
 from tlog.labels.rows import NO_TIME, Rows
-from tlog.labels.stamps import stamp_layout
 from tlog.labels.templates import (
     MAX_TEMPLATES,
     WIDTHS,
@@ -40,6 +39,7 @@ from tlog.labels.writers import (
 from tlog.matching.adaptive import AdaptiveScanner
 from tlog.matching.scanner import Scanner, compile_patterns
 from tlog.rules import Format
+from tlog.stamps import stamp_layout
 
 _SLOT_BITS = 18
 _SPREAD = 0x9E3779B97F4A7C15

@@ -8,11 +8,11 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from tlog.labels.stamps import BLANK_DIGITS
 from tlog.labels.times import Calendar
 from tlog.matching.regex import Regex, compile_set
 from tlog.rules import Format, Layer
 from tlog.rules.folders import BUILT_IN
+from tlog.stamps import BLANK_DIGITS
 
 MAX_PREFIX = 255
 
@@ -26,7 +26,8 @@ class PrefixStage(IntEnum):
     AFTER_PROCESS = 4
     AFTER_SPACE = 5
     IN_HEADER = 6
-    DONE = 7
+    AFTER_LAUNCHERS_NAME = 7  # as `slurmstepd: `
+    DONE = 8
 
 
 class PrefixField(NamedTuple):
@@ -105,10 +106,21 @@ _GRAMMAR = (
     ),
     # So that the template of a stamp alone doesn't pass for Slurm's lines.
     PrefixStep(" error: ", Layer.MESSAGE, _IN_HEADER, PrefixStage.DONE),
+    # Slurm's notices have their stamp in the message, and so has what `--job` reports.
+    PrefixStep(
+        r"(?:(?:error: )?\*\*\* (?:JOB|STEP) \S+ (?:ON \S+ )?[A-Z]+ AT"
+        r"|tlog: Slurm reports job \S+ as [A-Z_]+ at)"
+        r" (?P<stated_time>\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)",
+        Layer.MESSAGE,
+        _BEFORE_HEADER | {PrefixStage.AFTER_LAUNCHERS_NAME},
+        PrefixStage.DONE,
+    ),
 )
 # A label if text follows. Alone, it numbers an entry of torchrun's summary.
 NUMBER_IN_BRACKETS = re.compile(rb"\[\d+\]:\r?$")
-_ONLY_LOOKS = {"continues", "json", "maybe_rank", "inferred_rank", "launcher", "agent"}
+# These groups look at the start of a message, and leave it part of the message.
+_ONLY_LOOKS = {"continues", "json", "maybe_rank", "inferred_rank", "stated_time"}
+_ONLY_LOOKS |= {"launcher", "agent"}
 _SPACE = re.compile(rb" ")
 _DETAIL_TAIL = re.compile(rb"\]?(?: ?(?:[-|]|>>) |: ?| )?")
 _HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|]|>>) |: ?| )?")
@@ -229,6 +241,8 @@ def _steps(label: Format) -> list[PrefixStep]:
     stages, leads_to = _PLACES[label.layer]
     own = not label.origin.file.startswith(str(BUILT_IN))
     pattern = f"(?:{label.match})"
+    if label.layer is Layer.MESSAGE and "<launcher>" in pattern:
+        leads_to = PrefixStage.AFTER_LAUNCHERS_NAME
     if label.layer in (Layer.CONTAINER, Layer.LAUNCHER):
         return [PrefixStep(pattern, label.layer, frozenset(stages), leads_to, own)]
     # Open MPI 5 and some tee templates leave a space after their label.

@@ -22,10 +22,10 @@ from tlog.labels.prefix import (
     PrefixParser,
     PrefixStage,
 )
-from tlog.labels.stamps import BLANK_DIGITS
 from tlog.matching import cache
 from tlog.matching.regex import ByteRegex, encode
 from tlog.matching.translate import scan_pattern
+from tlog.stamps import BLANK_DIGITS
 
 WIDTHS = (32, 64, MAX_PREFIX + 1)  # so that a few long templates don't slow down every line
 MAX_TEMPLATES = 4096

@@ -6,8 +6,8 @@ from tlog.labels.json_lines import JsonLine
 from tlog.labels.levels import read_level
 from tlog.labels.prefix import LABEL_LAYERS, Prefix, PrefixField
 from tlog.labels.rows import MAY_CONTINUE, STAMPED
-from tlog.labels.stamps import stamp_layout
 from tlog.labels.times import Calendar, read_time
+from tlog.stamps import stamp_layout
 
 IS_JSON = 0x80  # a flag only while labelling
 
@@ -28,7 +28,7 @@ def time_field(prefix: Prefix) -> PrefixField | None:
     for field in prefix.fields:
         if field.group == "time" and field.layer in LABEL_LAYERS:
             return field
-    return prefix.find("time")
+    return prefix.find("time") or prefix.find("stated_time")
 
 
 def flags_of(line: bytes, prefix: Prefix) -> int:

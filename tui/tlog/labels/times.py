@@ -7,7 +7,6 @@ year is put in the 1970s, and a stamp with no date is below `DAY`.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import datetime, timezone
 from functools import lru_cache
 from time import gmtime, mktime, strftime
 from typing import Any, NamedTuple
@@ -17,8 +16,7 @@ import numpy as np
 from tlog.columns import Array
 from tlog.errors import TlogError
 from tlog.labels.rows import NO_TIME
-from tlog.labels.stamps import BLANK_DIGITS as BLANK_DIGITS
-from tlog.labels.stamps import StampLayout, stamp_layout
+from tlog.stamps import StampLayout, stamp_at, stamp_layout
 
 SECOND = 1000
 MINUTE = 60 * SECOND
@@ -50,9 +48,9 @@ class Calendar(NamedTuple):
     def _read(self, layout: StampLayout, digits: Sequence[int] | Array) -> Any:
         """`digits[n]` is the digit at position n of one stamp, or a column of them for many."""
 
-        def number(part: str) -> Any:
+        def number(part: str, most: int | None = None) -> Any:
             value: Any = 0
-            for at in layout.digits.get(part, ()):
+            for at in layout.digits.get(part, [])[:most]:
                 value = value * 10 + digits[at]
             return value
 
@@ -60,8 +58,8 @@ class Calendar(NamedTuple):
         if layout.half:
             hour = hour % 12 + 12 * (layout.half == b"PM")
         seconds = number("epoch") + (hour * 60 + number("minute")) * 60 + number("second")
-        scale = 10 ** (3 - len(layout.digits.get("fraction", ())))
-        time = seconds * SECOND + number("fraction") * scale
+        scale = 10 ** max(3 - len(layout.digits.get("fraction", ())), 0)
+        time = seconds * SECOND + number("fraction", 3) * scale
         if "day" in layout.digits:
             month, day = layout.month or number("month"), number("day")
             if layout.either_order and self.day_first:
@@ -95,14 +93,15 @@ def read_time(text: bytes, calendar: Calendar = Calendar()) -> int | None:  # no
     return None if time == NO_TIME else time
 
 
-def parse_time(text: str, calendar: Calendar = Calendar()) -> int:  # noqa: B008
-    """A time that a user typed."""
+def parse_time(text: str, calendar: Calendar = Calendar(), end: bool = False) -> int:  # noqa: B008
+    """A time that a user typed. The `end` of 10:15 is its last millisecond."""
     typed = text.strip().encode(errors="replace")
-    layout = stamp_layout(typed)
-    time = read_time(typed, Calendar(LEAP_YEAR, zone=calendar.zone or 0))
-    if not layout or time is None or layout.length < len(typed) or not _is_valid(typed, layout):
+    stamp, time = stamp_at(typed), read_time(typed, Calendar(LEAP_YEAR, zone=calendar.zone or 0))
+    if not stamp or time is None or stamp.text != typed or not stamp.as_written():
         raise TlogError(f"{text!r} is not a time; write one like 10:15:02 or '03-04 10:15'")
-    return time
+    has_seconds = stamp.has("second") or stamp.has("epoch")
+    unit: int = 10 ** max(3 - len(stamp.fraction), 0) if has_seconds else MINUTE
+    return time + (unit - 1) * end
 
 
 def has_date(time: Any) -> Any:
@@ -142,21 +141,6 @@ def format_duration(seconds: float) -> str:
     if whole < 120:
         return f"{whole} s"
     return f"{whole // 60} min" if whole < 7200 else f"{whole // 3600} h {whole // 60 % 60} min"
-
-
-def stamp_part(text: bytes, layout: StampLayout, part: str, default: int = 0) -> int:
-    span = layout.digits.get(part)
-    return int(text[span.start : span.stop]) if span else default
-
-
-def _is_valid(text: bytes, layout: StampLayout) -> bool:
-    defaults = {"year": LEAP_YEAR, "month": layout.month or 1, "day": 1, "hour": 0, "minute": 0}
-    year, month, day, hour, minute = (stamp_part(text, layout, *each) for each in defaults.items())
-    try:
-        datetime(year, month, day, hour, minute, tzinfo=timezone.utc)
-    except ValueError:
-        return False
-    return True
 
 
 def _days(year: Any, month: Any, day: Any) -> Any:

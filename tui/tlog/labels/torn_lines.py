@@ -11,10 +11,10 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.labels.prefix import LABEL_LAYERS, MAX_PREFIX, Prefix, PrefixField, PrefixParser
-from tlog.labels.stamps import BLANK_DIGITS
 from tlog.labels.templates import MatchedTemplates
 from tlog.labels.writers import IDENTITY_GROUPS, naming_fields
 from tlog.rules import Layer
+from tlog.stamps import BLANK_DIGITS
 
 _LABELS = (
     r"\[(?:rank|default)\d+\]:",
@@ -26,6 +26,7 @@ _STAMP = r"\[20\d\d-\d\d-\d\d[ T]\d\d:\d\d"
 _RANK_HEADER = r"\[(?:rank|Rank|RANK) \d+\] "
 _BAR_END = r"(?:[a-zB]/s|s/it|s/step|s/batch)(?:, [^\[\]\r\n]*)?\]"
 _AFTER_RETURN = r"(?:20\d\d-\d\d-\d\d |\d\d:\d\d:\d\d|\[[A-Za-z]|INFO|WARN|ERROR|Traceback )"
+_SLURM_NOTICE = r"slurmstepd[\w.-]*: error: \*\*\* "  # it comes whenever the job's time is up
 # MPICH labels each write. Unbuffered, Python writes separators and newlines on their own.
 _OWN_WRITE = r"\[\d+\] (?:[ :]|Traceback |\r?$)"
 
@@ -37,16 +38,18 @@ CANDIDATES = (
     rf"[^\n :]{_RANK_HEADER}",
     _BAR_END + r"[^\s\]]",
     r"\r" + _AFTER_RETURN,
+    rf"[^\n]{_SLURM_NOTICE}",
 )
 # Only where there are MPICH's labels, because `] ` is so common that it slows the scan by a tenth.
 MPICH_CANDIDATE = rf"[^\n]{_OWN_WRITE}"
 _IN_PREFIX = re.compile(rb"\[(?:rank|Rank|RANK|default|0000-|0+\] )|<std|pid=|\r(?=.)")
 _TEAR = re.compile(
     (
-        r"(?=[\[(/\r])(?:"  # a quick way past most characters
+        r"(?=[\[(/\r]|slurm)(?:"  # a quick way past most characters
         rf"(?<![\"'`])(?<!\\n)(?P<label>{'|'.join(_LABELS)})"
         rf"|(?:(?<=[^ \"'-])|(?<=  ))(?P<stamp>{_STAMP})"
         rf"|(?<=[^ :\"'(\]])(?P<rank>{_RANK_HEADER})"
+        rf"|(?:(?<=[^ \"'`])|(?<=  ))(?P<notice>{_SLURM_NOTICE})"
         r"|(?:(?<=[a-zB])/s|(?<=s)/(?:it|step|batch))(?:, [^\[\]\r\n]{0,400})?\]"
         r"(?P<bar>)(?=[^\s\]])"
         rf"|\r(?P<redraw>)(?={_AFTER_RETURN}))"
@@ -127,7 +130,7 @@ def _split_shape(parser: PrefixParser, shape: bytes, first: Prefix) -> tuple[Mid
         head = shape[start : start + MAX_PREFIX].removesuffix(b"\n")
         prefix = parser.parse(head, sure=True)
         names_writer = any(field.group in IDENTITY_GROUPS for field in prefix.fields)
-        is_record = names_writer or found.lastgroup == "bar" or _is_header(head, prefix)
+        is_record = names_writer or found.lastgroup in ("bar", "notice") or _is_header(head, prefix)
         at = found.end()
         if start and is_record:
             own = naming_fields(prefix, shift=start)

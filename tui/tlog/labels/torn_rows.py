@@ -11,11 +11,11 @@ from tlog.columns import Array
 from tlog.labels.escapes import raw_offsets, visible
 from tlog.labels.prefix import Prefix, PrefixField, PrefixParser
 from tlog.labels.rows import MAY_CONTINUE, MIDLINE, NO_TIME, Rows
-from tlog.labels.stamps import BLANK_DIGITS
 from tlog.labels.time_and_flags import IS_JSON, flags_of, time_in
 from tlog.labels.times import Calendar
 from tlog.labels.torn_lines import label_of_each_write, split_line
 from tlog.labels.writers import WriterTable, label_values, writer_from
+from tlog.stamps import BLANK_DIGITS
 
 _MOST_REMEMBERED = 4 << 20  # bytes of lines
 

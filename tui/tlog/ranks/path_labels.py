@@ -14,6 +14,7 @@ _MPI_FOLDER = re.compile(r"(.*?)(?:^|/)rank\.(\d{1,6})/std(?:out|err)")
 _MPI_FILE = re.compile(r"(.*\.[\w.-]+@\d+)\.(\d{1,6})\.(?:out|err)")
 _SUBMITIT = re.compile(r"(.*?\d{1,12}(?:_\d{1,6})?)_(\d{1,6})_log\.(?:out|err)")
 _RANK = re.compile(r"(?i)(?<![a-z])(?:global[_-]?)?rank[_.=-]?(\d{1,6})(?![a-z\d])")
+_RANK_SUFFIX = re.compile(r"(?i)[._-](?:global[_-]?)?rank[_.=-]?\d+")
 _OTHER_RANK = re.compile(r"(?i)(?:local|node|lora|matrix|low|tp|pp|dp|group)[_.-]?rank")
 _ENDINGS = re.compile(r"(?:[._-]?(?:std)?(?:out|err))?(?:\.(?:log|txt))?(?:\.(?:gz|bz2|xz|zst))?$")
 
@@ -41,7 +42,21 @@ def read_paths(names: Sequence[str]) -> list[PathLabels]:
         if not rest or len(numbers) - 1 == max(numbers) - min(numbers) > 0:
             for source, rank in ranks.items():
                 paths[source] = paths[source]._replace(rank=rank)
-    return paths
+    firsts = _first_ranks_files(names, paths)
+    return [
+        path._replace(rank=0) if name in firsts and path == PathLabels(path.scope) else path
+        for name, path in zip(names, paths, strict=True)
+    ]
+
+
+def _first_ranks_files(names: Sequence[str], paths: Sequence[PathLabels]) -> set[str]:
+    """Rank 0's file often has no number: `log.txt`, beside `log.txt.rank1` and no `.rank0`."""
+    ranks: defaultdict[str, set[int]] = defaultdict(set)
+    for name, path in zip(names, paths, strict=True):
+        if path.rank is not None:
+            folder, slash, file = name.rpartition("/")
+            ranks[folder + slash + _RANK_SUFFIX.sub("", file)].add(path.rank)
+    return {name for name, numbers in ranks.items() if min(numbers) == 1}
 
 
 def _before_rotation(name: str, names: set[str]) -> str:

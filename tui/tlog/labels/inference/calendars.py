@@ -8,7 +8,6 @@ from itertools import pairwise
 from time import gmtime
 from typing import NamedTuple
 
-from tlog.labels.stamps import StampLayout, stamp_layout
 from tlog.labels.times import (
     COMMON_YEAR,
     HOUR,
@@ -20,20 +19,12 @@ from tlog.labels.times import (
     has_date,
     has_year,
     read_time,
-    stamp_part,
 )
+from tlog.stamps import Stamp, stamp_at
 
 _HOURS_EAST = (*range(-11, 15), -3.5, -2.5, 3.5, 4.5, 5.5, 5.75, 6.5, 9.5, 10.5)
 _ZONES = [int(hours * HOUR) for hours in _HOURS_EAST]
 _NEARLY_AT_ONCE = 5 * MINUTE
-
-
-class _Stamp(NamedTuple):
-    text: bytes
-    layout: StampLayout
-
-    def part(self, name: str) -> int:
-        return stamp_part(self.text, self.layout, name)
 
 
 class _Time(NamedTuple):
@@ -43,10 +34,7 @@ class _Time(NamedTuple):
 
 def infer_calendar(samples: Sequence[Sequence[bytes]]) -> Calendar:
     """`samples` holds some stamps of each source, in order."""
-    by_source = [
-        [_Stamp(text, layout) for text in sample if (layout := stamp_layout(text))]
-        for sample in samples
-    ]
+    by_source = [list(filter(None, map(stamp_at, sample))) for sample in samples]
     stamps = [stamp for source in by_source for stamp in source]
     if not stamps:
         return Calendar()
@@ -54,15 +42,14 @@ def infer_calendar(samples: Sequence[Sequence[bytes]]) -> Calendar:
     zoned = next((stamp for stamp in stamps if stamp.layout.zone_sign), None)
     if zoned is None:
         return calendar._replace(zone=None)
-    written = zoned.part("zone_hour") * HOUR + zoned.part("zone_minute") * MINUTE
     times = [
         [_Time(read_time(text, calendar) or 0, layout.zone_sign != 0) for text, layout in source]
         for source in by_source
     ]
-    return _with_zone(calendar, list(filter(None, times)), zoned.layout.zone_sign * written)
+    return _with_zone(calendar, list(filter(None, times)), zoned.minutes_east * MINUTE)
 
 
-def _with_year(stamps: Sequence[_Stamp]) -> Calendar:
+def _with_year(stamps: Sequence[Stamp]) -> Calendar:
     read = Calendar(LEAP_YEAR, day_first=_is_day_first(stamps))
     times = [time for each in stamps if has_date(time := read_time(each.text, read) or 0)]
     if not times:
@@ -76,7 +63,7 @@ def _with_year(stamps: Sequence[_Stamp]) -> Calendar:
     return read._replace(year=year, month=month)
 
 
-def _is_day_first(stamps: Sequence[_Stamp]) -> bool:
+def _is_day_first(stamps: Sequence[Stamp]) -> bool:
     """03/04 is in April if a first number can't be a month, or if the run is then shorter."""
     doubtful = [each for each in stamps if each.layout.either_order]
     if any(each.part("month") > 12 or each.part("day") > 12 for each in doubtful):

@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from tlog.labels.inference.rank_fields import starts_with_rank
 from tlog.labels.prefix import LABEL_LAYERS, PrefixParser
-from tlog.labels.stamps import BLANK_DIGITS, stamp_layout
 from tlog.labels.writers import IDENTITY_GROUPS
 from tlog.rules import Layer
+from tlog.stamps import BLANK_DIGITS, stamp_layout
 
 _MOST_FIELDS = 12
 _FEWEST_LINES = 3

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from tlog.sources.formats.decoding import DecodeContext
+from tlog.stamps import Stamp, stamp_at
 
 # To be put in order, a log must be held in memory.
 MOST_HELD = 256 << 20
 TOO_LARGE = f"is not oldest first, and too large to put in order (over {MOST_HELD >> 20} MB)"
 
-_DATE = (
-    r"(?:[A-Z][a-z]{2},? )?(?:\d{1,4}[-/.]\d\d?(?:[-/.]\d{1,4})?|[A-Z][a-z]{2} +\d\d?(?:,? \d{4})?)"
-)
-_STAMP = re.compile(
-    rf'(?m)^(?:["\[]?({_DATE})(?:T|,? (?:@ )?)(\d\d:\d\d:\d\d)'
-    r"|([1-3]\d{9})(?=[\d.]*\s))[.,]?(\d*)"
-)
+_SAMPLE = 1000  # lines
 _TRACEBACK = "Traceback (most recent call last)"
 
 
@@ -45,11 +39,31 @@ def steps_of(pairs: Iterable[tuple[str, str]]) -> TimeDirectionCounts:
 
 def text_steps(text: str) -> TimeDirectionCounts | None:
     """None unless most lines start with a stamp. Dates are not compared, only times in one day."""
-    stamps = _STAMP.findall(text)
-    if len(stamps) < max(2, text.count("\n") / 2):
+    sample = text.split("\n", _SAMPLE)
+    steps = _steps_between(sample[:_SAMPLE])
+    if len(sample) > _SAMPLE and steps is not None and steps.may_be_newest_first:
+        return _steps_between(text.split("\n"))
+    return steps
+
+
+def _steps_between(lines: Sequence[str]) -> TimeDirectionCounts | None:
+    times = [_day_and_time(stamp) for line in lines if (stamp := _leading_stamp(line))]
+    if len(times) < max(2, (len(lines) - 1) / 2):
         return None
-    times = [(date, f"{clock}{epoch}{fraction:0<9}") for date, clock, epoch, fraction in stamps]
     return steps_of((a[1], b[1]) for a, b in pairwise(times) if a[0] == b[0])
+
+
+def _leading_stamp(line: str) -> Stamp | None:
+    stamp = stamp_at(line[:64].lstrip('"[').encode(errors="replace"))
+    is_dated = stamp and (stamp.has("epoch") or (stamp.has("day") and stamp.has("second")))
+    return stamp if is_dated else None
+
+
+def _day_and_time(stamp: Stamp) -> tuple[bytes, str]:
+    """The time is text that sorts."""
+    day = stamp.text[: stamp.layout.digits.get("hour", [0])[0]]
+    seconds = (stamp.part("hour") * 60 + stamp.part("minute")) * 60 + stamp.part("second")
+    return day, f"{seconds + stamp.part('epoch'):010}{stamp.fraction:0<9}"
 
 
 def has_tracebacks_backwards(lines: Sequence[str]) -> bool:
@@ -61,10 +75,10 @@ def has_tracebacks_backwards(lines: Sequence[str]) -> bool:
 
 def reversed_text(text: str) -> str:
     """A line without a stamp stays after the stamped line above it, and a title stays on top."""
-    text += "\n" * (not text.endswith("\n"))
-    starts = [found.start() for found in _STAMP.finditer(text)]
-    entries = [text[start:end] for start, end in pairwise([*starts, len(text)])]
-    return text[: starts[0]] + "".join(reversed(entries))
+    lines = text.removesuffix("\n").split("\n")
+    starts = [at for at, line in enumerate(lines) if _leading_stamp(line)]
+    entries = [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
+    return "\n".join(chain(lines[: starts[0]], *reversed(entries))) + "\n"
 
 
 def tell_newest_first(decoding: DecodeContext, *, is_reversed: bool) -> None:
