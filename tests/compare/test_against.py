@@ -188,3 +188,47 @@ def test_past_the_limit_of_kinds_lines_are_still_hidden_and_the_last_error_shown
         assert against.new_rows(runs[1].index).tolist() == [True] * 7 + [False] * 7 + [True]
         messages, count = against.new_messages()
         assert (messages[0].line.message, len(messages), count) == (LEAF, 4, 8)
+
+
+def evaluation(size):
+    header = "[INFO|trainer.py:4648] 2025-12-04 06:08:38,091 >>  "
+    return f"{header} Num examples = 3305\n{header} Batch size = {size}\nEvaluating\n"
+
+
+def test_a_size_that_is_given_after_training_is_a_setting(compared):
+    start = "Batch size = 8\nTotal batch size (w. parallel, distributed & accumulation) = @\n"
+    good, bad = (start.replace("@", f"{n}4") + steps([0]) + evaluation(n) for n in (1, 2))
+    with compared(good, bad) as runs:
+        changed = [(each.old, each.new) for each in find_changes(*runs).settings]
+    assert changed == [("8, 1", "8, 2"), ("14", "24")]
+    with compared(good, good.replace(evaluation(1), "")) as runs:  # it died before the evaluation
+        assert find_changes(*runs).settings == []
+
+
+@pytest.mark.parametrize("template", ["mode:\n- first\n- @", "mode: first\nmode: @"])
+def test_a_further_value_is_a_change(compared, template):
+    with compared(*filled(template + "\nThe loader is ready", "first", "second")) as runs:
+        assert [each.new for each in find_changes(*runs).settings] == ["first, second"]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("Found modules: up_proj,q_proj,k_proj", "Found modules: k_proj,up_proj,q_proj"),
+        ("target_modules=['q', 'k']", "target_modules=['k', 'q']"),
+        ("", "Map (num_proc=32):  37%|███▋      | 12231/33047 [29:02<04:40, 74.15 examples/s]"),
+        ("", "Map: 102 examples [00:00,  3.65 examples/s]   Map: 182 examples [00:01, 9 examples/s]"),
+        ("Writing the index", " 10%|█   | 1/10 [00:01<00:09,  1.00s/it]Writing the index"),
+        ("Loading the module...", "Loading the module...Loading the module...Loading the module..."),
+        ("Loading the module\nThe optimizer is ready", "Loading the moduleThe optimizer is ready"),
+    ],
+)  # fmt: skip
+def test_bars_sets_and_glued_lines_are_no_change(compared, good, bad):
+    with compared(*filled("@", good, bad)) as runs:
+        assert not find_changes(*runs).are_any
+
+
+def test_a_value_of_many_digits_is_compared_whole(compared):
+    with compared(*filled("seed: " + "7" * 90_000 + "@", "1", "2")) as runs:
+        (change,) = find_changes(*runs).settings
+    assert (change.old[-2:], change.new[-2:]) == ("71", "72")

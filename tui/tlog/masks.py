@@ -34,10 +34,18 @@ _GENERATED_NAME = re.compile(
 _NUMBER = re.compile(
     r"(?:(?<![\w)\]])-)?\d+(?:[.,]\d+)*(?:e[-+]?\d+)?(?:\s?(?:[mun]?s|[kKMGT]i?B?)\b)?"
 )
-# From a bar's percentage or count to the end of its rates, which change units as it goes
-_BAR = re.compile(r"(?:\d%\|[^|]*\|[^\[|]*|\d ?[a-zA-Z]{0,12} )\[[\d:]{5,}[<,][^\],]*(?:,[^\],]*)?")
+# One state of a tqdm bar: its title, its drawing or its count, its clocks and its rate
+_BAR = re.compile(
+    r"""(?:(?:^|(?<=\]))[^:\]|]{0,99}:\ )?\ {0,3}
+    (?:\d{1,3}%\|[^|]{0,400}\|[^\[|]{1,40} | (?<![\d.])[\d.]{1,20}\ ?[a-zA-Z]{0,12}\ )
+    \[[\d:]{5,12}[<,][^\]]{0,400}(?:\]|$)""",
+    re.VERBOSE,
+)
 _FILL = re.compile(r"(?<=%)\|[^|]*\||[━╸╺─█▉▊▋▌▍▎▏]+|s/it|it/s")
-_SET = re.compile(r"(?<=[{\[])(?:'[^',:]*', )+'[^',:]*'(?=[}\]])")
+_WORD_LIST = re.compile(
+    r"'[A-Za-z_][\w.]{0,99}'(?:, ?'[A-Za-z_][\w.]{0,99}')+(?!:)"
+    r"|\b[A-Za-z_]\w{0,99}(?:,[A-Za-z_]\w{0,99})+\b(?!=)"
+)
 _REPEATS = re.compile(r"#(?:[\s,:?]*#)+")
 _LONGEST_MESSAGE = 1000
 _LONGEST_WORDING = 160  # long errors end in lists and advice that vary
@@ -50,11 +58,10 @@ _IN_ID = re.compile(
 def wording(message: str) -> str:
     """With `#` for numbers, times, addresses, paths and generated names, and without spaces.
 
-    Quoted words stay, so `KeyError: 'a'` is not `KeyError: 'b'`. A list of them is sorted, since
-    Python prints a set in any order.
+    Quoted words stay, so `KeyError: 'a'` is not `KeyError: 'b'`. Progress bars go.
     """
-    text = _SET.sub(_sorted, message[: 20 * _LONGEST_MESSAGE])[:_LONGEST_MESSAGE]
-    text = _FILL.sub("", _BAR.sub("#", text))
+    text = without_bars(message[: 20 * _LONGEST_MESSAGE])
+    text = _FILL.sub("", with_sorted_lists(text)[:_LONGEST_MESSAGE])
     text = _PATH.sub(_source_file, ADDRESS.sub("#", TIME.sub("#", text)))
     text = _NUMBER.sub("#", _GENERATED_NAME.sub("#", text))
     return "".join(_REPEATS.sub("#", text).split())[:_LONGEST_WORDING]
@@ -66,8 +73,14 @@ def wording_for_id(message: str) -> str:
     return re.sub(r"…(?:[\s,]+…)+", "…", text).strip()[:120]
 
 
-def _sorted(words: re.Match[str]) -> str:
-    return ", ".join(sorted(words[0].split(", ")))
+def without_bars(message: str) -> str:
+    """What other output was written on the line of a progress bar."""
+    return _BAR.sub("", message) if "[" in message else message
+
+
+def with_sorted_lists(text: str) -> str:
+    """Lists of words in one order, since Python prints a set in another order in each run."""
+    return _WORD_LIST.sub(lambda found: ",".join(sorted(re.split(", ?", found[0]))), text)
 
 
 def _source_file(path: re.Match[str]) -> str:

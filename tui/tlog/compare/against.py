@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -26,6 +27,7 @@ _SPELLINGS = {"true": "True", "false": "False", "null": "None", "none": "None"}
 _MOST_KINDS = 20_000
 _MOST_RANKED = 2000  # from the start of a run, from its end, and of its errors
 _OPENING = 20
+_SHORTEST_PART = 10  # of a line that holds several messages
 _HAS_WORDS = re.compile(r"[^\W\d_]{2}")
 _COMPLAINT = re.compile(
     r"(?i)(?:error|exception|warn(?:ing)?)\b|\b(?:fail|fall(?:ing)? ?back|nan\b)"
@@ -48,14 +50,14 @@ class _Side:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.catalogue = SettingsAndShapes()
-        self.kinds: list[int] = []  # for each shape, a hash of its message without the noise
+        self.kinds: list[str] = []  # for each shape, its wording
 
     def find_kinds(self, mask: NoiseMask, cancelled: Callable[[], bool]) -> None:
         for line in self.index.lines(self.catalogue.first_rows[len(self.kinds) : _MOST_KINDS]):
             if not len(self.kinds) % 1024 and cancelled():
                 raise Cancelled
-            self.kinds.append(hash(mask.kind(line.message)))
-        self.kinds += islice(self.catalogue.numbers, len(self.kinds), None)
+            self.kinds.append(_once(mask.kind(line.message)))
+        self.kinds += map(str, islice(self.catalogue.numbers, len(self.kinds), None))
 
 
 class GoodRunComparison:
@@ -125,7 +127,11 @@ class GoodRunComparison:
             if any(each.varies or not each.values for each in given):
                 continue
             if old and new:
-                if self._meaning(old) != self._meaning(new):
+                before, after = self._meaning(old), self._meaning(new)
+                is_unreached = (before < after and _is_past(new, self._run, self._good)) or (
+                    after < before and _is_past(old, self._good, self._run)
+                )
+                if before != after and not is_unreached:
                     yield old, new
             elif given[0].form is SettingSyntax.LISTED and not _leaves_and_values(given) <= in_both:
                 yield old, new
@@ -162,12 +168,34 @@ def _canonical(value: str) -> object:
     return _SPELLINGS.get(value.lower(), value)
 
 
+def _once(kind: str) -> str:
+    """Ranks that write at the same moment put their copies on one line."""
+    again = kind.find(kind[:_SHORTEST_PART], _SHORTEST_PART)
+    return kind[:again] if again > 0 and kind.startswith(kind[again:]) else kind
+
+
+def _parts(kind: str, known: set[str]) -> set[str]:
+    """The two known messages that are on one line, or else the kind itself."""
+    for at in () if kind in known else range(_SHORTEST_PART, len(kind) - _SHORTEST_PART):
+        if kind[:at] in known and (rest := _once(kind[at:])) in known:
+            return {kind[:at], rest}
+    return {kind}
+
+
+def _is_past(setting: Setting, side: _Side, other: _Side) -> bool:
+    """Whether its newest value comes at a stage that the other run never reached."""
+    start = bisect_right(side.catalogue.first_rows, setting.newest_row)
+    following, theirs = side.kinds[start : start + _OPENING], set(other.kinds)
+    return 2 * sum(kind in theirs for kind in following) < max(len(following), 1)
+
+
 def _own_shapes(side: _Side, other: _Side) -> Iterator[int]:
     """Those of a kind that the other run lacks, but for lines that only give settings."""
-    theirs, catalogue = set(other.kinds), side.catalogue
+    ours, catalogue = set(side.kinds), side.catalogue
+    theirs = {""}.union(*(_parts(kind, ours) for kind in set(other.kinds)))
     settings, their_prose = catalogue.settings, {"", *other.catalogue.prose.values()}
     for (hashed, shape), kind in zip(catalogue.numbers.items(), side.kinds, strict=True):
-        if kind in theirs or hashed in other.catalogue.numbers:
+        if hashed in other.catalogue.numbers or _parts(kind, theirs) <= theirs:
             continue
         keys = catalogue.settings_of_shape.get(shape, ())
         is_told_as_settings = (
@@ -183,7 +211,7 @@ def _own_shapes(side: _Side, other: _Side) -> Iterator[int]:
 
 
 def _messages(side: _Side, other: _Side, noise: NoiseMask) -> tuple[list[Message], int]:
-    catalogue, counts, first_rows = side.catalogue, Counter[int](), dict[int, int]()
+    catalogue, counts, first_rows = side.catalogue, Counter[str](), dict[str, int]()
     for shape in _own_shapes(side, other):
         if shape not in catalogue.details:
             counts[side.kinds[shape]] += catalogue.counts[shape]

@@ -6,12 +6,13 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-from tlog.masks import ADDRESS, TIME, wording
+from tlog.masks import ADDRESS, TIME, with_sorted_lists, wording
 from tlog.words import words_of
 
 # Matched against a setting's name, as lower-case words with single spaces.
 _RUN_NAME = re.compile(
-    r"""(?:^|\ )(?:(?:run|exp|experiment|job|trial|session|wandb|logger|rdzv)\ ?(?:name|id|tag)
+    r"""(?:^|\ )(?:(?:run|exp|experiment|job|trial|session|wandb|logger|rdzv|stream)
+        \ ?(?:name|id|tag)
       | (?:out|outputs?|save|saving|logs?|logging|ckpt|checkpoints?|work|working|run|exp|results?
         |experiment|tensorboard|tb|wandb|tmp|temp|dump|root|job|trace)\ ?(?:dir|directory|folder)
       | (?:out|output|save|log|logging|run|results?)\ ?(?:path|file|root|prefix)
@@ -29,6 +30,7 @@ _OF_THIS_LAUNCH = re.compile(
     re.VERBOSE,
 )
 _DAY = re.compile(r"\d{4}\D?\d\d\D?\d\d")
+_GPU_NUMBER = re.compile(r"(?<=cuda):\d+")
 _PORT = re.compile(r"(?:(?<=\.\d)|(?<=\.\d\d)|(?<=\.\d{3})|(?<=\d\])|(?<=host)):\d{4,5}\b")
 _RANDOM = re.compile(r"(?=[a-f]*\d)[\da-f]{5}(?<!000)(?![\da-f])")
 _SHORTEST_NAME = 3
@@ -59,10 +61,10 @@ class NoiseMask:
 
     def value(self, text: str) -> str:
         """Numbers stay, since in a setting they are the point."""
-        text = self._in_values.sub("<run>", text)
+        text = self._in_values.sub("<run>", with_sorted_lists(text))
         # A date alone may be a nightly build's, or a data set's.
         text = TIME.sub(lambda time: time[0] if _DAY.fullmatch(time[0]) else "<time>", text)
-        return ADDRESS.sub("<address>", text)
+        return ADDRESS.sub("<address>", _GPU_NUMBER.sub("", text))
 
     def shown(self, message: str) -> str:
         """For a reader, who needs the numbers."""

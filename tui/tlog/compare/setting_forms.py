@@ -19,6 +19,8 @@ _COLUMNS = re.compile(rf"\s*({_NAME})(?: {{2,}}|\t+)(\S+)$")
 _OPENING = re.compile(rf"""["']?({_WORDS})["']?\s*(?::|[:=]\s*(?:\w*\(|[{{\[]))$""")
 _LIST_ITEM = re.compile(r"""(?:- ([^:]+)|(-?[\d.e-]+|"[^"]*"|'[^']*'),?)$""")
 _ONE_PAIR = re.compile(rf"""(?:[-*>] +)?({_WORDS}) *(?::\s+|\s=\s+)(\S.*?),?$""")
+# As Hugging Face's Trainer prints its sizes: `Total train batch size (w. parallel, …) = 64`
+_PHRASE_AND_VALUE = re.compile(r"([A-Za-z][^=:'\"]{2,99}) = ([\w.,-]{1,40})$")
 _KEY = re.compile(
     rf"""["']({_WORDS})["']\s*:\s*|(?<![\w./?&-])(?:--)?({_NAME})(?:=(?!=)| = )"""
     rf"""|(?<!\S)--({_NAME})(?: +(?!--))?"""
@@ -38,15 +40,17 @@ _MEASURE = re.compile(
       | avail\w*|allocated|reserved|mem|memory|peak|temp)(?:\ |$)""",
     re.VERBOSE,
 )
-_TIMED = re.compile(r"[\d.]+ ?(?:[mun]?s|secs?|seconds|\S+/s)\b")
+_TIMED = re.compile(r"[\d.]{1,30} ?(?:[mun]?s|secs?|seconds|\S{1,20}/s)\b")
 _PACKAGES = (
     "python|pytorch|torch|torchvision|cuda|cudnn|nccl|rccl|rocm|hip|triton|transformers|deepspeed"
     "|accelerate|lightning|numpy|jax|vllm|flash.attn|driver"
 )
-_VERSION = r"v?(\d+(?:\.\d+)+(?:[+a-z][\w.+-]*\w|\.(?:dev|post)\w*)?)(?![\w%]|\.\d)"
+_VERSION = (
+    r"v?(\d{1,9}(?:\.\d{1,14}){1,5}(?:[+a-z][\w.+-]{0,60}\w|\.(?:dev|post)\w{0,60})?)(?![\w%]|\.\d)"
+)
 _VERSIONS = (
     re.compile(
-        rf"(?i)(?<![\w.-])([a-z][\w-]*?)[ _.]{{0,3}}version_*[ .:=]*(?:is )?['\"]?{_VERSION}"
+        rf"(?i)(?<![\w.-])([a-z][\w-]{{0,60}}?)[ _.]{{0,3}}version_*[ .:=]*(?:is )?['\"]?{_VERSION}"
     ),
     re.compile(rf"(?i)(?<![\w/.-])({_PACKAGES})(?:[ :=]+|-){_VERSION}"),
     re.compile(r"(?<![\w/.-])([A-Za-z][\w-]+)(?: v|==)(\d+\.\d+[\w.+]*\w|\d+\.\d)"),
@@ -110,16 +114,13 @@ class SettingsReader:
             del self._blocks[_DEEPEST:]
             return []
         if item:
-            return (
-                [ParsedSetting(path[:-1], item[1] or item[2], SettingSyntax.LISTED)] if path else []
-            )
+            value = item[1] or item[2]
+            return [ParsedSetting(path[:-1], value, SettingSyntax.LISTED)] if path else []
         pairs = _pairs(message, text)
         is_in_block = bool(self._blocks)
         self._blocks += _left_open(message)[: _DEEPEST - len(self._blocks)]
         if is_in_block:
-            return [
-                ParsedSetting(path + name, value, SettingSyntax.LISTED) for name, value, _ in pairs
-            ]
+            return [ParsedSetting(path + p.name, p.value, SettingSyntax.LISTED) for p in pairs]
         if len(pairs) >= _MANY or _DOTTED.search(message):
             return pairs
         settings = [pair for pair in pairs if not _is_measurement(pair)]
@@ -144,6 +145,8 @@ def _pairs(message: str, text: str) -> list[ParsedSetting]:
         )
     if found := _TABLE_ROW.match(text):
         return [ParsedSetting(found[1], found[2], SettingSyntax.LISTED)]
+    if (found := _PHRASE_AND_VALUE.match(text)) and " " in found[1]:
+        return [ParsedSetting(found[1], found[2], SettingSyntax.STATED)]
     inline = list(_inline(text, "", 0))
     one = _ONE_PAIR.match(text) or _COLUMNS.match(text)
     if one and (_COMPLAINT.search(one[1]) or (" = " in text and _CODE.match(one[2]))):

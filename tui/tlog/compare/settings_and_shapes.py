@@ -15,7 +15,7 @@ from tlog.compare.setting_forms import ParsedSetting, SettingsReader, SettingSyn
 from tlog.compare.templates import ALARMING, FRAME, Masker
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
-from tlog.masks import wording
+from tlog.masks import without_bars, wording
 from tlog.secrets import hide_secrets
 from tlog.words import words_of
 
@@ -25,11 +25,14 @@ _SAMPLES_OF_A_SHAPE = 24
 _MOST_SAMPLES = 20_000
 _LONGEST_LINE = 100_000
 _MOST_VALUES = 12
+_MOST_STAGES = 4  # such as training and evaluation, each with its own sizes
 _DUMP = 20  # settings on one line
 _FEW_WORDS = 3
 _STEP = re.compile(r"(?i)(?<![a-z])(?:step|iter|iteration|epoch|it/s|s/it)(?![a-z_])")
 _LOSS = re.compile(r"(?i)loss\W{1,4}(?:\d|nan|inf)")
 _WORD = re.compile(r"(?<!\S)[A-Za-z]{2,}[:,.]?(?!\S)")
+# Such a setting counts even once training has begun, when most numbers are measurements.
+_SIZE = re.compile(r"\b(?:batch size|num (?:examples|samples|workers|beams)|max \w+ ?len\w*)\b")
 _PYTHON_WARNING = re.compile(r":\d+: \w*Warning: ")
 _TORCHRUN_SUMMARY = re.compile(
     r"  (?:time|host|rank|exitcode) {2,}: |  (?:error_file:|traceback :|<NO_OTHER_FAILURES>)"
@@ -46,13 +49,16 @@ class Setting:
     name: str
     form: SettingSyntax
     row: int  # where it is first given
+    newest_row: int  # where it last got another value
     values: list[str] = field(default_factory=list)  # each once
     shapes: set[int] = field(default_factory=set)
 
     @property
     def varies(self) -> bool:
         """By rank or over time, so that it describes the run's state rather than its set-up."""
-        return len(self.values) > (_MOST_VALUES if self.form is SettingSyntax.LISTED else 1)
+        if self.form is SettingSyntax.LISTED:
+            return len(self.values) > _MOST_VALUES
+        return len(self.values) > (_MOST_STAGES if _is_size(self.name) else 1)
 
 
 class SettingsAndShapes:
@@ -106,7 +112,7 @@ class SettingsAndShapes:
         return numbers[which], samples.tolist()
 
     def _read_settings(self, line: IndexedLine, shape: int, kind: int) -> None:
-        message = hide_secrets(line.verbatim_message[:_LONGEST_LINE], _mark_of)
+        message = hide_secrets(without_bars(line.verbatim_message[:_LONGEST_LINE]), _mark_of)
         writer = line.writer_id
         is_code = writer in self._code_may_follow and message[:2].isspace()
         if is_code or _TORCHRUN_SUMMARY.match(message):
@@ -126,6 +132,8 @@ class SettingsAndShapes:
             elif not self._is_training or len(found) >= _DUMP:
                 versions = {pair.value for pair in pairs}
                 pairs += [pair for pair in found if pair.value.strip("'\"v") not in versions]
+            elif len(found) == 1 and _is_size(found[0].name):
+                pairs += found
         if pairs and len(pairs) < _DUMP and (prose := _prose(message, pairs)):
             self.prose[shape] = prose
         for pair in pairs:
@@ -138,10 +146,15 @@ class SettingsAndShapes:
         around = message.partition(pair.name)[0] if pair.form is SettingSyntax.MENTIONED else ""
         key = words_of(pair.name), wording(around)
         self.settings_of_shape[shape].add(key)
-        setting = self.settings.setdefault(key, Setting(pair.name, pair.form, row))
+        setting = self.settings.setdefault(key, Setting(pair.name, pair.form, row, row))
         setting.shapes.add(shape)
         if value not in setting.values and not setting.varies and not is_noise(pair.name):
             setting.values.append(value)
+            setting.newest_row = row
+
+
+def _is_size(name: str) -> bool:
+    return bool(_SIZE.search(words_of(name)))
 
 
 def _mark_of(secret: str) -> str:
@@ -151,7 +164,7 @@ def _mark_of(secret: str) -> str:
 
 def _prose(message: str, pairs: list[ParsedSetting]) -> str:
     parts = {
-        part for name, value, _ in pairs for part in (value, *name.split(".")) if len(part) > 1
+        part for pair in pairs for part in (pair.value, *pair.name.split(".")) if len(part) > 1
     }
     for part in sorted(parts, key=lambda part: (-len(part), part)):
         message = message.replace(part, "")

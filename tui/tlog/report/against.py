@@ -15,6 +15,7 @@ from tlog.compare.against import ChangedSetting, Message
 from tlog.compare.noise import NoiseMask
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
+from tlog.masks import without_bars
 from tlog.metrics.findings.finding import figure
 from tlog.metrics.sparkline import sparkline
 from tlog.report.json import SCHEMA
@@ -208,5 +209,5 @@ def _message_rows(messages: list[Message], noise: NoiseMask, is_in_good: bool) -
 def _short(line: Line, noise: NoiseMask) -> str:
     """The folders of the file that warns would push the warning itself off the screen."""
     text = line.body if "Warning: " in line.header else line.message
-    first, space, rest = noise.shown(text).strip().partition(" ")
+    first, space, rest = noise.shown(without_bars(text)).strip().partition(" ")
     return (os.path.basename(first) if first.endswith(":") else first) + space + rest
