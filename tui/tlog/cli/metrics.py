@@ -45,8 +45,8 @@ def metrics(
     if as_json and as_csv:
         raise TlogError("choose one of --json and --csv")
     wanted = frozenset[int]().union(*map(parse_ranks, ranks))
+    from tlog.events.regions import line_at
     from tlog.metrics.run_metrics import MetricsReader
-    from tlog.metrics.source_line import line_at
     from tlog.report.metrics import NO_NUMBERS, finding_lines, table_lines, write_csv, write_json
 
     with given.open(index=False) as (run, _):
@@ -59,7 +59,7 @@ def metrics(
         shown = _of_ranks(found.metrics if plot is None else [found.named(plot)], wanted)
         if as_csv:
             return write_csv(shown, sys.stdout)
-        findings = [(f, line_at(scanned, snapshot.roster, f.place)) for f in found.findings]
+        findings = [(f, line_at(scanned, f.place)) for f in found.findings]
     if as_json:
         return write_json(shown, findings, sys.stdout)
     if not shown:

@@ -11,6 +11,7 @@ from tlog.columns import Array
 from tlog.index.batches import RowBatch
 from tlog.index.index import Index
 from tlog.labels.escapes import visible
+from tlog.labels.line import prefix_of
 from tlog.labels.rows import CONTINUES, MIDLINE
 from tlog.stamps import BLANK_DIGITS
 from tlog.text import verbatim
@@ -91,8 +92,8 @@ class BodyReader:
     def _label(self, kind: int, raw: bytes, last: bytes | None) -> bytes:
         if last and raw[: len(last)].translate(BLANK_DIGITS) == last.translate(BLANK_DIGITS):
             return raw[: len(last)]  # a collector's time stamp has moved on
-        sure = bool(kind & MIDLINE or self._has_false_label[kind >> 8])
-        return raw[: self._index.parser.parse(raw.removesuffix(b"\n"), sure).label_end]
+        is_false = bool(self._has_false_label[kind >> 8])
+        return raw[: prefix_of(self._index.parser, raw.rstrip(b"\n"), kind, is_false).label_end]
 
 
 def blanks(bodies: list[bytes]) -> list[bytes]:

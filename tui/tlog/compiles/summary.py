@@ -10,12 +10,11 @@ from typing import NamedTuple
 from tlog.compiles.uneven import ranks_ahead
 from tlog.events.compile_marks import COMPILE_MARKS, GRAPH_BREAK, LIMIT, RECOMPILE
 from tlog.events.patterns import MARKS
-from tlog.events.regions import RegionReader
+from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.ranks.roster import Roster, StreamKey
 from tlog.ranksets import name_ranks
-from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 
 _MOST_LINES_READ = 8
@@ -73,14 +72,9 @@ def summarize(scanned: ScanResult, roster: Roster) -> CompileSummary | None:
 
 
 def _recompile_at(scanned: ScanResult, place: Place) -> tuple[str, Line] | None:
-    reader = RegionReader(scanned, LabelCheck(scanned.line_counts), place.source)
-    reader.skip_to(place.offset)
-    for line in reader.read_to(place.offset + 1, lambda *_: False):
-        if line.place == place:
-            for match in scanned.compiled.rules.topic("compile").matches(line.message):
-                if "function" in match.values:
-                    return match.values["function"], line
-    return None
+    line = line_at(scanned, place)
+    matches = scanned.compiled.rules.topic("compile").matches(line.message)
+    return next(((m.values["function"], line) for m in matches if "function" in m.values), None)
 
 
 def _sentence(counts: Mapping[bytes, Counter[StreamKey]], ahead: list[int], usual: int) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timezone
 from functools import cached_property
 from typing import NamedTuple
@@ -12,13 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from tlog.events.progress import ProgressReader
-from tlog.events.regions import RegionReader
+from tlog.events.regions import lines_in
 from tlog.labels.line import Line
 from tlog.labels.times import DAY, SECOND, elapsed, read_time
 from tlog.labels.writers import Writer
 from tlog.ranks.roster import Roster
 from tlog.rules import Trait
-from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 
 _TAIL = 16 << 10
@@ -51,7 +50,6 @@ class LogContext:
         """`spans` tell where each source has stacks."""
         self.scanned = scanned
         self.roster = roster
-        self._label_check = LabelCheck(scanned.line_counts)
         logged = {
             writer.source for writer, _ in scanned.line_counts if writer != Writer(writer.source)
         }
@@ -69,18 +67,6 @@ class LogContext:
     @property
     def is_empty(self) -> bool:
         return not self._logs
-
-    def lines(
-        self,
-        source: int,
-        regions: Iterable[tuple[int, int]],
-        goes_on: Callable[[int, int], bool] = lambda end, last_step: False,
-    ) -> Iterator[Line]:
-        """`regions` are in order. See `RegionReader.read_to` for `goes_on`."""
-        reader = RegionReader(self.scanned, self._label_check, source)
-        for start, end in regions:
-            reader.skip_to(start)
-            yield from reader.read_to(end, goes_on)
 
     def rank_of(self, line: Line) -> int | None:
         is_known = line.writer_id < len(self.roster.writers)
@@ -109,7 +95,7 @@ class LogContext:
             regions.setdefault(self.scanned.table.writers[writer].source, []).append((at, at + 1))
         time_outs = []
         for source, places in regions.items():
-            for line in self.lines(source, sorted(places)):
+            for line in lines_in(self.scanned, source, sorted(places)):
                 if line.has(Trait.WAITED):
                     text = rules.captures(line.matches[0].rule, line.message).get("seq", "")
                     sequence = int(text) if text.isdecimal() and len(text) < 19 else None
@@ -123,7 +109,7 @@ class LogContext:
         for source in self._logs:
             head = self.scanned.logs[source].read(0, max(_PID_SEARCH // len(self._logs), 8 << 10))
             places = [found.span() for found in _PID_BYTES.finditer(head)]
-            for line in self.lines(source, places[:_MOST_PID_LINES]):
+            for line in lines_in(self.scanned, source, places[:_MOST_PID_LINES]):
                 pids, ranks = _PID.findall(line.body), _RANK.findall(line.message)
                 if len(pids) == 1 and not line.writer.launcher and "worker" not in line.message:
                     rank = int(ranks[0]) if len(ranks) == 1 else self.rank_of(line)
@@ -137,7 +123,9 @@ class LogContext:
         source, start = last.place
         size, rank = self.scanned.sizes[source], self.rank_of(last)
         regions = [(start, start + 4 * _TAIL), (size - _TAIL, size)]
-        later = [line for line in self.lines(source, regions) if line.place > last.place]
+        later = [
+            line for line in lines_in(self.scanned, source, regions) if line.place > last.place
+        ]
         own = [line for line in later if rank is not None and self.rank_of(line) == rank]
         # Output from other ranks may be late, but not by much.
         by_writer = Counter(line.writer_id for line in self._steps(later))
@@ -184,7 +172,9 @@ class LogContext:
 
     def could_include(self, moment: float) -> bool:
         """False if the log's dates rule the moment out, in whatever zone it is written."""
-        heads = (self.lines(source, [(0, _TAIL)]) for source in self._logs[:_MOST_TAILS])
+        heads = (
+            lines_in(self.scanned, source, [(0, _TAIL)]) for source in self._logs[:_MOST_TAILS]
+        )
         starts, ends = (
             [
                 elapsed(_stamp(moment), line.time)
@@ -210,7 +200,7 @@ class LogContext:
     def _tails(self) -> list[list[Line]]:
         sizes = self.scanned.sizes
         longest = sorted(self._logs, key=sizes.__getitem__)[-_MOST_TAILS:]
-        tails = (list(self.lines(n, [(sizes[n] - _TAIL, sizes[n])])) for n in longest)
+        tails = (list(lines_in(self.scanned, n, [(sizes[n] - _TAIL, sizes[n])])) for n in longest)
         return [tail for tail in tails if tail]
 
 

@@ -10,16 +10,14 @@ from tlog.events.progress import ProgressReader
 from tlog.events.regions import RegionReader, plan_regions
 from tlog.events.skimming import skimmed_writers
 from tlog.rules import Trait
-from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 
 
 def collect(scanned: ScanResult) -> AssembledEvents:
     assembled = AssembledEvents(scanned.table, ProgressReader(scanned.compiled.rules))
-    label_check = LabelCheck(scanned.line_counts)
     skimmed = skimmed_writers(scanned)
     for source, regions in plan_regions(scanned, skimmed).items():
-        reader = RegionReader(scanned, label_check, source, skimmed)
+        reader = RegionReader(scanned, scanned.label_check, source, skimmed)
         assembler = EventAssembler(assembled)
         for start, end in regions:
             if reader.skip_to(start):

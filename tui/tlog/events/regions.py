@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
 
@@ -14,8 +14,8 @@ from tlog.events.patterns import MARKS, READ_ELSEWHERE
 from tlog.events.skimming import is_opening, mild_kinds
 from tlog.labels.json_lines import JsonLine
 from tlog.labels.levels import Level
-from tlog.labels.line import Line, message_in
-from tlog.labels.prefix import Prefix
+from tlog.labels.line import Line
+from tlog.labels.prefix import MAX_PREFIX
 from tlog.labels.rows import (
     CONTINUES,
     MIDLINE,
@@ -29,7 +29,7 @@ from tlog.scan.chunks import MAX_RECORD, read_chunk
 from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 from tlog.sources import LogExtent
-from tlog.text import inert, plain
+from tlog.text import inert
 
 Region = tuple[int, int]
 
@@ -40,6 +40,8 @@ _OVERRUN = 4 << 20  # how far an unfinished event may lead past its region
 _WIDEST_CROWD = 64 << 20
 _LAST_SAVES = 3
 _LONGEST_TEXT = 4000
+_LONGEST_RAW = MAX_PREFIX + _LONGEST_TEXT
+_LONGEST_STATE = 16 << 10  # of a progress bar
 _LEAD = 200
 
 
@@ -96,6 +98,24 @@ def _joined(regions: list[Region], first: int) -> list[Region]:
     return joined
 
 
+def lines_in(
+    scanned: ScanResult,
+    source: int,
+    regions: Iterable[Region],
+    is_unfinished: Callable[[int, int], bool] = lambda end, last_step: False,
+) -> Iterator[Line]:
+    """`regions` are in order. See `RegionReader.read_to` for `is_unfinished`."""
+    reader = RegionReader(scanned, scanned.label_check, source)
+    for start, end in regions:
+        reader.skip_to(start)
+        yield from reader.read_to(end, is_unfinished)
+
+
+def line_at(scanned: ScanResult, place: Place) -> Line:
+    """The record that starts there. Of a progress bar, it holds only the state that does."""
+    return RegionReader(scanned, scanned.label_check, place.source).record_at(place.offset)
+
+
 class RegionReader:
     """Lines of one source, in order."""
 
@@ -146,6 +166,18 @@ class RegionReader:
             self._offset += len(chunk)
             self._newlines += chunk.count(b"\n")
 
+    def record_at(self, offset: int) -> Line:
+        self.skip_to(offset)
+        log = self._extent.log
+        head = log.read(self._offset, offset - self._offset)
+        label = head.partition(b"\r")[0][:MAX_PREFIX] if b"\r" in head else b""
+        state = (log.read(offset, _LONGEST_STATE).splitlines() or [b""])[0]
+        line = next(self._lines(label + state + b"\n"))
+        line.place = Place(self._source, offset)
+        if line.writer_id >= len(self._scanned.line_counts.by_writer):  # the scan saw no such one
+            line.writer_id = 0
+        return line
+
     def _line_start(self, offset: int) -> int:
         for reach in (512, 16 << 10, MAX_RECORD):
             start = max(offset - reach, self._offset)
@@ -171,22 +203,18 @@ class RegionReader:
             *(c[is_wanted].tolist() for c in columns), strict=True
         ):
             text = rows.text[text_starts[row] : text_starts[row + 1]].rstrip(b"\r\n")
-            who, prefix = self._who(writer), prefixes[row]
-            is_false = who.doubted != table.writers[writer].doubted
-            prefix = parser.parse(text, sure=True) if is_false else prefix
-            cut = parser.message_start(text, prefix)
+            who = self._who(writer)
             line = Line(
                 Place(self._source, self._offset + starts[row]),
                 self._file,
                 None if self._extent.log.skipped else number,
-                text[: cut + _LONGEST_TEXT],
-                *(writer, who, flags, parser, is_false),
+                text if row in hit else text[:_LONGEST_RAW],  # a hit may lie anywhere
+                *(writer, who, flags, parser, who.doubted != table.writers[writer].doubted),
             )
-            # The labeller has found the prefix, and a hit may lie past the text that is kept.
-            line.prefix, line.header = prefix, plain(text[prefix.label_end : cut])
-            line.message = message_in(text if row in hit else line.raw, prefix, cut)
+            line.split(None if line.has_false_label else prefixes[row])
+            line.raw = line.raw[:_LONGEST_RAW]
             if line.message.startswith('{"'):
-                yield from self._json_lines(line, text, prefix, row in hit)
+                yield from self._json_lines(line, text, row in hit)
                 continue
             if row in hit or line.level >= Level.ERROR:
                 self._match(line)
@@ -218,9 +246,9 @@ class RegionReader:
             line.message = line.message[:_LEAD] + "…" * (cut > 0) + rest
             line.matches = [replace(m, start=m.start - cut, end=m.end - cut) for m in line.matches]
 
-    def _json_lines(self, line: Line, text: bytes, prefix: Prefix, hit: bool) -> Iterator[Line]:
+    def _json_lines(self, line: Line, text: bytes, hit: bool) -> Iterator[Line]:
         """A traceback inside a JSON string counts as the lines it holds."""
-        record = JsonLine(text[text.find(b"{", prefix.header_end) :])
+        record = JsonLine(text[text.find(b"{", line.prefix.header_end) :])
         inside = [each for each in record.strings() if "Traceback (most recent call" in each]
         if hit and not inside:
             self._match(line)

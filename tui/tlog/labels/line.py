@@ -81,11 +81,11 @@ class Line:
 
     @cached_property
     def message(self) -> str:
-        return message_in(self.raw, self.prefix, self._cuts[1])
+        return hide_secrets(self.verbatim_message)
 
     @property
     def verbatim_message(self) -> str:
-        return _verbatim_message(self.raw, self.prefix, self._cuts[1])
+        return self._message_from(self._cuts[1])
 
     @property
     def body(self) -> str:
@@ -94,8 +94,17 @@ class Line:
 
     @cached_property
     def prefix(self) -> Prefix:
-        may_doubt = self.starts_line or self.raw.startswith(b"[")  # MPICH labels in mid-line
-        return self.parser.parse(self._head, self.has_false_label or not may_doubt)
+        return prefix_of(self.parser, self._head, self.flags, self.has_false_label)
+
+    def split(self, prefix: Prefix | None) -> None:
+        """Work out the header and message now, from a `raw` without escapes and its known prefix.
+
+        It gives what the properties give, in half the time.
+        """
+        prefix = self.prefix = prefix or self.prefix
+        start = self.parser.message_start(self.raw, prefix)
+        self.header = plain(self.raw[prefix.label_end : start])
+        self.message = hide_secrets(self._message_from(start))
 
     def has(self, trait: Trait) -> bool:
         return bool(self.matches) and trait in self.matches[0].rule.traits
@@ -120,13 +129,14 @@ class Line:
         cuts = [self.prefix.label_end, self.parser.message_start(self._head, self.prefix)]
         return raw_offsets(self.raw[:_HEAD], cuts)
 
+    def _message_from(self, start: int) -> str:
+        """Without what a launcher or a browser has added to it."""
+        message = verbatim(without_repeated_label(self.raw, self.prefix, start))
+        is_table_row = self.prefix.collector_end and self.raw.startswith(b"| ")
+        return message.removesuffix(" |").removesuffix(" |") if is_table_row else message
 
-def message_in(line: bytes, prefix: Prefix, start: int) -> str:
-    return hide_secrets(_verbatim_message(line, prefix, start))
 
-
-def _verbatim_message(line: bytes, prefix: Prefix, start: int) -> str:
-    """The text from `start`, without what a launcher or a browser has added to it."""
-    message = verbatim(without_repeated_label(line, prefix, start))
-    is_table_row = prefix.collector_end and line.startswith(b"| ")
-    return message.removesuffix(" |").removesuffix(" |") if is_table_row else message
+def prefix_of(parser: PrefixParser, text: bytes, flags: int, has_false_label: bool) -> Prefix:
+    """Of a row, as the scan read it. In mid-line, only MPICH has a label that may be plain text."""
+    may_doubt = not flags & MIDLINE or text.startswith(b"[")
+    return parser.parse(text, sure=has_false_label or not may_doubt)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tlog.errors import report_bug
+from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.labels.times import SECOND, elapsed
@@ -19,7 +20,6 @@ from tlog.metrics.findings.nonfinite import final_run
 from tlog.metrics.findings.robust import median
 from tlog.metrics.sample import WINDOWS, Sample
 from tlog.metrics.series import Series
-from tlog.metrics.source_line import line_at
 from tlog.metrics.thinning import thin
 from tlog.numbers.counters import StepCounters, step_counters
 from tlog.numbers.store import pack_place
@@ -177,7 +177,7 @@ class _Reading:
         return Position(step, printed, line)
 
     def _line(self, place: Place) -> Line:
-        return line_at(self._scanned, self._roster, place)
+        return line_at(self._scanned, place)
 
     def _loss(self) -> tuple[float, ...]:
         if (loss := self._sample.metrics.loss) is None:

@@ -7,9 +7,9 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
+from tlog.events.regions import line_at
 from tlog.labels.rows import Place, join_continuations
 from tlog.metrics.catalogue import MetricSet
-from tlog.metrics.source_line import line_at
 from tlog.numbers.reader import LONGEST_LINE, NumberReader
 from tlog.numbers.store import NumberStore, pack_place
 from tlog.numbers.vocabulary import vocabulary_of
@@ -133,7 +133,7 @@ class Sample:
         rows = self._scanned.compiled.labeller.label(table, source, data)
         join_continuations(rows, table.wrappers.values, None)
         if start and self._scanned.logs[source].read(start - 1, 1) == b"\r":
-            rows.writers[0] = line_at(self._scanned, self._roster, Place(source, start)).writer_id
+            rows.writers[0] = line_at(self._scanned, Place(source, start)).writer_id
         writers = np.where(rows.writers < len(self._roster.writers), rows.writers, 0)
         places = rows.starts[:-1] + pack_place(source, start)
         self._store.add(rows.text, rows.text_starts, writers, places)

@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -31,6 +32,7 @@ from tlog.scan.chunk_scanner import (
 from tlog.scan.chunks import MAX_RECORD, chunk_length
 from tlog.scan.format_inference import InferredFormats
 from tlog.scan.hits import Hits, HitTable
+from tlog.scan.label_check import LabelCheck
 from tlog.scan.line_counts import LineCounts, LineTally, WriterLines
 from tlog.sources import Log, LogExtent
 from tlog.sources.stored_log import StoredLog
@@ -71,6 +73,10 @@ class ScanResult:
     checkpoints: tuple[tuple[tuple[int, int], ...], ...]
     line_counts: LineCounts
     hits: Hits
+
+    @cached_property
+    def label_check(self) -> LabelCheck:
+        return LabelCheck(self.line_counts)
 
     def between(self, starts: Sequence[int], ends: Sequence[int]) -> ScanResult:
         """Only one part of each log, such as a launch. Offsets and line numbers stay the same."""

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from tlog.dumps.log_context import LogContext
 from tlog.dumps.model import Stack
 from tlog.dumps.stacks.text import StackParser
+from tlog.events.regions import lines_in
 from tlog.events.stack_marks import FAULTHANDLER_MARK, STACK_MARKS
 from tlog.matching.scanner import Scanner, compile_patterns
 from tlog.sources import Log
@@ -60,7 +61,7 @@ def _parse(context: LogContext, source: int, marks: list[int]) -> list[Stack]:
     def goes_on(end: int, last_step: int) -> bool:
         return last_taken >= last_step
 
-    for line in context.lines(source, _regions(marks), goes_on):
+    for line in lines_in(context.scanned, source, _regions(marks), goes_on):
         writer = line.writer.labels
         if writer not in parsers:
             parsers[writer] = StackParser(context.scanned.compiled.rules, line.file)
