@@ -10,7 +10,7 @@ def run(hosts=(), blamed=None, outcome="finished", signature="a", **more):
         more |= {"signature": signature, "title": signature.upper()}
         outcome = "failed"
     blamed_hosts = (blamed,) if blamed else ()
-    return RunSummary("r", (), outcome, "", hosts=tuple(hosts), blamed_hosts=blamed_hosts, **more)
+    return RunSummary("r", (), outcome, "", hosts=tuple(hosts), hosts_at_fault=blamed_hosts, **more)
 
 
 def test_a_busy_host_does_not_look_like_a_bad_one():

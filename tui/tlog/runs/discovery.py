@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from tlog.errors import TlogError
-from tlog.runs.grouping import FoundRun, group_runs
+from tlog.runs.grouping import WANDB_RUN, FoundRun, group_runs
 from tlog.sources.files.discovery import find_all, sniff
 from tlog.sources.files.file_system import FileSystem
+from tlog.sources.files.halves import stdout_half
 from tlog.sources.files.local import LocalFileSystem
 from tlog.sources.formats.detect import Content
-from tlog.sources.specs import PipeSpec, parse
+from tlog.sources.specs import PipeSpec, expand, parse
 from tlog.sources.ssh.file_system import SCRIPT, RemoteFileSystem
 from tlog.sources.ssh.link import LinkError, SshLink, ssh_words
 
@@ -29,6 +30,10 @@ _NOT_A_LOG = re.compile(
       | /events\.out\.tfevents[^/]* | /(?:wandb|checkpoint-\d+|site-packages)/.*
     )$""",
     re.VERBOSE | re.IGNORECASE,
+)
+# In a W&B run's folder only output.log is the job's. The rest, with its tracebacks, is W&B's own.
+_OF_WANDB = re.compile(
+    rf"{WANDB_RUN}/(?!files/output\.log$)|(?:^|/)wandb/(?:debug[\w.-]*\.log$|latest-run/)"
 )
 
 
@@ -54,6 +59,23 @@ def find_runs(
     for problem in problems:
         warn(f"skipped {problem}")
     return [*group_runs(names), *(FoundRun(name, (name,)) for name in unreadable)]
+
+
+def each_as_a_run(
+    specs: Sequence[str], ssh_command: str | None, warn: Callable[[str], None]
+) -> list[FoundRun]:
+    """Each source is a run, but for a job's .out and .err. A lone folder is searched for runs."""
+    names = list(dict.fromkeys(name for spec in specs for name in expand(spec)))
+    if (
+        len(names) == 1
+        and os.path.isdir(names[0])
+        and len(runs := find_runs(names, ssh_command, warn)) > 1
+    ):
+        return runs
+    halves: dict[str, list[str]] = {}
+    for name in names:
+        halves.setdefault(stdout_half(name), []).append(name)
+    return [FoundRun(out if out in both else both[0], tuple(both)) for out, both in halves.items()]
 
 
 @contextmanager
@@ -98,7 +120,8 @@ def _logs_on(
 def _likely_logs(paths: list[str], root: str) -> list[str]:
     """Where nothing looks like a log, all might be: a folder of JSON exports, say."""
     below = root or os.path.dirname(os.path.commonprefix(paths))  # noqa: RUF071
-    return [p for p in paths if not _NOT_A_LOG.search("/" + p.removeprefix(below))] or paths
+    own = [path for path in paths if not _OF_WANDB.search(path)] or paths
+    return [p for p in own if not _NOT_A_LOG.search("/" + p.removeprefix(below))] or own
 
 
 def _readable_as_logs(disk: FileSystem, paths: list[str], problems: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from tlog.sources.files.halves import stdout_half
 from tlog.text import natural_key
 
 _Key = tuple[str, ...]
@@ -22,7 +23,7 @@ def _any_of(words: str) -> re.Pattern[str]:
     return re.compile("|".join(words.split()))
 
 
-_STREAM = _any_of("(?:std)?(?:out|err) logs? txt jsonl? pkl pickle ou er")
+_STREAM = _any_of("(?:std)?(?:out|err) logs? txt jsonl? pkl pickle ou")
 _COMMON = _any_of("""
     slurm jobs? runs? train training launcher torchrun main master head console driver nohup
     outputs? errors? debug nccl ncclras comm lib traces? fr flight recorder dumps? stacks?
@@ -32,7 +33,7 @@ _PARAMETER = _any_of("seed fold trial run exp lr bs batch epochs? steps? iter ck
 _COMPRESSED_OR_ROTATED = re.compile(
     r"(?:(?<=\.log|\.out|\.err|\.txt)\.\d{1,2})?(?:\.(?:gz|bz2|xz|zst))?$"
 )
-_PBS = re.compile(r"\.[oe](?=\d+(?:[-.]\d+)?$)")
+_PBS = re.compile(r"\.o(?=\d+(?:[-.]\d+)?$)")
 _SUBMITIT_TASK = re.compile(r"(?<=\d)_\d+_log(?=\.(?:out|err)$)")
 _MPI_RANK = re.compile(r"(?<=@)(\d+)\.\d+(?=\.(?:out|err)$)")
 _SRUN_STEP = re.compile(r"(?<=\d{3})\.(?:\d{1,3}|batch)(?=\.(?:out|err)$)")
@@ -48,6 +49,8 @@ _HOST_AFTER_JOB = re.compile(r"(?:^| )(\d{3,9}(?: \d{1,5})?)( ([a-z]+)[a-z\d ]*\
 _JOB_AT_END = re.compile(r"(?:^|(\S+) )(\d{5,9})((?: \d{1,5})?)$")
 _NUMBERS = re.compile(r"\d{3,9}(?: \d{1,5})?")
 _DATE = re.compile(r"(?<!\d)20\d\d ?[01]\d ?[0-3]\d")
+WANDB_RUN = r"(?:^|/)(?:offline-)?run-\d{8}_\d{6}-[^/]+"
+_IN_WANDB_RUN = re.compile(rf"({WANDB_RUN})/.*")
 _LAUNCH = re.compile(r"(?:^|/)([^/]+)_([a-z\d_]{8})/attempt_\d+/.*")
 
 
@@ -83,6 +86,9 @@ def group_runs(names: Iterable[str]) -> list[FoundRun]:
 
 def _parse_name(name: str) -> _ParsedName:
     path = os.path.normpath(re.sub(r"^[^/]*:(?=[^\d])", "", name))
+    if in_wandb := _IN_WANDB_RUN.search(path):
+        return _ParsedName((path[: in_wandb.end(1)],), is_part=False, is_launch=False)
+    path = stdout_half(path)
     launch = _LAUNCH.search(path)
     *folders, file = (path[: launch.start()] + "/" if launch else path).split("/")
     key: list[str] = []
@@ -180,7 +186,11 @@ def _titles(runs: list[list[str]]) -> list[str]:
             folder = shared[: launch.start()]
         elif launch:
             folder = shared[: launch.end(2)]
-        if len(files) > 1 and folder and runs_under[folder] == 1 and not re.search(r"\d{3}", start):
+        if in_wandb := _IN_WANDB_RUN.search(files[0]):
+            titles.append(files[0][: in_wandb.end(1)])
+        elif (
+            len(files) > 1 and folder and runs_under[folder] == 1 and not re.search(r"\d{3}", start)
+        ):
             titles.append(folder)
         elif len(files) > 1 and (whole_words := re.match(r"(.+)[-_.]", start)):
             titles.append(shared.removesuffix(start) + whole_words[1])

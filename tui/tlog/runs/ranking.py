@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from tlog.runs.causes import link
 from tlog.runs.summary import UNREADABLE, RunSummary
 from tlog.text import natural_key
 
@@ -23,7 +24,7 @@ _CHANCE = 0.05  # of calling any host suspect, if all are alike
 
 @dataclass(frozen=True)
 class RunGroup:
-    """The runs that one signature ended, or those in one other state."""
+    """The runs that one cause ended, or those in one other state."""
 
     state: str
     signature: str | None
@@ -64,19 +65,19 @@ class HostRecord:
 
 class Survey:
     def __init__(self, runs: Iterable[RunSummary]) -> None:
-        self.runs = tuple(runs)
+        self.runs = _with_one_name_for_each_host(tuple(runs))
         self.counts = Counter(run.state for run in self.runs)
 
     @cached_property
     def causes(self) -> list[RunGroup]:
-        by_signature: dict[str | None, list[RunSummary]] = defaultdict(list)
-        for run in self.runs:
-            if run.failed:
-                by_signature[run.signature].append(run)
-        groups = [
-            RunGroup("failed", signature, runs[0].title or "Failed", tuple(runs))
-            for signature, runs in by_signature.items()
-        ]
+        failed = [run for run in self.runs if run.failed]
+        groups, titles = [], Counter[str]()
+        for places in link([run.cause_keys or [run.signature] for run in failed]):
+            runs = tuple(failed[at] for at in places)
+            title = runs[0].title or "Failed"
+            titles[title] += 1
+            title += f" ({titles[title]})" * (titles[title] > 1)  # the same words from other code
+            groups.append(RunGroup("failed", runs[0].signature, title, runs))
         return sorted(groups, key=lambda group: (-len(group.runs), -(group.gpu_hours_lost or 0)))
 
     @cached_property
@@ -104,17 +105,42 @@ class Survey:
         return sum(not run.hosts and run.outcome != UNREADABLE for run in self.runs)
 
 
+def _with_one_name_for_each_host(runs: tuple[RunSummary, ...]) -> tuple[RunSummary, ...]:
+    """Slurm says `gpu07` where torchrun says `gpu07.example.org`. The short name is kept."""
+    names = {host for run in runs for host in run.hosts}
+    full = Counter(name.partition(".")[0] for name in names if "." in name)
+    # `gpu07.east` and `gpu07.west` may be two machines.
+    renamed = {
+        n: short for n in names if full[short := n.partition(".")[0]] == 1 and short in names
+    }
+
+    def rename(hosts: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(renamed.get(host, host) for host in hosts))
+
+    return tuple(
+        run
+        if rename(run.hosts) == run.hosts
+        else replace(
+            run,
+            hosts=rename(run.hosts),
+            blamed_hosts=rename(run.blamed_hosts),
+            hosts_at_fault=rename(run.hosts_at_fault),
+        )
+        for run in runs
+    )
+
+
 def recurring_hosts(runs: Sequence[RunSummary]) -> dict[str, int]:
-    counts = Counter(host for run in runs if run.failed for host in run.blamed_hosts)
+    counts = Counter(host for run in runs for host in run.hosts_at_fault)
     return {host: count for host, count in counts.most_common() if count > 1}
 
 
 def _record(host: str, runs: list[RunSummary], is_suspect: bool) -> HostRecord:
     failed = [run for run in runs if run.failed]
-    causes = Counter(run.signature for run in failed if host in run.blamed_hosts)
+    causes = Counter(run.signature for run in failed if host in run.hosts_at_fault)
 
     def order(run: RunSummary) -> tuple[bool, int]:
-        return not run.failed, -causes[run.signature] * (host in run.blamed_hosts)
+        return not run.failed, -causes[run.signature] * (host in run.hosts_at_fault)
 
     return HostRecord(host, tuple(sorted(runs, key=order)), len(failed), causes.total(), is_suspect)
 
@@ -123,7 +149,7 @@ def _suspects(runs: Sequence[RunSummary], run_counts: dict[str, int]) -> set[str
     """Blamed too often for all causes together, or for one: bugs can drown a rarer fault."""
     by_cause: dict[str | None, Counter[str]] = defaultdict(Counter)
     for run in runs:
-        by_cause[run.signature].update(run.blamed_hosts if run.failed else ())
+        by_cause[run.signature].update(run.hosts_at_fault)
     tallies = [sum(by_cause.values(), Counter[str]()), *by_cause.values()]
     tallies = [blames for blames in tallies if blames.total() > 1]
     tests, all_runs = len(tallies) * len(run_counts), sum(run_counts.values())

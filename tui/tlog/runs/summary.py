@@ -1,4 +1,4 @@
-"""Read one run, and keep the few facts about it that a survey needs. This is what workers do."""
+"""What a worker does: read one run, and keep the few facts that ranking the runs needs."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 import pickle
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -16,6 +16,7 @@ from tlog.labels.times import SECOND, elapsed
 from tlog.rules import RuleSet
 from tlog.rules.lookup import built_in_packs, combine, user_packs
 from tlog.run import Run, Snapshot
+from tlog.runs.causes import cause_keys, hosts_at_fault
 from tlog.runs.several_jobs import warning_of_several_jobs
 from tlog.sources.opening import open_sources
 from tlog.sources.slurm import SlurmJob
@@ -50,12 +51,14 @@ class RunSummary:
     sentence: str
     loss_went_bad: bool = False
     signature: str | None = None  # of the cause
+    cause_keys: frozenset[Hashable] = frozenset()  # see `cause_keys`
     title: str | None = None
     confidence: str | None = None
     file: str | None = None  # where the cause is
     line: int | None = None
     blamed: tuple[int, ...] = ()
     blamed_hosts: tuple[str, ...] = ()
+    hosts_at_fault: tuple[str, ...] = ()  # only for a cause that a host can have
     hosts: tuple[str, ...] = ()
     world_size: int = 0
     seconds: float | None = None
@@ -144,6 +147,7 @@ def _summary(task: RunTask, snapshot: Snapshot) -> RunSummary:
     # A failure on every rank says nothing about any one machine.
     is_everyones = len(verdict.blamed) >= details.world_size > 1
     blamed_hosts = () if is_everyones else verdict.blamed_hosts
+    at_fault = hosts_at_fault(verdict, blamed_hosts)
     return RunSummary(
         name=inert(task.name),
         sources=task.sources,
@@ -151,13 +155,15 @@ def _summary(task: RunTask, snapshot: Snapshot) -> RunSummary:
         sentence=_sentence(verdict, snapshot.stall),
         loss_went_bad=verdict.loss_went_bad,
         signature=cause.signature if cause else None,
+        cause_keys=cause_keys(cause) if cause else frozenset(),
         title=cause.title if cause else None,
         confidence=verdict.confidence.value,
         file=cause.first.line.file if cause else None,
         line=cause.first.line.number if cause else None,
         blamed=verdict.blamed,
         blamed_hosts=blamed_hosts,
-        hosts=tuple(dict.fromkeys((*details.hosts, *blamed_hosts))),
+        hosts_at_fault=at_fault,
+        hosts=tuple(dict.fromkeys((*details.hosts, *blamed_hosts, *at_fault))),
         world_size=details.world_size,
         seconds=details.seconds,
         gpu_hours_lost=_gpu_hours_lost(verdict),
