@@ -1,1 +1,1 @@
-"""Fold what ranks say alike, and find where two of them differ."""
+"""Compare lines: fold those that are alike, diff two ranks, or set a run against a good one."""

@@ -14,10 +14,10 @@ import numpy as np
 from tlog.columns import Array
 from tlog.compare.ordering import is_among
 
-# Agreeing again takes this many items in a row. What lies between is tried with the next width.
+# So many equal items in a row end a mismatch. What was skipped is tried with the next width.
 _WIDTHS = (6, 3, 1)
 _MIX = -0x61C8864680B583EB
-_PATIENCE = 0xFFFF  # steps between checks
+_CHECK_EVERY = 0xFFFF  # steps
 
 
 def align(left: Array, right: Array, check: Callable[[], object] = bool) -> tuple[Array, Array]:
@@ -28,7 +28,7 @@ def align(left: Array, right: Array, check: Callable[[], object] = bool) -> tupl
     if len(head) == shortest:
         return head, head
     left, right = left[len(head) :], right[len(head) :]
-    # What only one side ever says would get in the way of agreeing again.
+    # Items that only one side has would break up the rows of equal items.
     lefts, rights = _shared(left, right), _shared(right, left)
     walk = _Walk(left[lefts], right[rights], check)
     walk.match(0, len(lefts), 0, len(rights), 0)
@@ -52,7 +52,7 @@ class _Walk:
     def match(self, i: int, i_stop: int, j: int, j_stop: int, level: int) -> None:
         left, right = self._grams[-1]
         while i < i_stop and j < j_stop:
-            if not i & _PATIENCE:
+            if not i & _CHECK_EVERY:
                 self._check()
             if left[i] == right[j]:
                 self.pairs.extend((i, j))
@@ -69,7 +69,7 @@ class _Walk:
         on_right: dict[int, int] = {}
         i_last, j_last = i_stop - _WIDTHS[level], j_stop - _WIDTHS[level]
         for step in range(max(i_last - i, j_last - j) + 1):
-            if step & _PATIENCE == _PATIENCE:
+            if step & _CHECK_EVERY == _CHECK_EVERY:
                 self._check()
             if i + step <= i_last:
                 if (gram := left[i + step]) in on_right:

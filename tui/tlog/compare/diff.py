@@ -1,10 +1,4 @@
-"""Align two streams with their variable parts masked, and find the rank that is the odd one out.
-
-    pair = odd_one_out(index, verdict.blamed, cancelled)   # .odd, .peer, .stands_out
-    result = diff(left_view, right_view, cancelled)
-    result.parting                 # the Hunk where they part ways; None if they are alike
-    result.hunks, result.hunk(n)   # every difference, as ranges of positions in the two views
-    result.across(position, side)  # the position that faces it in the other view
+"""`diff` aligns two streams, and `odd_one_out` finds the rank that differs from the others.
 
 Both read every row, so call them in a thread. They raise Cancelled once `cancelled()` is true.
 """
@@ -89,7 +83,7 @@ def diff(left: View, right: View, cancelled: Callable[[], bool] = bool) -> Diff:
 
 
 def _parting(hunks: Array, agreeing_after: Array) -> int | None:
-    """From where they differ more than they agree. If they always come together, the largest."""
+    """The hunk after which they differ more than they agree, or else the largest."""
     if not len(hunks):
         return None
     lefts, rights = hunks[:, 1] - hunks[:, 0], hunks[:, 3] - hunks[:, 2]

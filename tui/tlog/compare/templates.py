@@ -1,4 +1,4 @@
-"""What a line says once its labels are gone and its variable parts are masked.
+"""The shapes of many lines at once: a hash of each without its labels and variable parts.
 
 Times, addresses and pids are noise. Other numbers are masked too, but can be shown as ranges.
 Counters, such as a step or a source line, say *where* a rank is, so they keep lines apart.
@@ -95,7 +95,7 @@ class Masker:
         return masked
 
     def parts(self, rows: Array | range) -> Iterator[tuple[slice, Masked]]:
-        """A part of the rows at a time, for those who keep less than all its columns."""
+        """As `mask`, a part of the rows at a time."""
         done = 0
         for batch in batches(self.index, rows, most_bytes=2 << 20):
             self.check()

@@ -11,8 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tlog.compare.against import ChangedSetting, Message
-from tlog.compare.noise import NoiseMask
+from tlog.compare.against import ChangedSetting, Message, NoiseMask
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.masks import without_bars

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from tlog.compare.against import ChangedSetting, GoodRunComparison, Message
-from tlog.compare.noise import NoiseMask
+from tlog.compare.against import ChangedSetting, GoodRunComparison, Message, NoiseMask
 from tlog.run import Snapshot
 from tlog.runs.curves import CurvePair, compare_curves
 from tlog.runs.grouping import group_runs

@@ -1,4 +1,4 @@
-"""The workers of a Dask cluster that somebody has started, and that sees the same files."""
+"""The workers of a Dask cluster that is already running, and that sees the same files."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Put runs through an executor: local processes, or a Dask cluster."""
+"""Read runs side by side, on local processes or a Dask cluster."""
 
 from __future__ import annotations
 
@@ -31,25 +31,25 @@ _TICK = 0.25
 class Workers:
     start: Callable[[], AbstractContextManager[Executor]]  # called again if the executor breaks
     at_once: int  # runs to hand over, so that no worker idles and memory stays flat
-    check: Callable[[], None] = lambda: None  # raises TlogError if waiting is in vain
+    check: Callable[[], None] = lambda: None  # raises TlogError if the workers are gone
 
 
 def summarise_all(
     tasks: Sequence[RunTask], workers: Workers, is_cancelled: Callable[[], bool] = bool
 ) -> Generator[tuple[int, RunSummary]]:
     """Each task's number and summary, as they come."""
-    waiting, suspects = deque(range(len(tasks))), deque[int]()
-    while (waiting or suspects) and not is_cancelled():
+    waiting, to_retry = deque(range(len(tasks))), deque[int]()
+    while (waiting or to_retry) and not is_cancelled():
         # A process that dies takes the pool's other runs with it. Those get a second try alone.
-        is_retry = bool(suspects)
-        queue, at_once = (suspects, 1) if is_retry else (waiting, workers.at_once)
+        is_retry = bool(to_retry)
+        queue, at_once = (to_retry, 1) if is_retry else (waiting, workers.at_once)
         with workers.start() as executor:
             for number, future in _completed(
                 executor, tasks, queue, at_once, workers, is_cancelled
             ):
                 error = None if future.cancelled() else future.exception()
                 if isinstance(error, BrokenExecutor) and not is_retry:
-                    suspects.append(number)
+                    to_retry.append(number)
                 elif error or future.cancelled():
                     workers.check()
                     task = tasks[number]
@@ -98,7 +98,7 @@ def in_this_process() -> Workers:
 @contextmanager
 def local_processes(count: int) -> Iterator[Workers]:
     context = multiprocessing.get_context("spawn")  # forking is unsafe once there are threads
-    # It needs the real stderr, which the browser hides.
+    # The tracker needs the real stderr, which the browser hides.
     resource_tracker.ensure_running()
     others, is_in_use = set(multiprocessing.active_children()), threading.Lock()
 

@@ -1,4 +1,4 @@
-"""What differs between any two runs of one job, and so is no news."""
+"""What differs between any two runs of one job, and so is not reported."""
 
 from __future__ import annotations
 
@@ -38,7 +38,7 @@ _LONGEST_MESSAGE = 20_000
 
 
 def names_the_run(setting: str) -> bool:
-    """Its value, such as an output folder, turns up in other lines too."""
+    """Whether its value, such as an output folder, names the run in other lines too."""
     return bool(_RUN_NAME.search(words_of(setting)))
 
 
@@ -67,7 +67,7 @@ class NoiseMask:
         return ADDRESS.sub("<address>", _GPU_NUMBER.sub("", text))
 
     def shown(self, message: str) -> str:
-        """For a reader, who needs the numbers."""
+        """A message for a report: only the run's name and ports are replaced."""
         return self._made_up.sub("<run>", _PORT.sub(":<port>", message))
 
     def kind(self, message: str) -> str:

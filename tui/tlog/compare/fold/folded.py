@@ -1,10 +1,4 @@
-"""Collapse what many ranks say alike into one line, and floods into a count.
-
-    folded = fold(view, cancelled)     # in a thread; raises Cancelled once `cancelled()` is true
-    len(folded)                        # a position is a folded line's place
-    folded.lines(start, stop)          # FoldedLine: label, text, rare, ...; quick enough to draw
-    folded.members(position)           # the rows behind it, for expanding
-    folded.position(row)               # the folded line that holds a row
+"""A view with its lines folded, and the text and label of each folded line.
 
 Streams are aligned as in a diff, so the lines that name a rank are that rank's log in its order.
 Every row of the view belongs to exactly one folded line.
@@ -18,8 +12,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from tlog.columns import Array, distinct
-from tlog.compare.fold_groups import group
-from tlog.compare.number_ranges import extremes, with_ranges
+from tlog.compare.fold.groups import group
+from tlog.compare.fold.number_ranges import extremes, with_ranges
 from tlog.compare.ordering import grouped
 from tlog.compare.templates import Masker
 from tlog.index.batches import batches, number_streams
@@ -37,7 +31,7 @@ class FoldedLine:
     count: int  # members
     streams: tuple[Stream, ...]  # in the roster's order
     text: str  # without labels, safe for a terminal, and with `low…high` where numbers differ
-    rare: bool  # few ranks say it; or, without ranks, it has no twin where many lines have
+    rare: bool  # few ranks say it; or, without ranks, it has no copy where many lines have
 
     @property
     def ranks(self) -> tuple[int, ...]:
@@ -135,7 +129,7 @@ class Folded:
 
 
 def fold(view: View, cancelled: Callable[[], bool] = bool) -> Folded:
-    """Reads every row of the view once. `cancelled` is asked several times a second."""
+    """Reads every row of the view once. Raises Cancelled soon after `cancelled()` is true."""
     masker = Masker(view.index, cancelled)
     folded = Folded(view, masker)
     masker.cancelled = bool  # drawing is never cancelled

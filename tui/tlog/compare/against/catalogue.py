@@ -1,4 +1,4 @@
-"""What a run says, without the repetition: its settings, and one line of each shape."""
+"""A run's catalogue: its settings, and one line of each shape."""
 
 from __future__ import annotations
 
@@ -10,8 +10,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tlog.columns import Array, Column
-from tlog.compare.noise import is_noise, names_the_run
-from tlog.compare.setting_forms import ParsedSetting, SettingsReader, SettingSyntax, stated_anywhere
+from tlog.compare.against.noise import is_noise, names_the_run
+from tlog.compare.against.setting_forms import (
+    ParsedSetting,
+    SettingsReader,
+    SettingSyntax,
+    stated_anywhere,
+)
 from tlog.compare.templates import ALARMING, FRAME, Masker
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
@@ -55,13 +60,13 @@ class Setting:
 
     @property
     def varies(self) -> bool:
-        """By rank or over time, so that it describes the run's state rather than its set-up."""
+        """Whether it has so many values that it is the run's state rather than its set-up."""
         if self.form is SettingSyntax.LISTED:
             return len(self.values) > _MOST_VALUES
         return len(self.values) > (_MOST_STAGES if _is_size(self.name) else 1)
 
 
-class SettingsAndShapes:
+class Catalogue:
     """Grows with its run. Shapes (see `templates`) are numbered in order of appearance."""
 
     def __init__(self) -> None:

@@ -1,4 +1,4 @@
-"""Decide which lines fold together: twins, then alike streams, then floods."""
+"""Which lines fold together: copies within a stream, then across streams, then repeats."""
 
 from __future__ import annotations
 
@@ -9,16 +9,16 @@ import numpy as np
 
 from tlog.columns import Array, distinct
 from tlog.compare.align import align
-from tlog.compare.copies import first_copies
+from tlog.compare.fold.copies import first_copies
 from tlog.compare.ordering import grouped, is_among
 from tlog.compare.templates import Masker
 from tlog.ranks.roster import Stream, StreamKind
 
 _AT_ONCE = 8  # outlines merged one after another; more are merged as a tree, which bounds the cost
-_FLOOD = 3  # repeats
+_FEWEST_REPEATS = 3
 _LONGEST_CYCLE = 48  # lines
 _FEW = 1 / 3  # of the ranks, at most
-_MANY_TWINS = 1 / 3  # of a stream's lines, at least
+_MANY_COPIES = 1 / 3  # of a stream's lines, at least
 
 
 class _Outline(NamedTuple):
@@ -40,7 +40,7 @@ class _Aligned(NamedTuple):
     parents: Array  # for each line, another of its group, which leads to the head
     heads: Array  # for each group, in the order of the log
     peers: Array  # for each group: how many streams might have said it
-    has_twins: Array  # for each stream
+    has_copies: Array  # for each stream
 
 
 def group(
@@ -56,16 +56,16 @@ def group(
         numbers[here] = of_writer[masked.writers]
     by_stream, bounds = grouped(numbers, len(streams))
     lines = np.split(by_stream, bounds[1:-1])
-    parents, heads, peers, has_twins = _align(keys, kinds, lines, streams, masker.check)
+    parents, heads, peers, has_copies = _align(keys, kinds, lines, streams, masker.check)
     shapes = shapes[heads]
     del keys, kinds
     groups = _number_groups(parents, heads)
     del parents
-    crowds = _crowds(groups, lines, len(heads))
+    said_by = _group_streams(groups, lines, len(heads))
     del lines, by_stream
-    rare = (crowds.lines == 1) & has_twins[crowds.leaders]
-    rare |= crowds.sizes <= np.maximum(_FEW * peers, peers > 1)
-    firsts = _floods(shapes, crowds, masker.check)
+    rare = (said_by.lines == 1) & has_copies[said_by.firsts]
+    rare |= said_by.sizes <= np.maximum(_FEW * peers, peers > 1)
+    firsts = _repeats(shapes, said_by, masker.check)
     kept = firsts == np.arange(len(firsts))
     positions = (kept.cumsum() - 1).astype(np.uint32)[firsts]
     return Grouping(numbers, positions[groups], rare[kept])
@@ -80,16 +80,16 @@ def _align(
 ) -> _Aligned:
     parents = np.arange(len(keys), dtype=np.uint32)
     families: dict[StreamKind, list[_Outline]] = {}  # streams fold only with their own kind
-    has_twins = np.zeros(len(streams), bool)
+    has_copies = np.zeros(len(streams), bool)
     for number, (stream, lines) in enumerate(zip(streams, lines_of_streams, strict=True)):
         if not len(lines):
             continue
         if stream.rank is None:
             parents[lines] = lines[first_copies(keys[lines], kinds[lines], check)]
             copies = parents[lines] != lines
-            twinned = copies.sum() + len(distinct(parents[lines[copies]]))
-            has_twins[number] = (
-                stream.kind is not StreamKind.LAUNCHER and twinned >= _MANY_TWINS * len(lines)
+            copied = copies.sum() + len(distinct(parents[lines[copies]]))
+            has_copies[number] = (
+                stream.kind is not StreamKind.LAUNCHER and copied >= _MANY_COPIES * len(lines)
             )
             lines = lines[~copies]
         families.setdefault(stream.kind, []).append(_Outline(lines, lines))
@@ -98,7 +98,7 @@ def _align(
     order = places.argsort(kind="stable")
     sizes = np.array(list(map(len, families.values())), np.uint32)
     peers = sizes.repeat([len(each.lines) for each in outlines])
-    return _Aligned(parents, heads[order], peers[order], has_twins)
+    return _Aligned(parents, heads[order], peers[order], has_copies)
 
 
 def _number_groups(parents: Array, heads: Array) -> Array:
@@ -128,7 +128,7 @@ def _merge_all(
 def _merge(
     left: _Outline, right: _Outline, matches: tuple[Array, Array], parents: Array
 ) -> _Outline:
-    """A shared line goes where it was first said, and takes along what must come before it."""
+    """A shared line goes where it was first said. Lines that precede it move up with it."""
     on_left, on_right = matches
     parents[right.lines[on_right]] = left.lines[on_left]
     shared = _Outline(left.lines[on_left], np.minimum(left.places[on_left], right.places[on_right]))
@@ -152,48 +152,52 @@ def _roots(parents: Array) -> Array:
     return parents
 
 
-class _Crowds(NamedTuple):
+class _GroupStreams(NamedTuple):
     """The streams that say the lines of each group."""
 
     sizes: Array
-    leaders: Array  # the first of them
+    firsts: Array  # the first of them
     hashes: Array
     lines: Array  # how many they say in all
 
 
-def _crowds(groups: Array, lines_of_streams: Sequence[Array], count: int) -> _Crowds:
+def _group_streams(groups: Array, lines_of_streams: Sequence[Array], count: int) -> _GroupStreams:
     types = np.uint32, np.uint32, np.int64, np.uint32
-    crowds = _Crowds(*(np.zeros(count, each) for each in types))
+    said_by = _GroupStreams(*(np.zeros(count, each) for each in types))
     tokens = np.random.default_rng(0).integers(1 << 63, size=len(lines_of_streams))
     for number, lines in reversed(list(enumerate(lines_of_streams))):
         said = groups[lines]
-        np.add.at(crowds.lines, said, np.uint32(1))
-        crowds.sizes[said] += 1  # once, even for a group that is listed twice
-        crowds.hashes[said] += tokens[number]
-        crowds.leaders[said] = number
-    return crowds
+        np.add.at(said_by.lines, said, np.uint32(1))
+        said_by.sizes[said] += 1  # once, even for a group that is listed twice
+        said_by.hashes[said] += tokens[number]
+        said_by.firsts[said] = number
+    return said_by
 
 
-def _floods(shapes: Array, crowds: _Crowds, check: Callable[[], object]) -> Array:
-    """For each line, the first of the flood that it is part of, or else itself.
+def _repeats(shapes: Array, said_by: _GroupStreams, check: Callable[[], object]) -> Array:
+    """For each line, the earlier line that it repeats, or else itself.
 
-    A flood is a line or a cycle of lines that the same streams repeat, whatever the numbers.
+    A line or a cycle of lines repeats if the same streams say it again, whatever the numbers.
     """
-    tokens = shapes + crowds.hashes
+    tokens = shapes + said_by.hashes
     ordered = np.sort(tokens)
-    repeated = distinct(ordered[_FLOOD - 1 :][ordered[_FLOOD - 1 :] == ordered[: 1 - _FLOOD]])
+    repeated = distinct(
+        ordered[_FEWEST_REPEATS - 1 :][
+            ordered[_FEWEST_REPEATS - 1 :] == ordered[: 1 - _FEWEST_REPEATS]
+        ]
+    )
     del ordered
-    # News from another stream splits what ranks say together, and so shows when it came.
-    tokens += np.where(crowds.sizes > 1, (~is_among(tokens, repeated)).cumsum(), 0)
+    # A new kind of line ends a count, so that the folded log still shows when it came.
+    tokens += np.where(said_by.sizes > 1, (~is_among(tokens, repeated)).cumsum(), 0)
     parents = np.arange(len(tokens), dtype=np.uint32)
-    lines = crowds.leaders.argsort(kind="stable").astype(np.uint32)
+    lines = said_by.firsts.argsort(kind="stable").astype(np.uint32)
     for period in range(1, _LONGEST_CYCLE + 1):
         check()
         sequence = tokens[lines]
         again = sequence[period:] == sequence[:-period]
         starts, stops = np.flatnonzero(np.diff(again, prepend=False, append=False)).reshape(-1, 2).T
         lengths = (stops - starts) // period * period  # whole cycles only
-        lengths[lengths < (_FLOOD - 1) * period] = 0
+        lengths[lengths < (_FEWEST_REPEATS - 1) * period] = 0
         if lengths.any():
             steps = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
             starts = starts.repeat(lengths)

@@ -1,4 +1,4 @@
-"""A run against a good one: the settings that changed, and the lines that are new or gone."""
+"""Compares the catalogues of two runs."""
 
 from __future__ import annotations
 
@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tlog.columns import Array
-from tlog.compare.noise import NoiseMask
-from tlog.compare.setting_forms import SettingSyntax
-from tlog.compare.settings_and_shapes import SECRET_MARK, Setting, SettingsAndShapes
+from tlog.compare.against.catalogue import SECRET_MARK, Catalogue, Setting
+from tlog.compare.against.noise import NoiseMask
+from tlog.compare.against.setting_forms import SettingSyntax
 from tlog.errors import Cancelled
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
@@ -49,7 +49,7 @@ class Message(NamedTuple):
 class _Side:
     def __init__(self, index: Index) -> None:
         self.index = index
-        self.catalogue = SettingsAndShapes()
+        self.catalogue = Catalogue()
         self.kinds: list[str] = []  # for each shape, its wording
 
     def find_kinds(self, mask: NoiseMask, cancelled: Callable[[], bool]) -> None:
@@ -111,7 +111,7 @@ class GoodRunComparison:
         return sorted(changes.values(), key=lambda each: (each.new is None, each.old is None))
 
     def new_messages(self) -> tuple[list[Message], int]:
-        """The gravest first, and how many kinds there are in all, which may be more."""
+        """Warnings and errors first, and how many kinds there are in all, which may be more."""
         return _messages(self._run, self._good, self.noise)
 
     def gone_messages(self) -> tuple[list[Message], int]:
@@ -190,7 +190,7 @@ def _is_past(setting: Setting, side: _Side, other: _Side) -> bool:
 
 
 def _own_shapes(side: _Side, other: _Side) -> Iterator[int]:
-    """Those of a kind that the other run lacks, but for lines that only give settings."""
+    """The shapes of a kind that the other run lacks, except those that only give settings."""
     ours, catalogue = set(side.kinds), side.catalogue
     theirs = {""}.union(*(_parts(kind, ours) for kind in set(other.kinds)))
     settings, their_prose = catalogue.settings, {"", *other.catalogue.prose.values()}
@@ -226,11 +226,13 @@ def _messages(side: _Side, other: _Side, noise: NoiseMask) -> tuple[list[Message
         if _HAS_WORDS.search(text) and "Traceback (most recent" not in line.message:
             # A long list of similar lines must not push the rest off the screen.
             openings[text[:_OPENING]] += 1
-            ranked.append((openings[text[:_OPENING]] > 2, -_gravity(line), line.row, kind, line))
+            ranked.append(
+                (openings[text[:_OPENING]] > 2, not _is_complaint(line), line.row, kind, line)
+            )
     shown = [Message(line, counts[kind]) for *_, kind, line in sorted(ranked)]
     return shown, len(shown) + len(kinds) - len(rows)
 
 
-def _gravity(line: IndexedLine) -> int:
+def _is_complaint(line: IndexedLine) -> bool:
     """Warnings rank with errors, since the first odd thing often explains the rest."""
-    return int(line.level >= Level.WARNING or bool(_COMPLAINT.search(line.body)))
+    return line.level >= Level.WARNING or bool(_COMPLAINT.search(line.body))

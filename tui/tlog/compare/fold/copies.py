@@ -1,7 +1,8 @@
 """Find the copies among lines that several processes wrote with no label to tell them apart.
 
-The first to say something leads. Each follower stands at the last line that it repeated, and may
-repeat one of the next few. So a line that merely recurs, as frames do in a traceback, stays put.
+The first process to print a line is the leader, and the others are followers. A line is a copy only
+if it comes shortly after the last one that some follower repeated. So a line that merely recurs, as
+frames do in a traceback, is not folded.
 """
 
 from __future__ import annotations
