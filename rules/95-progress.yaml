@@ -2,6 +2,36 @@
 version: 1
 
 signatures:
+  - id: launcher.started
+    title: A launcher started the workers
+    role: harmless
+    traits: [start]
+    match:
+      - 'Setting OMP_NUM_THREADS environment variable for each process to be'
+      - '\[runner\.py:\d+:main\] cmd = '
+    hint: >-
+      If the same program has run before in this log, a new launch begins here.
+    examples:
+      - 'Setting OMP_NUM_THREADS environment variable for each process to be 1 in default'
+      - '[2026-03-04 10:15:02,013] [INFO] [runner.py:610:main] cmd = /usr/bin/python -u -m deepspeed.launcher.launch'
+
+  - id: program.started
+    title: A program started
+    role: harmless
+    traits: [start]
+    match:
+      - '^nohup: ignoring input'
+      - 'vLLM API server version '
+      - 'Started a local Ray instance\.'
+      - '^using world size: \d+, data-parallel'
+    hint: >-
+      If the same program has run before in this log, a new launch begins here.
+    examples:
+      - 'nohup: ignoring input'
+      - 'vLLM API server version 0.10.0'
+      - 'Started a local Ray instance.'
+      - 'using world size: 8, data-parallel size: 8, context-parallel size: 1'
+
   - id: training.checkpoint-saved
     title: A checkpoint was saved
     role: harmless

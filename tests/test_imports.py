@@ -19,6 +19,7 @@ ORDER = [
         "scan",
         "events",
         "ranks",
+        "launches",
         "index",
         "compare",
     ),

@@ -136,7 +136,7 @@ def test_a_good_run_after_torchruns_summary_is_a_new_attempt():
     failed = traceback(LEAF, 0) + worker_failed(0) + summary({0: 1}, root=0)
     verdict = judge(failed, counted(20, 20))
     assert verdict.mark == "✔"
-    assert "(In-place write to a leaf tensor)" in verdict.notes[0].text
+    assert verdict.launches[0].verdict.failures[0].signature == "autograd.leaf-inplace"
 
 
 def test_a_logged_error_is_a_failure_if_a_peer_then_loses_its_writer():

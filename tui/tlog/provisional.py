@@ -9,7 +9,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from tlog.analysis import analyse
+from tlog.analysis import Analyser
 from tlog.diagnosis.verdict import Verdict
 from tlog.events.skimming import mild_kinds
 from tlog.labels.writers import WriterTable
@@ -38,7 +38,7 @@ def provisional_sentence(
             tails = [_tail(extent, max(length, SHORTEST_END)) for extent in filled]
             judged = [filled[number] for number in _most_telling(tails, scan)]
         deque(scan.advance([_tail(each, max(length, _SHORTEST_JUDGED)) for each in judged]), 0)
-        sentence = _sentence(analyse(scan.so_far(), (), ranks_per_node).verdict)
+        sentence = _sentence(Analyser(ranks_per_node).analyse(scan.so_far()).verdict)
     finally:
         scan.close()
     files = sum(bool(extent.size or extent.log.skipped) for extent in extents)

@@ -15,11 +15,11 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache, partial
 from operator import attrgetter
 
-from tlog.analysis import Analysis, analyse
+from tlog.analysis import Analyser, Analysis
 from tlog.columns import Array
 from tlog.diagnosis.verdict import Verdict
 from tlog.dumps import Dumps
-from tlog.errors import report_bug
+from tlog.errors import TlogError, report_bug
 from tlog.events.patterns import MARKS
 from tlog.index.builder import IndexBuilder
 from tlog.index.index import Index
@@ -75,6 +75,7 @@ class Run:
         *,
         index: bool = True,
         ranks_per_node: int | None = None,
+        launch: int | None = None,  # counted from 1; by default, the last
         chunk_size: int = MAX_RECORD,
         processes: int = 1,  # that may scan, this one included
     ) -> None:
@@ -87,6 +88,7 @@ class Run:
             _compiled(rules), chunk_size, processes, self._builder.add if index else None
         )
         self.read_chunks = self._scan.read_chunks
+        self._analyser = Analyser(ranks_per_node, launch)
         self._analysis: Analysis | None = None
         self._analysing: Future[Analysis] | None = None
         self._corrections: dict[Place, WriterCorrection] = {}
@@ -219,7 +221,7 @@ class Run:
     def _analyse(self, scanned: ScanResult, result: Future[Analysis]) -> Future[Analysis]:
         started = time.monotonic()
         try:
-            result.set_result(analyse(scanned, self._attachments, self._ranks_per_node))
+            result.set_result(self._analyser.analyse(scanned, self._attachments))
         except Exception as error:
             result.set_exception(error)
         self._analysis_pace.rest(time.monotonic() - started)
@@ -229,13 +231,13 @@ class Run:
         """A fault in the diagnosis costs the verdict, and none of the lines."""
         self._analysis_failed = result.exception() is not None
         if error := result.exception():
-            self.bug = self.bug or f"no verdict: {report_bug(error)}"
+            said = str(error) if isinstance(error, TlogError) else None
+            self.bug = self.bug or said or f"no verdict: {report_bug(error)}"
             return
         self._analysis = analysis = result.result()
-        number, writers = self._scan.table.number, analysis.roster.raw_writers
         self._corrections = {
-            place: WriterCorrection(number(writers[was]), number(writers[writer]))
-            for place, (was, writer) in analysis.assembled.corrections.items()
+            place: WriterCorrection(*map(self._scan.table.number, writers))
+            for place, writers in analysis.corrections.items()
         }
 
     def _snapshot(self, poll: SourcesState, ended: bool = False) -> Snapshot:
@@ -243,8 +245,8 @@ class Run:
         logs = self._logs()
         provisional = self._previews(poll) if self._keeps_index and not ended else []
         analysis = None if self._analysis_failed else self._analysis
-        if analysis and ended:
-            roster, corrections = analysis.roster, analysis.assembled.corrections
+        if analysis and analysis.roster and ended and not self._corrections:
+            roster, corrections = analysis.roster, self._corrections
         elif self._keeps_index or analysis or ended:
             roster, corrections = self._roster(logs), self._corrections
         else:  # the snapshot only shows how much has been read
@@ -280,7 +282,7 @@ class Run:
         if not self._analysis:
             return Roster(logs, line_counts, (), self._ranks_per_node)
         line_counts = line_counts.corrected(line_counts.writers, self._corrections)
-        return Roster(logs, line_counts, self._analysis.assembled.pid_ranks, self._ranks_per_node)
+        return Roster(logs, line_counts, self._analysis.pid_ranks, self._ranks_per_node)
 
     def _previews(self, poll: SourcesState) -> list[ScannedChunk]:
         """Half-written lines; or, while there is much left to read, the very end."""

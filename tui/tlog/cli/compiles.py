@@ -6,7 +6,7 @@ import json
 
 import click
 
-from tlog.cli.options import RunInput, input_options, json_option
+from tlog.cli.options import RunInput, input_options, json_option, launch_option
 from tlog.cli.output import terminal_width, wants_colour, working, write_lines
 
 
@@ -14,6 +14,7 @@ from tlog.cli.output import terminal_width, wants_colour, working, write_lines
 @json_option
 @click.option("--all", "everything", is_flag=True, help="List every row, not the first ten.")
 @input_options
+@launch_option
 def compiles(given: RunInput, as_json: bool, everything: bool) -> int:
     """Say what torch.compile recompiled and why, and where graphs broke.
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TextIO
 
 import click
 
-from tlog.cli.options import RunInput, finish, input_options, json_option, warn
+from tlog.cli.options import RunInput, finish, input_options, json_option, launch_option, warn
 from tlog.cli.output import terminal_width, wants_colour, write_lines
 from tlog.errors import TlogError
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 @click.option("--all", "everything", is_flag=True, help="Add warnings and survived errors.")
 @click.option("--each", is_flag=True, help="Take each source as a run, and rank their causes.")
 @input_options
+@launch_option
 def failures(given: RunInput, as_json: bool, markdown: bool, everything: bool, each: bool) -> int:
     """Say what failed first, on which rank, and what only followed.
 

@@ -47,6 +47,7 @@ class RunInput:
     processes: int | None = None  # --jobs
     jobs: Sequence[SlurmJob] = ()
     both_halves: bool = True  # `job.out` brings the `job.err` beside it
+    launch: int | None = None
 
     @property
     def job(self) -> SlurmJob | None:
@@ -75,7 +76,8 @@ class RunInput:
 
     def with_sources(self, specs: Sequence[str], jobs: Sequence[SlurmJob] = ()) -> RunInput:
         """Another run, to be read with the same options."""
-        return replace(self, specs=[*specs, *(s for job in jobs for s in job.sources)], jobs=jobs)
+        specs = [*specs, *(source for job in jobs for source in job.sources)]
+        return replace(self, specs=specs, jobs=jobs, launch=None)
 
     @contextmanager
     def open(self, *, follow: bool = False, index: bool = True) -> Iterator[tuple[Run, Sources]]:
@@ -97,6 +99,7 @@ class RunInput:
                 rules,
                 index=index,
                 ranks_per_node=self.ranks_per_node,
+                launch=self.launch,
                 processes=self.processes_per_run(),
             )
             try:
@@ -158,6 +161,22 @@ def input_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(given, **options)
 
     return with_input
+
+
+def launch_option(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Goes just below `input_options`."""
+
+    @click.option(
+        "--launch",
+        type=click.IntRange(1),
+        metavar="N",
+        help="Report on the Nth launch in the log, not on the last.",
+    )
+    @functools.wraps(command)
+    def with_launch(given: RunInput, launch: int | None, **options: Any) -> Any:
+        return command(replace(given, launch=launch), **options)
+
+    return with_launch
 
 
 def against_options(command: Callable[..., Any]) -> Callable[..., Any]:

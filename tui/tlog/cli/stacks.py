@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from tlog.cli.options import RunInput, input_options, json_option
+from tlog.cli.options import RunInput, input_options, json_option, launch_option
 from tlog.cli.output import status_line, terminal_width, wants_colour, write_lines
 from tlog.errors import TlogError
 
@@ -36,6 +36,7 @@ class _StacksCommand(click.Command):
 @json_option
 @click.option("--all", "unfolded", is_flag=True, help="Show every frame, thread and group.")
 @input_options
+@launch_option
 def stacks(
     given: RunInput, attach: bool, pid: int | None, save: str | None, as_json: bool, unfolded: bool
 ) -> int:

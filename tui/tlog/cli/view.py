@@ -9,7 +9,14 @@ import sys
 
 import click
 
-from tlog.cli.options import RunInput, against_options, input_options, open_good, warn
+from tlog.cli.options import (
+    RunInput,
+    against_options,
+    input_options,
+    launch_option,
+    open_good,
+    warn,
+)
 from tlog.ranksets import parse_ranks
 
 
@@ -24,6 +31,7 @@ from tlog.ranksets import parse_ranks
     help="Dark unless the terminal says that it is light.",
 )
 @input_options
+@launch_option
 @against_options
 def view(
     given: RunInput, follow: bool, rank: str | None, theme: str | None, good: RunInput | None

@@ -46,7 +46,6 @@ def run_details(history: History, cause: Fact | None, loss: LossCheck) -> RunDet
         last_checkpoint=_name(usable[-1], history) if usable else None,
         resume_from=usable[-1].values.get("path") if usable else None,
         checkpoints=tuple(fact.line for fact in saved),
-        restarts=tuple(fact.line for fact in history.restarts),
     )
 
 
@@ -100,7 +99,7 @@ def _checkpoints(history: History) -> list[Fact]:
     """One that was only begun is complete if the job took another step."""
     return [
         fact
-        for fact in history.timeline.in_order(history.every_attempt_of(Checkpointed))
+        for fact in history.timeline.in_order(history.all_of(Checkpointed))
         if not fact.has(Trait.VAGUE) or history.worked_after(fact)
     ]
 

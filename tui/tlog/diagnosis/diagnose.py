@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from tlog.compiles import CompileSummary, summarize
@@ -24,11 +25,10 @@ from tlog.diagnosis.sentences import (
     lone_recompiles,
     loss_sentence,
     misplaced_root_cause,
-    restart_note,
     unfinished_sentence,
     unknown_launcher_errors,
 )
-from tlog.diagnosis.verdict import LastOutput, Outcome, RankState, Verdict
+from tlog.diagnosis.verdict import LastOutput, LaunchSummary, Outcome, RankState, Verdict
 from tlog.dumps import WHERE_DUMPS_ARE, Dumps
 from tlog.events.assembled import AssembledEvents
 from tlog.facts.model import WaitedIn
@@ -40,7 +40,11 @@ from tlog.scan.scan import ScanResult
 
 
 def diagnose(
-    scanned: ScanResult, assembled: AssembledEvents, roster: Roster, dumps: Dumps
+    scanned: ScanResult,
+    assembled: AssembledEvents,
+    roster: Roster,
+    dumps: Dumps,
+    earlier: Sequence[LaunchSummary],
 ) -> Verdict:
     history = History(assembled, roster, scanned.compiled.rules, dumps)
     listing = FailureLister(scanned, history)
@@ -50,7 +54,8 @@ def diagnose(
     else:
         verdict = _not_failed(history, listing, loss)
     notes = [*verdict.notes, *unknown_launcher_errors(history, verdict.failures[:1])]
-    notes += restart_note(history)
+    restarts = tuple(filter(None, (each.launch.first for each in earlier[1:])))
+    verdict = replace(verdict, details=replace(verdict.details, restarts=restarts))
     is_settled = verdict.failed and verdict.failures[0].role is Role.CAUSE and not verdict.hang
     warnings = () if is_settled else dumps.warnings  # a crash prints stacks too
     notes += [Remark(text) for text in (*warnings, compiles and compiles.sentence) if text]

@@ -16,7 +16,7 @@ _RECENT = 60  # step lines
 def line_of_finish(history: History) -> Line | None:
     """The line that shows the end: a launcher's word, the job's own, or its last step of N."""
     ending = _Ending(history)
-    reports = [fact.line for fact in history.last_attempt if isinstance(fact, Finished)]
+    reports = [fact.line for fact in history.facts if isinstance(fact, Finished)]
     if reports and (reports[-1].writer.launcher or ending.stands(reports[-1], None)):
         return reports[-1]
     words = [each for each in history.timeline.ordinary if each.progress in ENDINGS]
@@ -55,9 +55,6 @@ class _Ending:
     def stands(self, end: Line, word: OrdinaryLine | None) -> bool:
         """False if more work follows. Output that other ranks flush late is no such work."""
         if any(comes_after(line, end) for line in self._timeline.lines(None, Progress.BEGUN)):
-            return False
-        restarts = self._history.restarts
-        if restarts and comes_after(restarts[-1].line, end):
             return False
         later = [each for each in self._counted if comes_after(each[0], end)]
         if not later or later[-1][1].is_last:

@@ -56,7 +56,7 @@ class FailureLister:
     def survived(self, fatal: Collection[Fact]) -> tuple[Failure, ...]:
         mild = [
             fact
-            for fact in self._history.every_attempt
+            for fact in self._history.facts
             if fact not in fatal
             and fact.role is not Role.HARMLESS
             and (fact.is_known or not fact.is_bare)

@@ -1,4 +1,4 @@
-"""What happened in a job's last attempt, and what its log can't show."""
+"""What happened in one launch, and what its log can't show."""
 
 from __future__ import annotations
 
@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import TypeVar
 
-from tlog.diagnosis.attempts import find_attempts
 from tlog.diagnosis.survival import WhatFollowed, what_followed
 from tlog.diagnosis.timeline import Timeline
 from tlog.dumps import Dumps
@@ -38,11 +37,9 @@ class History:
         self.node_list = assembled.node_list
         self.timeline = Timeline(ordinary, facts)
         self.followed = what_followed(facts, self.timeline, roster, rules)
-        earlier, self.restarts = find_attempts(self.followed, self.timeline, roster)
-        self.every_attempt = facts
-        self.last_attempt = [fact for fact in facts if fact not in earlier]
+        self.facts = facts
         # What the job isn't known to have lived through, and what it surely didn't:
-        self.troubles = [f for f in self.last_attempt if self.followed[f] < WhatFollowed.SURVIVED]
+        self.troubles = [f for f in facts if self.followed[f] < WhatFollowed.SURVIVED]
         self.fatal = [f for f in self.troubles if self.followed[f] is WhatFollowed.FATAL]
         self._stated_world_size = assembled.world_size or 0
         self._addresses = assembled.addresses
@@ -50,8 +47,8 @@ class History:
     def of(self, kind: type[_Kind]) -> list[_Kind]:
         return [fact for fact in self.troubles if isinstance(fact, kind)]
 
-    def every_attempt_of(self, kind: type[_Kind]) -> list[_Kind]:
-        return [fact for fact in self.every_attempt if isinstance(fact, kind)]
+    def all_of(self, kind: type[_Kind]) -> list[_Kind]:
+        return [fact for fact in self.facts if isinstance(fact, kind)]
 
     def worked_after(self, fact: Fact) -> bool:
         """Whether a step follows it before anything fatal does."""

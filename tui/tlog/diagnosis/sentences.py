@@ -13,7 +13,7 @@ from tlog.diagnosis.survival import WhatFollowed
 from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Failure, RunDetails
 from tlog.events.progress import Progress
-from tlog.facts.model import Exited, Raised, StoppedFromOutside, WaitedIn
+from tlog.facts.model import Exited, StoppedFromOutside, WaitedIn
 from tlog.labels.times import format_duration, format_time
 from tlog.metrics import LossCheck
 from tlog.ranks.roster import StreamKey
@@ -120,18 +120,6 @@ def misplaced_root_cause(history: History, blame: Blame) -> Iterator[Remark]:
         victim = "a victim" if len(ranks) == 1 else "victims"
         text = f'torchrun\'s "Root Cause" names {name_ranks(ranks)}, {victim}'
         yield Remark(f"{text}: it only reports which exit it noticed first.", wrong[0].line)
-
-
-def restart_note(history: History) -> Iterator[Remark]:
-    earlier = history.every_attempt_of(Raised) if history.restarts else []
-    deaths = [fact for fact in earlier if history.followed[fact] is WhatFollowed.FATAL]
-    deaths = [fact for fact in deaths if fact.place < history.restarts[-1].place]
-    why = f" ({deaths[0].signature.title})" if deaths else ""
-    for restart in history.restarts[-1:]:
-        yield Remark(
-            f"The job was started again after a failure{why}; only the last attempt counts.",
-            restart.line,
-        )
 
 
 def last_error(history: History) -> Iterator[Remark]:

@@ -11,6 +11,7 @@ from tlog.dumps import Hang
 from tlog.events.frames import Frame
 from tlog.events.model import Event
 from tlog.labels.line import Line
+from tlog.launches import Launch
 from tlog.ranks.roster import Stream
 from tlog.remarks import Confidence, Remark, WasteNotice
 from tlog.rules import Action, Role
@@ -73,7 +74,7 @@ class RunDetails:
     last_checkpoint: str | None = None  # in words: `/ckpt/a (step 200)`
     resume_from: str | None = None  # the path of that checkpoint, if the log gives it
     checkpoints: tuple[Line, ...] = ()  # the last few
-    restarts: tuple[Line, ...] = ()
+    restarts: tuple[Line, ...] = ()  # the first line of each launch but the first
     files: int = 1
 
     @property
@@ -98,6 +99,11 @@ class NextAction(NamedTuple):
     resume_from: str | None
 
 
+class LaunchSummary(NamedTuple):
+    launch: Launch
+    verdict: Verdict | None = None  # none if it is too far back to have been read
+
+
 @dataclass(frozen=True)
 class Verdict:
     outcome: Outcome
@@ -119,6 +125,8 @@ class Verdict:
     was_stuck: bool = False  # it had long been silent when it was ended from outside
     notices: tuple[WasteNotice, ...] = ()
     next: NextAction | None = None  # None if there is nothing to do
+    launches: tuple[LaunchSummary, ...] = ()  # oldest first, with this one
+    launch_number: int = 1  # this one's, counted from 1
 
     @property
     def failed(self) -> bool:

@@ -6,6 +6,7 @@ from tlog.scan.hits import EventPatterns
 
 # No event starts at these. The parts that read compiles and stacks look their hits up.
 READ_ELSEWHERE = (*COMPILE_MARKS, *STACK_MARKS)
+SUMMARY_MARK = rb"Root Cause \(first observed"
 MARKS = EventPatterns(
     lone=(
         rb" nranks \d+ cudaDev \d+ [^\n]*Init ",
@@ -19,7 +20,7 @@ MARKS = EventPatterns(
         rb"terminate called ",
         rb"Fatal Python error: ",
         rb"received signal SIG",
-        rb"Root Cause \(first observed",
+        SUMMARY_MARK,
         rb"-- Process \d+ terminated",
     ),
     varied=(rb"(?:Error|Exception|Interrupt): ", rb": (?:fatal )?error: "),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tlog.diagnosis.verdict import Failure, NextAction, Verdict
+from tlog.diagnosis.verdict import Failure, LaunchSummary, NextAction, Verdict
 from tlog.dumps import Hang
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
@@ -35,6 +35,8 @@ def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str
         "last_step": details.last_step,
         "last_epoch": details.last_epoch,
         "last_checkpoint": details.last_checkpoint,
+        "launch": verdict.launch_number,
+        "launches": [_launch(each) for each in verdict.launches],
         "hang": verdict.hang and hang_json(verdict.hang),
         "silent_seconds": snapshot.stall and snapshot.stall.seconds,
         "loss_went_bad": verdict.loss_went_bad,
@@ -67,6 +69,16 @@ def hang_json(hang: Hang) -> dict[str, Any]:
 
 def frame_json(frame: Frame) -> dict[str, Any]:
     return {"file": frame.file, "line": frame.line, "function": frame.function}
+
+
+def _launch(summary: LaunchSummary) -> dict[str, Any]:
+    verdict, first = summary.verdict, summary.launch.first
+    return {
+        "outcome": verdict and verdict.outcome.value,
+        "signature": verdict.failures[0].signature if verdict and verdict.failures else None,
+        "last_step": verdict and verdict.details.last_step,
+        "first": first and _place(first),
+    }
 
 
 def _failure(failure: Failure) -> dict[str, Any]:

@@ -7,7 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.remarks import Remark
-from tlog.report.wording import detail_rows, main_failures, reasons, role, where, who
+from tlog.report.wording import (
+    detail_rows,
+    launch_remarks,
+    main_failures,
+    reasons,
+    role,
+    where,
+    who,
+)
 
 MOST_LINES = 40
 _MOST_EVENT_LINES = 60
@@ -21,7 +29,13 @@ def verdict_markdown(verdict: Verdict, everything: bool) -> list[str]:
     details = [f"{label}: {escaped(text)}" for label, text in detail_rows(verdict)]
     head = [f"**{escaped(verdict.sentence)}**", *(("", " · ".join(details)) if details else ())]
     notices = [notice.remark for notice in verdict.notices]
-    remarks = [*notices, *reasons(verdict), *verdict.doubts, *verdict.notes]
+    remarks = [
+        *notices,
+        *launch_remarks(verdict),
+        *reasons(verdict),
+        *verdict.doubts,
+        *verdict.notes,
+    ]
     failures = [*verdict.failures, *verdict.survived]
     if not everything:
         remarks, failures = remarks[:_MOST_REMARKS], main_failures(verdict)[:_MOST_ROWS]

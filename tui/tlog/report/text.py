@@ -9,7 +9,16 @@ from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.labels.line import Line
 from tlog.remarks import Remark
 from tlog.report.terminal import paint, readable, wrap
-from tlog.report.wording import detail_rows, frame_lines, main_failures, reasons, role, where, who
+from tlog.report.wording import (
+    detail_rows,
+    frame_lines,
+    launch_remarks,
+    main_failures,
+    reasons,
+    role,
+    where,
+    who,
+)
 from tlog.rules import Role
 from tlog.words import counted, shortened
 
@@ -37,6 +46,7 @@ class TextReport:
         yield from self._remarks("Why", reasons(verdict))
         if details := "; ".join(f"{label.lower()} {text}" for label, text in detail_rows(verdict)):
             yield from self._remarks("Run", [Remark(details)])
+        yield from self._remarks("Log", launch_remarks(verdict))
         yield from self._remarks("Doubt", verdict.doubts)
         if verdict.failures and verdict.failures[0].hint:
             yield from self._remarks("Hint", [Remark(verdict.failures[0].hint)])

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tlog.diagnosis.verdict import Failure, Verdict
+from tlog.diagnosis.verdict import Failure, Outcome, Verdict
 from tlog.labels.line import Line
 from tlog.labels.times import format_duration, format_time
 from tlog.ranks.roster import StreamKind
 from tlog.ranksets import label_ranks
 from tlog.remarks import Remark
-from tlog.words import first_few_and_more
+from tlog.words import first_few_and_more, shortened
+
+_MOST_LAUNCHES = 3
 
 
 def where(line: Line) -> str:
@@ -58,6 +60,29 @@ def _last_loss(values: Sequence[float]) -> str:
 def reasons(verdict: Verdict) -> list[Remark]:
     """The evidence that the chain doesn't already give."""
     return [remark for remark in verdict.evidence if remark not in verdict.chain]
+
+
+def launch_remarks(verdict: Verdict) -> list[Remark]:
+    """Which launch this is, and how those before it ended."""
+    number, launches = verdict.launch_number, verdict.launches
+    if len(launches) < 2:
+        return []
+    earlier = [each.verdict for each in launches[: number - 1]]
+    ends = [f"{n} {_how_it_ended(each)}" for n, each in enumerate(earlier, 1) if each]
+    text = f"This is launch {number:,} of {len(launches):,}"
+    if ends:
+        text += f". Before it: {'…; ' * (len(earlier) > _MOST_LAUNCHES)}"
+        text += "; ".join(ends[-_MOST_LAUNCHES:])
+    text = f"{text}. --launch N reports on another.".replace("….", "…")
+    return [Remark(text, launches[number - 1].launch.first)]
+
+
+def _how_it_ended(verdict: Verdict) -> str:
+    at = verdict.details.position and f" at {verdict.details.position}"
+    if verdict.failed:
+        return f"failed{at} ({shortened(verdict.failures[0].title.rstrip('.'), 48)})"
+    end = "finished" if verdict.outcome is Outcome.FINISHED else f"stops{at}"
+    return end + " with a bad loss" * verdict.loss_went_bad
 
 
 def main_failures(verdict: Verdict) -> list[Failure]:

@@ -23,6 +23,7 @@ class Trait(Enum):
     EXPLAINS_KILL = "explains-kill"  # says why a process was killed, often after the fact
     EXIT = "exit"  # a launcher reports how a worker ended: code or signal, and who
     CLEANUP = "cleanup"  # a launcher is stopping the workers that are left
+    START = "start"  # a program prints this once as it starts, so a repeat may be a new launch
     RESTART = "restart"  # a launcher starts another attempt
     FINISHED = "finished"  # a launcher reports success
     CHECKPOINT = "checkpoint"  # one was saved or, with `vague`, begun: path, step

@@ -13,7 +13,7 @@ def advise(verdict: Verdict, history: History) -> Verdict:
     if not verdict.failures:
         return replace(verdict, next=without_failure(verdict))
     top = verdict.failures[0]
-    cause = next(fact for fact in history.every_attempt if fact.event is top.first.event)
+    cause = next(fact for fact in history.facts if fact.event is top.first.event)
     known = (each for each in history.rules.signatures if each.id == top.signature)
     cause = replace(cause, signature=next(known, cause.signature))
     return replace(verdict, next=after_failure(verdict, cause, history))

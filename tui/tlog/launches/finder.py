@@ -1,0 +1,179 @@
+"""Split each log into launches, and line the logs up."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from tlog.events.patterns import MARKS, SUMMARY_MARK
+from tlog.labels.line import Line
+from tlog.labels.times import SECOND, elapsed
+from tlog.launches.markers import Marker, OpeningSearch
+from tlog.launches.passages import WINDOW, Passages
+from tlog.launches.repeats import repeated_start
+from tlog.launches.restarts import restart_after
+from tlog.ranks.path_labels import read_paths
+from tlog.rules import Signature, Trait
+from tlog.scan.label_check import LabelCheck
+from tlog.scan.scan import ScanResult
+
+_MOST_PLACES = 128  # that are looked at, in all logs together; the last ones count
+_MOST_MISSES = 6  # in a row, after which a line is taken for one that any process may print
+_NEAR = 1 << 10  # bytes within which markers are taken for copies of one,
+_FEW = 6  # unless there are no more than this
+_STAMPED_END = 4 << 10
+_SLACK = 60 * SECOND
+
+
+class Launch(NamedTuple):
+    """Offsets in each log. One that has no part in the launch starts where it ends."""
+
+    starts: tuple[int, ...]
+    ends: tuple[int, ...]
+    first: Line | None  # none if the logs are empty
+
+
+class LaunchFinder:
+    """It remembers what it has searched, so a followed log is read once."""
+
+    def __init__(self) -> None:
+        self._searches: dict[int, OpeningSearch] = {}
+
+    def launches(self, scanned: ScanResult) -> list[Launch]:
+        """Oldest first. There is always one."""
+        label_check, (starts, reports) = LabelCheck(scanned.line_counts), _telling_hits(scanned)
+        filled = [source for source, size in enumerate(scanned.sizes) if size]
+        logs = {source: Passages(scanned, label_check, source) for source in filled}
+        most = max(_MOST_PLACES // max(len(filled), 1), 4)
+        cuts: list[list[int]] = [[0, size] for size in scanned.sizes]
+
+        def split(source: int) -> bool:
+            search = self._searches.setdefault(source, OpeningSearch(scanned.logs[source]))
+            markers = search.markers(logs[source]) + starts[source]
+            cuts[source][1:-1] = _boundaries(logs[source], markers, reports[source], most)
+            return len(cuts[source]) > 2
+
+        # The files of a thousand ranks were all appended to, or else none was.
+        sample = {*filled[:2], *filled[-2:], *sorted(filled, key=scanned.sizes.__getitem__)[-4:]}
+        if sum(map(split, sample)):
+            for source in set(filled) - sample:
+                split(source)
+        edges = _lined_up(cuts, _launches_since(scanned, cuts, logs))
+        return [Launch(*pair, _first_line(*pair, logs)) for pair in pairwise(edges)]
+
+
+def _telling_hits(
+    scanned: ScanResult,
+) -> tuple[defaultdict[int, list[Marker]], defaultdict[int, list[int]]]:
+    """By source: the known first lines of programs, and the offsets of reports of an end."""
+    signatures, hits = scanned.compiled.rules.signatures, scanned.hits
+    starting = [n for n, each in enumerate(signatures) if Trait.START in each.traits]
+    ending = [n for n, each in enumerate(signatures) if _reports_an_end(each)]
+    ending.append(len(signatures) + len(MARKS.lone) + MARKS.plain.index(SUMMARY_MARK))
+    starts: defaultdict[int, list[Marker]] = defaultdict(list)
+    reports: defaultdict[int, list[int]] = defaultdict(list)
+    wanted = np.isin(hits.kinds, starting + ending)
+    columns = (hits.kinds[wanted], hits.writers[wanted], hits.offsets[wanted])
+    for kind, writer, offset in zip(*(column.tolist() for column in columns), strict=True):
+        source = scanned.table.writers[writer].source
+        if kind in starting:
+            starts[source].append(Marker(offset, signatures[kind].id, True))
+        else:
+            reports[source].append(offset)
+    return starts, reports
+
+
+def _reports_an_end(signature: Signature) -> bool:
+    traits = signature.traits
+    is_death = Trait.FATAL in traits and bool(traits & {Trait.EXIT, Trait.OUTSIDE})
+    return is_death or bool(traits & {Trait.RESTART, Trait.FINISHED})
+
+
+def _boundaries(log: Passages, markers: list[Marker], reports: list[int], most: int) -> list[int]:
+    """Where each launch but the first begins."""
+    reports = sorted(set(reports))
+    gaps = sorted(pairwise([*reports, log.size]), key=lambda gap: gap[1] - gap[0])[-most // 4 :]
+    places: list[tuple[int, Marker | int, int]] = []
+    for offset, following in gaps:
+        if found := restart_after(log, offset, following if following < log.size else None):
+            places.append((found[1], found[0], offset))
+    places += [(marker.offset, marker, 0) for marker in _thinned(markers, most)]
+    starts = [0]
+    firsts: dict[str, tuple[Marker, int]] = {}  # each marker's first in a launch, and that start
+    misses: Counter[str] = Counter()
+    lasts = {marker.name: marker for marker in sorted(markers)}
+    for _, place, report in sorted(places, key=lambda each: each[0]):
+        if not isinstance(place, Marker):
+            starts += [place] * (report >= starts[-1])
+            continue
+        earlier = firsts.get(place.name)
+        follows_report = any(0 < place.offset - offset < WINDOW for offset, _ in gaps)
+        is_hopeful = (
+            misses[place.name] < _MOST_MISSES or follows_report or place == lasts[place.name]
+        )
+        if earlier and is_hopeful and place.offset > log.start_up(starts[-1]).end:
+            start = repeated_start(log, place, *earlier, starts[-1])
+            starts += [start] if start and start > starts[-1] else []
+            misses[place.name] = 0 if start else misses[place.name] + 1
+        if not earlier or earlier[1] != starts[-1]:
+            firsts[place.name] = place, starts[-1]
+    return starts[1:]
+
+
+def _thinned(markers: list[Marker], most: int) -> list[Marker]:
+    """Of each line: its first occurrence, and the first of each of its last clusters."""
+    by_name: defaultdict[str, list[Marker]] = defaultdict(list)
+    for marker in sorted(markers):
+        by_name[marker.name].append(marker)
+    kept = []
+    for same in by_name.values():
+        later = [b for a, b in pairwise(same) if len(same) <= _FEW or b.offset - a.offset > _NEAR]
+        kept += [same[0], *later[-most:]]
+    return kept
+
+
+def _launches_since(
+    scanned: ScanResult, cuts: Sequence[Sequence[int]], logs: dict[int, Passages]
+) -> list[int]:
+    """For each log, how many launches began after its last line."""
+    paths = read_paths([log.name for log in scanned.logs])
+    last_attempts: defaultdict[str, int] = defaultdict(int)
+    for path in paths:
+        last_attempts[path.scope] = max(path.attempt or 0, last_attempts[path.scope])
+    since = [0 if p.attempt is None else last_attempts[p.scope] - p.attempt for p in paths]
+    most = max(logs, key=lambda source: len(cuts[source]), default=0)
+    if not logs or len(cuts[most]) == 2:
+        return since
+    began = [_stamps(logs[most], start)[:1] for start in cuts[most][1:-1]]
+    for source, log in logs.items():
+        spare = len(cuts[most]) - len(cuts[source])
+        if spare and not since[source] and (stamps := _stamps(log, log.size - _STAMPED_END)):
+            later = sum(elapsed(stamps[-1], time) > _SLACK for times in began for time in times)
+            since[source] = min(later, spare)
+    return since
+
+
+def _stamps(log: Passages, offset: int) -> list[int]:
+    lines = log.lines(max(offset, 0), offset + _STAMPED_END)
+    return [line.time for line, _ in lines if line.time]
+
+
+def _lined_up(cuts: Sequence[Sequence[int]], since: Sequence[int]) -> list[tuple[int, ...]]:
+    """Each log's offset between launches. From the end, as a log may lack the first ones."""
+    count = max((len(own) - 1 + later for own, later in zip(cuts, since, strict=True)), default=1)
+    edges = [
+        [0] * (count + 1 - len(own) - later) + [*own] + [own[-1]] * later
+        for own, later in zip(cuts, since, strict=True)
+    ]
+    return list(zip(*edges, strict=True)) or [(), ()]
+
+
+def _first_line(
+    starts: Sequence[int], ends: Sequence[int], logs: dict[int, Passages]
+) -> Line | None:
+    source = next((each for each in logs if starts[each] < ends[each]), None)
+    return None if source is None else logs[source].line_at(starts[source])

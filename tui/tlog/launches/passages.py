@@ -1,0 +1,127 @@
+"""Read a stretch of a log for what it says about a launch beginning or ending."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import lru_cache
+
+from tlog.events.frames import read_frame
+from tlog.events.progress import Progress, ProgressReader
+from tlog.events.regions import RegionReader
+from tlog.events.torchrun_summary import ROOT_CAUSE
+from tlog.events.tracebacks import HEADER, sure_exception
+from tlog.labels.line import Line
+from tlog.masks import wording
+from tlog.numbers.counters import step_counters
+from tlog.rules import Trait
+from tlog.scan.label_check import LabelCheck
+from tlog.scan.scan import ScanResult
+
+WINDOW = 32 << 10  # bytes that are read on either side of a place
+_STEP = 4 << 10
+_MOST_WORDINGS = 150
+_SAME_DIGITS = str.maketrans("23456789", "11111111")
+
+
+class LineKind(Enum):
+    PLAIN = auto()
+    TRAINING = auto()  # a training step
+    WORK = auto()  # any other count, such as a bar that loads a model
+    TRACEBACK = auto()  # its header, or a frame
+    ERROR = auto()  # an exception's line, or a fatal one
+    REPORT = auto()  # a launcher's or scheduler's word that workers have ended
+    FINISH = auto()
+    TRACKER = auto()
+
+
+@dataclass
+class StartUp:
+    """What a launch printed before it trained or ended."""
+
+    end: int = 0  # the offset of the last line that was read
+    wordings: dict[str, set[object]] = field(default_factory=dict)  # and who printed each
+    stop: Line | None = None  # the first line after it, if that is near enough to be read
+    stop_kind: LineKind | None = None
+
+
+def opening_words(line: Line) -> str:
+    """What a line has in common with the same line of another launch. Empty if that is little."""
+    return _letters(line.message[:100].translate(_SAME_DIGITS))
+
+
+@lru_cache(maxsize=4096)
+def _letters(text: str) -> str:
+    letters = "".join(filter(str.isalpha, wording(text)))[:32]
+    return letters if len(letters) >= 6 else ""
+
+
+def rank_labels(line: Line) -> object:
+    return line.writer.task, line.writer.local_rank, line.writer.rank, line.writer.logged_rank
+
+
+class Passages:
+    """Stretches of one log."""
+
+    def __init__(self, scanned: ScanResult, label_check: LabelCheck, source: int) -> None:
+        self._reader_parts = scanned, label_check, source
+        self.rules = scanned.compiled.rules
+        self.size = scanned.sizes[source]
+        self._progress = ProgressReader(self.rules)
+        self._start_ups: dict[int, StartUp] = {}
+
+    def lines(self, start: int, end: int) -> Iterator[tuple[Line, LineKind]]:
+        """From the line that holds `start`. Only as much is read as is asked for."""
+        reader = RegionReader(*self._reader_parts)
+        reader.skip_to(start)
+        for stop in range(start + _STEP, min(end, self.size) + _STEP, _STEP):
+            for line in reader.read_to(min(stop, end), lambda *_: False):
+                if line.place.offset < end:
+                    yield line, self._kind(line)
+
+    def line_at(self, offset: int) -> Line:
+        return next(self.lines(offset, offset + 1))[0]
+
+    def start_up(self, offset: int) -> StartUp:
+        if offset in self._start_ups:
+            return self._start_ups[offset]
+        found = self._start_ups[offset] = StartUp()
+        for line, kind in self.lines(offset, offset + WINDOW):
+            found.end = line.place.offset
+            if kind in (LineKind.TRAINING, LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT):
+                found.stop, found.stop_kind = line, kind
+                break
+            if text := opening_words(line):
+                found.wordings.setdefault(text, set()).add(rank_labels(line))
+            if len(found.wordings) >= _MOST_WORDINGS:
+                break
+        return found
+
+    def is_numbered_round(self, line: Line) -> bool:
+        """Such as `Step 4/10` or `Epoch 1/3`, which heads one pass of a loop."""
+        counters = step_counters(line, self.rules)
+        return (
+            counters.is_work and bool(counters.total or counters.epochs) and "%" not in line.message
+        )
+
+    def position(self, line: Line) -> tuple[int, int]:
+        counters = step_counters(line, self.rules)
+        return counters.epoch or 0, counters.step or 0
+
+    def _kind(self, line: Line) -> LineKind:
+        text = line.message
+        is_end = line.has(Trait.FATAL) and (line.has(Trait.EXIT) or line.has(Trait.OUTSIDE))
+        if is_end or line.has(Trait.RESTART) or ROOT_CAUSE in text:
+            return LineKind.REPORT
+        if line.has(Trait.FATAL) or sure_exception(text):
+            return LineKind.ERROR
+        if HEADER in text or read_frame(line, text):
+            return LineKind.TRACEBACK
+        progress = self._progress.kind(line)
+        if line.has(Trait.FINISHED) or progress is Progress.DONE:
+            return LineKind.FINISH
+        if progress is Progress.STEP:
+            is_training = step_counters(line, self.rules).is_training
+            return LineKind.TRAINING if is_training else LineKind.WORK
+        return LineKind.TRACKER if progress is Progress.TRACKER else LineKind.PLAIN

@@ -1,0 +1,127 @@
+"""A launch begins where the start-up of the one before is repeated, after that one had moved on."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tlog.labels.line import Line
+from tlog.labels.times import SECOND, elapsed
+from tlog.launches.markers import Marker
+from tlog.launches.passages import WINDOW, LineKind, Passages, StartUp, opening_words, rank_labels
+from tlog.masks import wording
+
+_LOOK_BACK = 12 << 10
+_LAST_WORDS = 12  # lines that a script may print between a job's error and its next launch
+_ONE_START = 10 * SECOND  # within which ranks print their copies of a line
+_SUBSTANTIAL = 8  # lines that two start-ups don't share by chance
+_FAILURES = (LineKind.ERROR, LineKind.REPORT)
+
+
+class _Before(NamedTuple):
+    """How the launch that is under way stands, just above a marker."""
+
+    last_step: Line | None
+    end: LineKind | None  # what ended it, if anything did
+    has_worked: bool
+
+
+def repeated_start(
+    passages: Passages, marker: Marker, earlier: Marker, earlier_start: int, start: int
+) -> int | None:
+    """The offset of a new launch. `earlier` is the same line in the launch at `earlier_start`."""
+    since = max(start, earlier.offset)
+    current = passages.start_up(since)
+    was, line = passages.line_at(earlier.offset), passages.line_at(marker.offset)
+    if marker.offset <= current.end or _is_another_ranks_copy(passages, was, line):
+        return None
+    old, new = passages.start_up(earlier.offset), passages.start_up(marker.offset)
+    is_whole = wording(was.message) == wording(line.message)
+    marker = marker._replace(is_first_line=marker.is_first_line and is_whole)
+    above = list(passages.lines(max(since, marker.offset - _LOOK_BACK), line.place.offset))
+    before = _standing(above)
+    if not before.has_worked and current.stop_kind is not LineKind.TRAINING:
+        is_over = before.end is not None and not _failed_together(passages, old, new, before)
+    else:
+        is_over = before.end is not None or _starts_afresh(passages, marker, old, new, before)
+    if not is_over or not _is_same_program(marker, old, new):
+        return None
+    lead = passages.lines(max(earlier_start, earlier.offset - _LOOK_BACK), earlier.offset)
+    return _first_line(line, above, {wording(each.message)[:32] for each, _ in lead})
+
+
+def _is_another_ranks_copy(passages: Passages, old: Line, new: Line) -> bool:
+    if old.time and new.time:
+        return abs(elapsed(old.time, new.time)) < _ONE_START
+    printers = passages.start_up(old.place.offset).wordings.get(opening_words(new))
+    return printers is not None and rank_labels(new) not in printers
+
+
+def _standing(above: list[tuple[Line, LineKind]]) -> _Before:
+    last_step, end, has_worked = None, None, False
+    since: set[str] = set()
+    for line, kind in above:
+        if kind is LineKind.TRAINING:
+            last_step, has_worked = line, True
+            end = end if end is LineKind.REPORT else None  # dying ranks flush their last steps
+        elif kind in (*_FAILURES, LineKind.FINISH):
+            end, since = end if end is LineKind.REPORT else kind, set()
+        elif kind is not LineKind.TRACKER:
+            since.add(opening_words(line))
+    is_outlived = end is LineKind.ERROR and len(since) > _LAST_WORDS
+    return _Before(last_step, None if is_outlived else end, has_worked)
+
+
+def _failed_together(passages: Passages, old: StartUp, new: StartUp, before: _Before) -> bool:
+    """Ranks that fail together each print a start-up and an error, before their launcher does."""
+    if before.end is not LineKind.ERROR or new.stop_kind not in (*_FAILURES, LineKind.TRACEBACK):
+        return False
+    errors = []
+    for start_up in (old, new):
+        offset = start_up.stop.place.offset if start_up.stop else 0
+        ends = [
+            each for each in passages.lines(offset, offset + WINDOW // 2) if each[1] in _FAILURES
+        ]
+        errors.append(opening_words(ends[0][0]) if ends else "")
+    return errors[0] == errors[1] or any(kind is LineKind.REPORT for _, kind in ends)
+
+
+def _starts_afresh(
+    passages: Passages, marker: Marker, old: StartUp, new: StartUp, before: _Before
+) -> bool:
+    """With no end above it. A helper process prints only a start-up's first lines, in mid-run."""
+    shared = len(old.wordings.keys() & new.wordings)
+    if marker.is_known:
+        return True
+    is_whole = shared >= max(_SUBSTANTIAL, 0.7 * len(old.wordings))
+    is_most = marker.is_first_line and 2 * shared >= len(old.wordings)
+    if not (before.last_step and old.stop and new.stop and new.stop_kind is LineKind.TRAINING):
+        return is_whole or (is_most and shared > 2)
+    first, last, now = map(passages.position, (old.stop, before.last_step, new.stop))
+    if now > last:  # it resumed, unless these lines come with every step
+        return is_whole and last > first
+    return is_whole or (is_most and (now < last or shared > 2))
+
+
+def _is_same_program(marker: Marker, old: StartUp, new: StartUp) -> bool:
+    """The stages of a script begin alike, and then each goes its own way."""
+    shared = len(old.wordings.keys() & new.wordings)
+    if new.stop_kind is LineKind.TRAINING:
+        return 2 * shared >= len(old.wordings) or (
+            marker.is_known and old.stop_kind is new.stop_kind
+        )
+    if not marker.is_first_line and not (marker.is_known and (new.stop or shared >= _SUBSTANTIAL)):
+        return False
+    got_further = old.stop_kind is not LineKind.TRAINING and shared >= 0.7 * len(old.wordings)
+    return got_further or shared >= 0.7 * len(new.wordings)
+
+
+def _first_line(marked: Line, above: list[tuple[Line, LineKind]], lead: set[str]) -> int:
+    """The lines that led up to the marker last time belong to the new launch too."""
+    first = marked
+    for line, kind in reversed(above):
+        text = wording(line.message)[:32]
+        if kind not in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) or text not in {*lead, ""}:
+            break
+        if text or line.header:
+            first = line
+    return first.place.offset

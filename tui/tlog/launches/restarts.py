@@ -1,0 +1,92 @@
+"""A launch begins after a launcher's report of an end, if new work follows the report."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from tlog.events.torchrun_summary import ROOT_CAUSE
+from tlog.labels.line import Line
+from tlog.labels.times import SECOND, elapsed
+from tlog.launches.passages import WINDOW, LineKind, Passages
+from tlog.rules import Role, Trait
+
+_ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
+_FAR = 256 << 10  # more than the buffers of dying processes hold
+_GRACE = 300 * SECOND  # that a job may be given to save
+_FAILURES = (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT)
+
+
+def restart_after(
+    passages: Passages, offset: int, next_report: int | None
+) -> tuple[int, int] | None:
+    """Where the new launch begins, and the offset of the line that shows it to be one."""
+    end = min(offset + WINDOW, passages.size if next_report is None else next_report)
+    lines = passages.lines(offset, end)
+    report, kind = next(lines)
+    if not (kind is LineKind.REPORT or _is_by_tlog(report)) or not (following := list(lines)):
+        return None
+    if _is_by_tlog(report):  # it is written once all else is, so what follows was appended
+        return (following[0][0].place.offset,) * 2
+    later = None if next_report is None else passages.line_at(next_report)
+    is_announced = report.has(Trait.RESTART) or _is_same_agent(report, later)
+    steps = [line for line, kind in following if kind in (LineKind.TRAINING, LineKind.FINISH)]
+    if is_announced:
+        errors = [line for line, kind in following if kind is LineKind.ERROR and _is_cause(line)]
+        proofs = [*steps, *errors]
+        own = (line for line, _ in following if not line.writer.launcher)
+        return (next(own, proofs[0]).place.offset, proofs[0].place.offset) if proofs else None
+    room = (passages.size if next_report is None else next_report) - offset
+    steps = [line for line, kind in following if kind is LineKind.TRAINING]
+    if len({line.message for line in steps}) < _ENOUGH_STEPS:
+        return None
+    if room < _FAR and _are_left_over(passages, report, steps, later):
+        return None
+    return _first_new_line(following, steps[0]), steps[0].place.offset
+
+
+def _are_left_over(
+    passages: Passages, report: Line, steps: Sequence[Line], later: Line | None
+) -> bool:
+    """Dying processes flush what they printed, and a job may take a last few steps to save."""
+    if ROOT_CAUSE in report.message:  # the workers are gone, though other nodes' may not be
+        return later is not None and all(line.writer.task is not None for line in steps)
+    if report.writer.agent and later and ROOT_CAUSE in later.message:
+        return True
+    times = [line.time for line in steps if line.time]
+    if not (report.time and times):
+        return not report.writer.agent or any(s.writer.local_rank is not None for s in steps)
+    pause = elapsed(report.time, times[-1])
+    if report.has(Trait.EXIT) or pause <= 0:
+        return pause <= 0
+    above = passages.lines(max(report.place.offset - WINDOW // 4, 0), report.place.offset)
+    last = [line for line, kind in above if kind is LineKind.TRAINING][-1:]
+    went_back = any(passages.position(steps[0]) < passages.position(line) for line in last)
+    return pause < _GRACE and not went_back
+
+
+def _first_new_line(following: Sequence[tuple[Line, LineKind]], step: Line) -> int:
+    first = following[0][0]
+    for (line, kind), (after, _) in pairwise(following):
+        if line is step:
+            break
+        if kind in _FAILURES or line.writer.launcher or set(line.message.strip()) == {"="}:
+            first = after
+    return first.place.offset
+
+
+def _is_by_tlog(line: Line) -> bool:
+    return bool(line.writer.launcher) and line.message.startswith("tlog: the command ")
+
+
+def _is_same_agent(report: Line, later: Line | None) -> bool:
+    """torchrun's agent reports one failed worker for each attempt."""
+    if later is None or not (report.has(Trait.EXIT) and later.has(Trait.EXIT)):
+        return False
+    is_named = report.writer.agent and report.writer.logged_pid is not None
+    return is_named and report.writer_id == later.writer_id
+
+
+def _is_cause(error: Line) -> bool:
+    """An attempt that dies only of echoes says nothing new: the failure before it still stands."""
+    return not error.writer.launcher and all(m.rule.role is Role.CAUSE for m in error.matches[:1])
