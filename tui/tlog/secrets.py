@@ -20,7 +20,7 @@ _TOKEN = re.compile(
       | (?:github_pat_|glpat-|pypi-AgE|xox[bpe]-|xapp-\d-|sk-(?:ant|proj|svcacct|admin)-)
         [\w.-]{19,}\w
       | (?:sk|pplx)-[A-Za-z\d]{20,} | AIza[\w-]{35} | dapi[a-f\d]{32}
-      | (?:AKIA|ASIA)[A-Z\d]{16}\b | eyJ[\w-]{10,}\.eyJ[\w.-]{10,}
+      | (?:AKIA|ASIA)[A-Z\d]{16}\b | (?<![_-])eyJ[\w-]{10,}\.eyJ[\w.-]{10,}
     )[\w-]*""",
     re.VERBOSE,
 )
@@ -70,13 +70,15 @@ _RANDOM = re.compile(
     r"(?=[A-Za-z]*\d+[A-Za-z]+\d|(?:[a-z]*[A-Z]+[a-z]{1,2}(?=[A-Z\d])){3})[A-Za-z\d+/]{16}"
     r"|[\da-f]{8}(?:-[\da-f]{4}){3}"
 )
-_BARE_VALUE = re.compile(r"""(?:(?![,;&][\w-]+=|\\n)[^\s'"]){1,8000}""")
+_BARE_VALUE = re.compile(r"""(?:(?![,;&][\w-]+=|\\n)[^\s'"])*""")
+_LOOKED_AT = 100  # characters of a value, to tell whether it is a secret
 _NO_VALUE = re.compile(
     r"""(?i:none|null|nil|true|false|yes|no|not|unset|empty|required|n/a|str|[01]|\W*|x+)$
     | [<{\[(] | \$[{(A-Z] | %[s(] | --[a-z] | \w+://
     | (?:~|\.{1,2})/ | /(?![A-Za-z\d+/]{39}$)[\w.-]+/""",
     re.VERBOSE,
 )
+_SENTENCE = re.compile(r"[A-Za-z_.'-]{1,24}[,:]? +[^\s|│┃]")
 _CODE = re.compile(
     r"(?:self|args|cfg|config|os|settings)\.|[a-z_][\w.]*[(\[]"
     r"|(?i:(?:[a-z_.]*[_.])?(?:token|key|secret|password|credentials))[,)]"
@@ -105,37 +107,33 @@ def _secrets_in(text: str) -> Iterator[tuple[int, int]]:
     if any(map(lower.__contains__, _NAME_ENDINGS)):
         done = 0
         for found in _ASSIGNMENT.finditer(text):
-            if found.end() >= done and (value := _secret_value(text, found)):
-                yield found.end(), (done := found.end() + len(value))
+            if found.end() >= done and _is_secret(text, found):
+                done = found.end() + len(_value(text[found.end() :], found["quote"]))
+                yield found.end(), done
 
 
-def _secret_value(text: str, assignment: re.Match[str]) -> str | None:
-    """What follows a name such as `hub_token=`, if the name and the value make it a secret."""
-    start, gap, quote = assignment.end(), assignment["gap"], assignment["quote"]
+def _is_secret(text: str, assignment: re.Match[str]) -> bool:
+    """Whether the name, such as `hub_token=`, and the start of its value make that a secret."""
+    gap, is_bare = assignment["gap"], not (assignment["quote"] or assignment["scheme"])
+    following = text[assignment.end() : assignment.end() + _LOOKED_AT]
+    value = _value(following, assignment["quote"])
+    if _NO_VALUE.match(value) or HIDDEN[:-1] in value or (is_bare and _CODE.match(following)):
+        return False
     named = _NAME.search(text[max(assignment.start() - 40, 0) : assignment.start("gap")])
-    name, is_bare = named[0] if named else "", not (quote or assignment["scheme"])
-    if quote:
-        end = text.find(quote, start, start + 8000)
-        written = value = text[start : end if end >= 0 else start + 8000]
-    else:
-        written = bare[0] if (bare := _BARE_VALUE.match(text, start)) else ""
-        value = written.rstrip(",;.`)]}\\")
-    if _NO_VALUE.match(value) or HIDDEN[:-1] in value or (is_bare and _CODE.match(written)):
-        return None
+    name = named[0] if named else ""
     is_option = name.rpartition(" ")[2].startswith("--")
     if "," in gap and not is_option:
-        return None
-    is_sentence = (
-        not is_option
-        and "=" not in gap
-        and is_bare
-        and (
-            gap in (" ", " is ")
-            or re.match(r"[A-Za-z_.'-]{1,24}[,:]? +[^\s|│┃]", text[start : start + 40]) is not None
-        )
-    )
+        return False
+    may_be_prose = is_bare and not is_option and "=" not in gap
+    is_prose = may_be_prose and (gap in (" ", " is ") or _SENTENCE.match(following))
     words = words_of(name)
-    if not is_sentence and (_ALWAYS_SECRET.search(words) or name.endswith("--token")):
-        return value
-    is_random = " " not in value and _RANDOM.search(value[:200]) and not _NEVER_SECRET.search(words)
-    return value if is_random else None
+    if not is_prose and (_ALWAYS_SECRET.search(words) or name.endswith("--token")):
+        return True
+    return " " not in value and not _NEVER_SECRET.search(words) and bool(_RANDOM.search(value))
+
+
+def _value(following: str, quote: str | None) -> str:
+    if quote:
+        return following.partition(quote)[0]
+    bare = _BARE_VALUE.match(following)
+    return bare[0].rstrip(",;.`)]}\\") if bare else ""
