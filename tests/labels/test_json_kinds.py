@@ -4,8 +4,8 @@ import random
 import numpy as np
 import pytest
 
-from tlog.labels.json_kinds import JsonKinds
-from tlog.labels.json_lines import JsonLine
+from tlog.labels.json_lines.fields import JsonLine
+from tlog.labels.json_lines.kinds import JsonKinds
 
 
 def kinds_of(lines):

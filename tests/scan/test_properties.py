@@ -12,7 +12,7 @@ from engine import LEAF, PEER_CLOSED, read, read_files, rules, timeout, tracebac
 from tlog.labels.escapes import line_starts, visible, visible_lines
 from tlog.labels.labeller import Labeller
 from tlog.labels.rows import LEVEL, MIDLINE
-from tlog.labels.torn_lines import split_line
+from tlog.labels.torn_lines.finding import split_line
 from tlog.labels.writers import WriterTable, is_tight, label_values, naming_fields, writer_from
 from tlog.run import Run
 from tlog.scan.chunks import MAX_RECORD

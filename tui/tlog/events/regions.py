@@ -12,7 +12,7 @@ import numpy as np
 from tlog.columns import Array
 from tlog.events.patterns import MARKS, READ_ELSEWHERE
 from tlog.events.skimming import is_opening, mild_kinds
-from tlog.labels.json_lines import JsonLine
+from tlog.labels.json_lines.fields import JsonLine
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.labels.prefix import MAX_PREFIX

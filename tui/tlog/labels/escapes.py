@@ -17,7 +17,7 @@ _INVISIBLE = re.compile(ESCAPE_PATTERN.encode() + rb"|\x00+|" + _BOM)
 
 
 def visible(raw: bytes) -> bytes:
-    """Every newline stays, so the lines of the result are the lines of `raw`."""
+    """`raw` without escapes. Every newline stays, so both have the same lines."""
     raw = _with_plain_spaces(raw)
     if b"\0" in raw or (b"\xef" in raw and _BOM in raw):
         return _INVISIBLE.sub(b"", raw)
@@ -25,7 +25,7 @@ def visible(raw: bytes) -> bytes:
 
 
 def line_starts(text: bytes) -> Array:
-    """With an extra entry for the end."""
+    """Where each line starts, and then where the text ends."""
     newlines = np.flatnonzero(np.frombuffer(text, np.uint8) == 10)
     starts = np.empty(len(newlines) + 1 + (not text.endswith(b"\n")), np.int64)
     starts[0], starts[-1] = 0, len(text)
@@ -58,7 +58,7 @@ def visible_lines(raw: bytes, starts: Array) -> tuple[bytes, Array]:
 
 
 def _holds(raw: bytes, mark: bytes) -> bool:
-    """Looking for one byte is ten times as fast as for several."""
+    """`mark in raw`, by its first byte, which is ten times as fast."""
     at = raw.find(mark[:1])
     for _ in range(256):
         if at < 0 or raw.startswith(mark, at):

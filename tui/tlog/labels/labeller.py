@@ -12,7 +12,7 @@ import numpy as np
 
 from tlog.columns import Array, Column, distinct
 from tlog.labels.escapes import line_starts, visible_lines
-from tlog.labels.json_rows import read_json
+from tlog.labels.json_lines.rows import read_json
 from tlog.labels.prefix import InferredFormat, Prefix, PrefixParser
 from tlog.labels.rows import NO_TIME, Rows
 from tlog.labels.templates import (
@@ -25,8 +25,8 @@ from tlog.labels.templates import (
 )
 from tlog.labels.time_and_flags import IS_JSON, flags_of, time_field
 from tlog.labels.times import Calendar
-from tlog.labels.torn_lines import CANDIDATES, MPICH_CANDIDATE, hide_prefixes, mpich_label
-from tlog.labels.torn_rows import RowSplitter
+from tlog.labels.torn_lines.finding import CANDIDATES, MPICH_CANDIDATE, hide_prefixes, mpich_label
+from tlog.labels.torn_lines.rows import RowSplitter
 from tlog.labels.writers import (
     IDENTITY_GROUPS,
     Writer,
@@ -47,7 +47,7 @@ _MULTIPLIERS = np.array([pow(_SPREAD, n + 2, 1 << 64) for n in range(WIDTHS[-1] 
 
 
 class Labeller:
-    """Threads may share one."""
+    """Labels chunks of a log. Several threads may use the same one."""
 
     def __init__(self, formats: Sequence[Format], patterns: Sequence[bytes] = ()) -> None:
         """The hits of `patterns` come with the rows, from the pass that looks for torn lines."""
@@ -71,7 +71,7 @@ class Labeller:
         return self._variants(collectors, rank_field) if collectors or rank_field else self
 
     def with_calendar(self, calendar: Calendar) -> Labeller:
-        """It shares all that this one has compiled and learnt."""
+        """A copy that shares this one's compiled patterns and templates."""
         labeller = copy.copy(self)
         labeller.parser = copy.copy(self.parser)
         labeller.parser.calendar = calendar
@@ -93,7 +93,7 @@ class Labeller:
         starts = line_starts(raw)
         text, text_starts = visible_lines(raw, starts)
         matched = known.templates.match(text, text_starts)
-        known.catch_up()
+        known.note_new_templates()
         writers = known.writers(table, source, text, text_starts, matched)
         times = known.times(text_starts, matched, self.parser.calendar) if timed else None
         hide_prefixes(matched, known.templates.shapes, text_starts)
@@ -156,9 +156,9 @@ class _ThreadTemplates:
         self._slot_hashes = np.zeros(1 << _SLOT_BITS, np.uint64)
         self._slot_writers = np.zeros(1 << _SLOT_BITS, np.uint32)
         self._salt = 0
-        self._reach = Column(np.int64)
+        self._naming_ends = Column(np.int64)
 
-    def catch_up(self) -> None:
+    def note_new_templates(self) -> None:
         first = len(self.flags)
         new = self.templates.prefixes[first:]
         if not new:
@@ -168,7 +168,7 @@ class _ThreadTemplates:
             naming = [field for field in prefix.fields if field.group in IDENTITY_GROUPS]
             for field in naming:
                 mask[field.start : field.end] = 0xFF
-            self._reach.extend([max((field.end for field in naming), default=1)])
+            self._naming_ends.extend([max((field.end for field in naming), default=1)])
             if mpich_label(shape, prefix):
                 self.mpich_templates.add(len(self.flags))
             self.flags.extend([flags_of(shape, prefix)])
@@ -210,7 +210,7 @@ class _ThreadTemplates:
 
     def _hashes(self, source: int, starts: Array, matched: MatchedTemplates) -> Array:
         """A 64-bit hash of each line's source, template and naming bytes."""
-        width = -(-int(self._reach.values[matched.used].max()) // 8) * 8
+        width = -(-int(self._naming_ends.values[matched.used].max()) // 8) * 8
         words = windows(matched.padded, starts[:-1], width).view(np.uint64)
         words &= (
             np.ascontiguousarray(self._masks[:, :width])

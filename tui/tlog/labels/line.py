@@ -11,7 +11,7 @@ from tlog.labels.levels import Level
 from tlog.labels.prefix import Prefix, PrefixParser
 from tlog.labels.rows import CONTINUES, LEVEL, MIDLINE, STAMPED, Place
 from tlog.labels.time_and_flags import time_in
-from tlog.labels.torn_lines import without_repeated_label
+from tlog.labels.torn_lines.finding import without_repeated_label
 from tlog.labels.writers import Writer
 from tlog.rules import Match, Signature, Trait
 from tlog.secrets import hide_secrets
@@ -52,12 +52,12 @@ class Line:
 
     @property
     def continues(self) -> bool:
-        """It is part of the logged record above it."""
+        """Whether it is part of the logged record above it."""
         return bool(self.flags & CONTINUES)
 
     @cached_property
     def time(self) -> int | None:
-        """By its collector's stamp, or else its own; see `times`."""
+        """From the collector's stamp if there is one, or else the line's own. See `times`."""
         if not self.flags & STAMPED:
             return None
         text = visible(self.raw) if self.prefix.find("json") else self._head
@@ -76,7 +76,7 @@ class Line:
 
     @cached_property
     def header(self) -> str:
-        """The logger's, without the labels."""
+        """What the logger put before the message."""
         return plain(self.raw[self._cuts[0] : self._cuts[1]])
 
     @cached_property
@@ -89,7 +89,7 @@ class Line:
 
     @property
     def body(self) -> str:
-        """Without its labels."""
+        """The header and the message, without the labels."""
         return self.header + self.message
 
     @cached_property
@@ -130,13 +130,13 @@ class Line:
         return raw_offsets(self.raw[:_HEAD], cuts)
 
     def _message_from(self, start: int) -> str:
-        """Without what a launcher or a browser has added to it."""
+        """The text from `start`, without what a launcher or a browser has added to it."""
         message = verbatim(without_repeated_label(self.raw, self.prefix, start))
         is_table_row = self.prefix.collector_end and self.raw.startswith(b"| ")
         return message.removesuffix(" |").removesuffix(" |") if is_table_row else message
 
 
 def prefix_of(parser: PrefixParser, text: bytes, flags: int, has_false_label: bool) -> Prefix:
-    """Of a row, as the scan read it. In mid-line, only MPICH has a label that may be plain text."""
+    """A row's prefix as the scan read it. In mid-line, only MPICH's doubtful label counts."""
     may_doubt = not flags & MIDLINE or text.startswith(b"[")
     return parser.parse(text, sure=has_false_label or not may_doubt)

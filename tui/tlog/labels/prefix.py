@@ -41,7 +41,7 @@ class Prefix(NamedTuple):
     fields: tuple[PrefixField, ...]
     label_end: int  # what launchers and torch put in front of the program's own text
     header_end: int
-    end: int  # also covers a look at the start of the message
+    end: int  # may lie within the message, whose start can name a rank or a time
     stage: PrefixStage
     own_format: bool  # one of the user's formats took part
     collector_end: int = 0  # of an inferred collector's text
@@ -69,7 +69,7 @@ class PrefixStep(NamedTuple):
 
     @property
     def priority(self) -> int:
-        """Lowest first. A launcher's own line may start as a logger's does."""
+        """Lower is tried first. A launcher's own line may start as a logger's does."""
         is_specific = "<launcher>" in self.pattern or "<inferred_rank>" in self.pattern
         return 0 if self.own_format else 1 if is_specific else 2
 
@@ -119,8 +119,8 @@ _GRAMMAR = (
 # A label if text follows. Alone, it numbers an entry of torchrun's summary.
 NUMBER_IN_BRACKETS = re.compile(rb"\[\d+\]:\r?$")
 # These groups look at the start of a message, and leave it part of the message.
-_ONLY_LOOKS = {"continues", "json", "maybe_rank", "inferred_rank", "stated_time"}
-_ONLY_LOOKS |= {"launcher", "agent"}
+_WITHIN_MESSAGE = {"continues", "json", "maybe_rank", "inferred_rank", "stated_time"}
+_WITHIN_MESSAGE |= {"launcher", "agent"}
 _SPACE = re.compile(rb" ")
 _DETAIL_TAIL = re.compile(rb"\]?(?: ?(?:[-|]|>>) |: ?| )?")
 _HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|]|>>) |: ?| )?")
@@ -168,7 +168,7 @@ class PrefixParser:
             own_format |= step.own_format
             if step.layer in LABEL_LAYERS:
                 label_end = at
-            if step.layer is not Layer.MESSAGE or not spans.keys() <= _ONLY_LOOKS:
+            if step.layer is not Layer.MESSAGE or not spans.keys() <= _WITHIN_MESSAGE:
                 header_end = at
             stage = step.leads_to
         return Prefix(tuple(fields), label_end, header_end, at, stage, own_format, collector_end)

@@ -30,7 +30,7 @@ from tlog.stamps import BLANK_DIGITS
 WIDTHS = (32, 64, MAX_PREFIX + 1)  # so that a few long templates don't slow down every line
 MAX_TEMPLATES = 4096
 _DEEPER = -1
-_FIRST_LESSON = 32  # lines parsed before all are matched again
+_FIRST_BATCH = 32  # lines parsed before all are matched again
 _MARK = 1
 
 
@@ -60,12 +60,12 @@ class NextLabelPatterns:
 
 
 def _forms(patterns: Sequence[str]) -> dict[str, bytes]:
-    """Translating them takes a tenth of the time for a small log, so the results are kept."""
-    lasting = [pattern for pattern in dict.fromkeys(patterns) if "<inferred_" not in pattern]
-    key = cache.key(b"probes", __version__.encode(), *map(encode, lasting))
+    """The patterns as byte regexes. They are cached: translating is a tenth of a small run."""
+    cacheable = [pattern for pattern in dict.fromkeys(patterns) if "<inferred_" not in pattern]
+    key = cache.key(b"probes", __version__.encode(), *map(encode, cacheable))
     if (stored := cache.read(key)) is None:
-        cache.write(key, stored := b"\n".join(map(_form, lasting)))
-    forms = dict(zip(lasting, stored.split(b"\n"), strict=True))
+        cache.write(key, stored := b"\n".join(map(_form, cacheable)))
+    forms = dict(zip(cacheable, stored.split(b"\n"), strict=True))
     return forms | {pattern: _form(pattern) for pattern in patterns if pattern not in forms}
 
 
@@ -86,7 +86,7 @@ def windows(padded: Array, starts: Array, width: int) -> Array:
 
 
 class PrefixTemplates:
-    """What one thread has learnt."""
+    """The templates that one thread has seen so far."""
 
     def __init__(self, parser: PrefixParser, probes: NextLabelPatterns) -> None:
         self._parser = parser
@@ -105,10 +105,10 @@ class PrefixTemplates:
         padded = np.empty(1 + len(text) + WIDTHS[-1], np.uint8)
         padded[0] = padded[1 + len(text) :] = 10
         padded[1 : 1 + len(text)] = np.frombuffer(text, np.uint8)
-        lesson = _FIRST_LESSON
+        batch = _FIRST_BATCH
         while True:
             templates = self._longest(padded, starts[:-1], self._first_tier)
-            unknown, is_all = self._probe(padded, starts, templates, lesson)
+            unknown, is_all = self._probe(padded, starts, templates, batch)
             for line in unknown:
                 templates[line] = self._parse(text[starts[line] : starts[line + 1]])
             if is_all:
@@ -116,7 +116,7 @@ class PrefixTemplates:
                 long_ones = counts[self._ends.values > WIDTHS[0]].sum()
                 self._first_tier = int(2 * long_ones > len(templates))
                 return MatchedTemplates(templates, np.flatnonzero(counts), padded)
-            lesson *= 3
+            batch *= 3
 
     def _parse(self, line: bytes) -> int:
         line = line[: MAX_PREFIX + 1].removesuffix(b"\n")

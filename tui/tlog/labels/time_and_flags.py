@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tlog.labels.json_lines import JsonLine
+from tlog.labels.json_lines.fields import JsonLine
 from tlog.labels.levels import read_level
 from tlog.labels.prefix import LABEL_LAYERS, Prefix, PrefixField
 from tlog.labels.rows import MAY_CONTINUE, STAMPED

@@ -29,7 +29,7 @@ _FIRST_REAL_YEAR = 3652 * DAY  # 1980
 
 
 class Calendar(NamedTuple):
-    """What a run's stamps leave unsaid."""
+    """The year, zone and order of day and month, for the stamps of a run that lack them."""
 
     year: int = COMMON_YEAR
     month: int = 6  # with `year`: a stamp without a year is within six months of this
@@ -131,7 +131,7 @@ def elapsed(earlier: int, later: int) -> int:
 
 
 def format_time(time: int, with_year: bool = False) -> str:
-    """With no more than the log says: `10:15:02`, `03-04 10:15:02` or `2026-03-04 10:15:02`."""
+    """Only the parts that are known: `10:15:02`, `03-04 10:15:02` or `2026-03-04 10:15:02`."""
     date = "%Y-%m-%d " if with_year and has_year(time) else "%m-%d " if has_date(time) else ""
     return strftime(f"{date}%H:%M:%S", gmtime(time // SECOND))
 

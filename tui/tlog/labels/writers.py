@@ -95,7 +95,7 @@ def is_tight(line: bytes, prefix: Prefix) -> bool:
 
 
 def writer_from(source: int, values_found: Iterable[LabelValue], tight: bool = False) -> Writer:
-    """Inner clues replace outer ones."""
+    """Where two labels give the same field, the inner one counts."""
     known: dict[str, Any] = {}
     doubted = set()
     for group, text, layer in values_found:
@@ -150,7 +150,7 @@ class WriterTable:
         return table
 
     def numbers(self, writers: Iterable[Writer]) -> list[int]:
-        """Under one lock: threads that take it in turns for each writer mostly wait."""
+        """The numbers of many writers. Taking the lock once keeps other threads from waiting."""
         with self._lock:
             return [self.number(writer) for writer in writers]
 

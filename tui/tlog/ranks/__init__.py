@@ -1,1 +1,4 @@
-"""From writers to ranks, and from ranks to hosts."""
+"""From writers to ranks.
+
+`roster` is the result. It asks `resolver`, which weighs each kind of evidence in the other files.
+"""

@@ -1,4 +1,4 @@
-"""Settle what each writer's clues are worth, with the whole run in view."""
+"""Correct each writer's labels by what the whole run and the names of its files show."""
 
 from __future__ import annotations
 
@@ -46,7 +46,7 @@ class LabelValidator:
 
 
 def _sources_with_role_rank(line_counts: LineCounts) -> set[int]:
-    """Where `[rank3]:` is the label of `torchrun --role rank --tee`, and so a local rank."""
+    """The sources in which `[rank3]:` is from `torchrun --role rank --tee`: a local rank."""
     bare: Counter[int] = Counter()
     tight: Counter[int] = Counter()
     doubled: set[int] = set()
@@ -65,7 +65,7 @@ def _sources_with_role_rank(line_counts: LineCounts) -> set[int]:
 
 
 def _logged_ranks_repeat(line_counts: LineCounts, label_check: LabelCheck) -> set[int]:
-    """Where a logger's "rank" is the same for different processes, and so not a global one."""
+    """The sources in which several processes log the same "rank", which is then not global."""
     processes: defaultdict[tuple[int, object], set[tuple[object, ...]]] = defaultdict(set)
     for writer, _ in line_counts:
         if writer.logged_rank is not None or writer.logged_axes:

@@ -81,7 +81,7 @@ class NodeTable:
         pid_ranks: Sequence[PidToRank],
         per_node: int | None,
     ) -> set[str]:
-        """Where each task started several ranks. Elsewhere a task is one rank."""
+        """The scopes in which each task started several ranks. Elsewhere a task is one rank."""
         scopes = {self._scopes[t.reporter.source] for t in pid_ranks if t.local_rank is not None}
         devices: defaultdict[Node, set[int]] = defaultdict(set)
         for writer, _ in writers:
@@ -102,7 +102,7 @@ class NodeTable:
     def _mixed_nodes(
         self, writers: Sequence[tuple[Writer, WriterLines]], pid_ranks: Sequence[PidToRank]
     ) -> set[Node]:
-        """Where several machines write with nothing to tell them apart."""
+        """The nodes that are really several machines, with nothing to tell them apart."""
         agents: defaultdict[Node, dict[tuple[int, int], WriterLines]] = defaultdict(dict)
         hosts: defaultdict[Node, set[str]] = defaultdict(set)
         for writer, written in writers:

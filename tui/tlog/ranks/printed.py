@@ -10,7 +10,7 @@ from tlog.ranks.nodes import RankAssignment
 
 
 class PrintedRanks:
-    """They count where they are a habit of several ranks, which no label contradicts."""
+    """A printed rank counts if several ranks print theirs often, and no label contradicts it."""
 
     def __init__(
         self, assigned: Sequence[tuple[Writer, RankAssignment | None]], lines: Sequence[int]
@@ -30,8 +30,8 @@ class PrintedRanks:
             if assignment and assignment.rank != rank:
                 contradicted.add(writer.source)
         contradicted |= {source for (source, _), seen in places.items() if len(seen) > 1}
-        regulars = Counter(source for (source, _), count in at_start.items() if count >= 2)
-        self._sources = {source for source, count in regulars.items() if count >= 2} - contradicted
+        frequent = Counter(source for (source, _), count in at_start.items() if count >= 2)
+        self._sources = {source for source, count in frequent.items() if count >= 2} - contradicted
         runs_through = len(in_field) == max(in_field, default=0) + 1 > 1
         recurs = 2 * sum(count >= 2 for count in in_field.values()) > len(in_field)
         self._field_size = len(in_field) if runs_through and recurs and not contradicted else 0

@@ -61,7 +61,7 @@ class Stream:
 
 
 class Roster:
-    """Built anew as evidence arrives. The rows of the index keep their writers."""
+    """Maps writers to streams. It is built again as evidence arrives, with no new scan."""
 
     def __init__(
         self,
@@ -103,16 +103,16 @@ class Roster:
         return self._by_key.get(key)
 
     def named(self, name: str) -> Stream | None:
-        """For what a user typed."""
+        """The stream with the name that a user typed."""
         return next((stream for stream in self._by_key.values() if stream.name == name), None)
 
     def comparable(self) -> list[Stream]:
-        """The ranks; or, for want of two, the writers that have no number."""
+        """The ranks' streams. With fewer than two ranks, the unnumbered streams too."""
         widest = StreamKind.RANK if len(self.ranks) > 1 else StreamKind.UNNUMBERED
         return [stream for stream in self.streams if stream.kind <= widest]
 
     def host_of(self, rank: int) -> str | None:
-        """Also of a rank that wrote nothing, if a launcher names it."""
+        """A launcher's report may give the host of a rank that wrote nothing."""
         stream = self.find(StreamKey(rank))
         return stream.host if stream else self._reported_hosts.get(rank)
 

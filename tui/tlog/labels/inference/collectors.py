@@ -67,7 +67,7 @@ _AROUND = {
 
 
 def infer_collector(lines: Sequence[bytes], parser: PrefixParser) -> str | None:
-    """A pattern for it, unless there is none or the parser's formats read it already."""
+    """A pattern for the collector's text, unless there is none or a format reads it already."""
     lines = [line for line in lines if line.strip()]
     if len(lines) < _FEWEST_LINES:
         return None
@@ -103,7 +103,7 @@ def _collectors_fields(lines: list[bytes], parser: PrefixParser) -> list[_Field]
 
 
 def _indentation_or_line_number(rests: Sequence[bytes], is_first: bool) -> _Field | None:
-    """Either would pass for srun's label, which however recurs and starts at 0."""
+    """Both look like srun's label, but its numbers repeat and start at 0."""
     if is_first and all(rest.startswith(b"    ") for rest in rests):  # as in Markdown
         return _Field("   ", " ", is_evident=True)
     numbered = list(takewhile(bool, map(_LINE_NUMBER.match, rests)))
@@ -162,7 +162,7 @@ def _are_whole_lines(starts: Counter[_Start], fields: Sequence[_Field]) -> bool:
 
 
 def _is_on_every_line(field: _Field, rests: Sequence[bytes], parser: PrefixParser) -> bool:
-    """And no logger's, which goes on with a level or a name, and leaves tracebacks bare."""
+    """A logger's stamp doesn't count: a level or name follows it, and tracebacks lack it."""
     matches = field.matches(rests)
     missed = [rest for rest, found in zip(rests, matches, strict=True) if not found]
     if len(missed) > max(0.03 * len(rests), len(rests) > 8 and 3) or any(map(_FRAME.match, missed)):
@@ -274,10 +274,10 @@ def _with_host(field: _Field, rests: Sequence[bytes]) -> _Field:
 
 
 def _joined(fields: Sequence[_Field]) -> str:
-    """An empty line may have lost the last separator. The first time and host count."""
+    """The fields as one pattern, which captures only the first time and the first host."""
     *earlier, last = fields
     pattern = "".join(field.pattern + field.separator for field in earlier) + last.pattern
-    if last.separator:
+    if last.separator:  # an empty line may have lost it
         pattern += rf"(?:{last.separator}|\r?$)" if pattern else last.separator
     for group in ("(?P<time>", "(?P<host>"):
         before, first, after = pattern.partition(group)

@@ -33,7 +33,7 @@ _REACH = 200
 _GAP = re.compile(rb"[ -~\t]{0,100}")
 
 
-class _Sighting(NamedTuple):
+class _Occurrence(NamedTuple):
     found: re.Match[bytes]
     words: list[str]  # between the header that is known and the field
     prefix: Prefix
@@ -46,7 +46,7 @@ class _Sighting(NamedTuple):
 def infer_rank_field(
     lines: Sequence[tuple[bytes, Prefix]], parser: PrefixParser
 ) -> InferredFormat | None:
-    places: defaultdict[tuple[str, ...], list[_Sighting]] = defaultdict(list)
+    places: defaultdict[tuple[str, ...], list[_Occurrence]] = defaultdict(list)
     for line, prefix in lines:
         if any(field.group in _STATES_RANK for field in prefix.fields):
             continue
@@ -55,47 +55,49 @@ def infer_rank_field(
             continue
         before = parser.parse(line[: found.start()])
         gap = line[before.end : found.start()]
-        if before.stage is not PrefixStage.DONE and _GAP.fullmatch(gap):
+        if before.stage <= PrefixStage.IN_HEADER and _GAP.fullmatch(gap):
             parts = _WORD.split(gap.decode())
             place = (*map(_loosely, parts[::2]), _field_pattern(found))
-            places[place].append(_Sighting(found, parts[1::2], prefix))
+            places[place].append(_Occurrence(found, parts[1::2], prefix))
     if not places:
         return None
-    place, sightings = max(places.items(), key=lambda each: len(each[1]))
-    layer = _layer(sightings)
-    is_known = any(each.prefix.find("maybe_rank") for each in sightings) and layer is not Layer.TEE
-    if is_known or not _is_habit(sightings, sum(1 for line, _ in lines if line.strip())):
+    place, occurrences = max(places.items(), key=lambda each: len(each[1]))
+    layer = _layer(occurrences)
+    is_known = (
+        any(each.prefix.find("maybe_rank") for each in occurrences) and layer is not Layer.TEE
+    )
+    if is_known or not _is_regular(occurrences, sum(1 for line, _ in lines if line.strip())):
         return None
-    columns = zip(*(each.words for each in sightings), strict=True)
+    columns = zip(*(each.words for each in occurrences), strict=True)
     words = [_loosely(column[0]) if len(set(column)) == 1 else r"[\w.+-]+" for column in columns]
     gap_pattern = "".join(mark + word for mark, word in zip(place[:-1], [*words, ""], strict=True))
     return InferredFormat(gap_pattern + place[-1], layer)
 
 
 def starts_with_rank(text: bytes) -> bool:
-    """Within its first word, and other than as torch's label."""
+    """Whether the first word holds a rank field, other than torch's own label."""
     found = _FIELD.search(text)
     return bool(
         found and found["closer"][:2] != b"]:" and not _SPACE.search(text, 0, found.start())
     )
 
 
-def _is_habit(sightings: Sequence[_Sighting], lines: int) -> bool:
+def _is_regular(occurrences: Sequence[_Occurrence], lines: int) -> bool:
     """A sentence about some rank, `rank 2 is connected`, has to be on most lines to count."""
-    first = sightings[0].found
+    first = occurrences[0].found
     is_spelled_out = first["sign"] == first["closer"] == b" " and not first["total"]
-    is_prose = is_spelled_out and sightings[0].rest[:1].islower()
+    is_prose = is_spelled_out and occurrences[0].rest[:1].islower()
     is_prose |= _SENTENCE.search(first.string, 0, first.start()) is not None
-    ranks = {each.found["rank"] for each in sightings}
-    may_recur = len(sightings) > len(ranks) > 1 or len(ranks) >= 16  # a sample of a large job
-    return may_recur and len(sightings) >= max((0.6 if is_prose else 0.1) * lines, 4)
+    ranks = {each.found["rank"] for each in occurrences}
+    may_recur = len(occurrences) > len(ranks) > 1 or len(ranks) >= 16  # a sample of a large job
+    return may_recur and len(occurrences) >= max((0.6 if is_prose else 0.1) * lines, 4)
 
 
-def _layer(sightings: Sequence[_Sighting]) -> Layer:
+def _layer(occurrences: Sequence[_Occurrence]) -> Layer:
     """A label wraps tracebacks too. A field after `step 10` is part of the message."""
-    if any(e.rest.startswith(b'  File "') and not e.prefix.find("level") for e in sightings):
+    if any(e.rest.startswith(b'  File "') and not e.prefix.find("level") for e in occurrences):
         return Layer.TEE
-    found, words, _ = sightings[0]
+    found, words, _ = occurrences[0]
     is_in_message = not found["closer"] or _MESSAGE.search(" ".join(words))
     return Layer.MESSAGE if is_in_message else Layer.HEADER
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tlog.columns import Array, distinct
-from tlog.labels.json_kinds import JsonKinds
+from tlog.labels.json_lines.kinds import JsonKinds
 from tlog.labels.prefix import Prefix
 from tlog.labels.rows import NO_TIME, STAMPED, Rows
 from tlog.labels.time_and_flags import IS_JSON

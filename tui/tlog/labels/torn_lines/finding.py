@@ -63,8 +63,8 @@ _DEPTH = {layer: depth for depth, layer in enumerate(Layer)}
 
 
 def hide_prefixes(matched: MatchedTemplates, shapes: Sequence[bytes], starts: Array) -> None:
-    """Spoil a byte of each label in `matched.padded`, so that `CANDIDATES` hit only torn lines."""
-    spots = {number: _spots(shapes[number]) for number in matched.used.tolist()}
+    """Overwrite a byte of each line's own labels, so that `CANDIDATES` hit only torn lines."""
+    spots = {number: _bytes_to_hide(shapes[number]) for number in matched.used.tolist()}
     for nth in range(max(map(len, spots.values()))):
         spot = np.zeros(len(shapes), np.int64)  # 0 is the newline before the line
         for number, each in spots.items():
@@ -73,7 +73,7 @@ def hide_prefixes(matched: MatchedTemplates, shapes: Sequence[bytes], starts: Ar
 
 
 @lru_cache(maxsize=4096)
-def _spots(shape: bytes) -> list[int]:
+def _bytes_to_hide(shape: bytes) -> list[int]:
     return [found.start() + 1 for found in _IN_PREFIX.finditer(shape)]
 
 
@@ -86,7 +86,7 @@ class MidlinePart(NamedTuple):
 
 
 def split_line(parser: PrefixParser, line: bytes, first: Prefix) -> tuple[MidlinePart, ...]:
-    """Each record after the first."""
+    """The records of a line, apart from its first."""
     if label := label_of_each_write(line, first):
         return _split_writes(parser, line, first, label)
     return _split_shape(parser, line.translate(BLANK_DIGITS), first)

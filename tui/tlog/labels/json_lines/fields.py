@@ -68,7 +68,7 @@ class JsonLine:
 
 def _read_fields(value: Any, fields: dict[str, int | str], depth: int) -> None:
     if type(value) is dict:
-        wanted, contexts = _plan(tuple(value))
+        wanted, contexts = _keys_to_read(tuple(value))
         for group, key in wanted:
             kinds = (int, str, _Fraction) if group == "time" else (int, str)
             if group not in fields and type(value[key]) in kinds:
@@ -78,7 +78,7 @@ def _read_fields(value: Any, fields: dict[str, int | str], depth: int) -> None:
 
 
 @lru_cache(maxsize=256)
-def _plan(keys: tuple[str, ...]) -> tuple[list[tuple[str, str]], list[str]]:
-    """A logger writes the same keys on every line."""
+def _keys_to_read(keys: tuple[str, ...]) -> tuple[list[tuple[str, str]], list[str]]:
+    """The keys to read, and those to look inside. Cached, as a logger repeats its keys."""
     wanted = [(group, key) for group, names in _KEYS.items() for key in names if key in keys]
     return wanted, [key for key in _CONTEXTS if key in keys]

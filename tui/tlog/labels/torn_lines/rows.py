@@ -13,7 +13,7 @@ from tlog.labels.prefix import Prefix, PrefixField, PrefixParser
 from tlog.labels.rows import MAY_CONTINUE, MIDLINE, NO_TIME, Rows
 from tlog.labels.time_and_flags import IS_JSON, flags_of, time_in
 from tlog.labels.times import Calendar
-from tlog.labels.torn_lines import label_of_each_write, split_line
+from tlog.labels.torn_lines.finding import label_of_each_write, split_line
 from tlog.labels.writers import WriterTable, label_values, writer_from
 from tlog.stamps import BLANK_DIGITS
 
@@ -21,7 +21,7 @@ _MOST_REMEMBERED = 4 << 20  # bytes of lines
 
 
 class _Record(NamedTuple):
-    """One that starts in mid-line, on any line of one shape."""
+    """A record that starts in mid-line, as it lies in every line of one shape."""
 
     raw_start: int
     start: int
@@ -33,7 +33,7 @@ class _Record(NamedTuple):
 
 
 class RowSplitter:
-    """For one thread. Lines that differ only in their digits split alike."""
+    """One thread's splitter. Lines that differ only in their digits split at the same places."""
 
     def __init__(self, parser: PrefixParser, prefixes: Sequence[Prefix]) -> None:
         self._parser = parser
@@ -53,7 +53,7 @@ class RowSplitter:
         source: int,
         calendar: Calendar,
     ) -> list[tuple[int, Prefix]]:
-        """Says before which rows it inserted others, and with what prefixes."""
+        """Returns each new row's prefix, with the number of the old row that it comes before."""
         if table is not self._table or self._remembered > _MOST_REMEMBERED:
             self._table, self._by_shape, self._writers, self._remembered = table, {}, {}, 0
         added, columns, text = [], [], rows.text

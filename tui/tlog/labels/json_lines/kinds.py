@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from tlog.columns import Array
-from tlog.labels.json_lines import LABEL_KEYS, TIME_KEYS, JsonLine
+from tlog.labels.json_lines.fields import LABEL_KEYS, TIME_KEYS, JsonLine
 from tlog.labels.templates import windows
 from tlog.stamps import BLANK_DIGITS
 
@@ -84,7 +84,7 @@ class JsonKinds:
     def _hash_alike(
         self, lines: Array, quotes: Array, firsts: Array, count: int, hashes: Array
     ) -> Array:
-        """Deals with the lines that have the keys of the first. Returns them."""
+        """Hash the lines that have the same keys as the first, and return them."""
         text, own = self._text, quotes[firsts[0] : firsts[0] + count].tolist()
         keys = [at for at in range(0, count, 2) if _COLON.match(text, own[at + 1] + 1)]
         is_alike = np.ones(len(lines), bool)
