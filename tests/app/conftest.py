@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 import time
 from contextlib import asynccontextmanager
 
@@ -13,6 +14,7 @@ from textual.keys import key_to_character
 from tlog.app.explorer import Explorer
 from tlog.cli.options import RunInput
 
+_PATIENCE = int(os.environ.get("PATIENCE", 30))  # seconds
 LEAF = "RuntimeError: a leaf Variable that requires grad is being used in an in-place operation."
 PEER = "RuntimeError: [gloo/transport/tcp/pair.cc:547] Connection closed by peer [127.0.0.1]:40112"
 
@@ -83,7 +85,7 @@ class User:
         await self.press(*text, "enter")
 
     async def until(self, condition):
-        deadline = time.monotonic() + 30
+        deadline = time.monotonic() + _PATIENCE
         while not condition() or self._is_laying_out():
             assert time.monotonic() < deadline, (
                 f"gave up waiting, with this on screen:\n{self.text}"

@@ -1,7 +1,7 @@
 async def test_walking_through_occurrences_and_the_list(explore, job):
     async with explore(job()) as user:
         await user.is_at("a leaf Variable")
-        assert {"✖", "▪"} <= {row[-1] for row in user.log}
+        assert {"✖", "↳"} <= {row[-1] for row in user.log}
         await user.press("e")
         await user.is_at("0 ↳│ RuntimeError")
         await user.sees("1 of 3: A peer closed the connection", "▶↳ symptom")

@@ -116,8 +116,8 @@ def test_a_bug_is_never_read_as_a_verdict(tmp_path, monkeypatch, command, lines)
 def test_a_signal_ends_it_even_when_it_is_stuck(tmp_path):
     code = (
         "import time, tlog.app.terminal as t, tlog.app.screens.log as m, tlog.cli.main;"
-        "t._TIME_TO_END = 0.2;"
-        "m.LogScreen.action_overview = lambda self: (open('stuck', 'w'), time.sleep(600));"
+        "t.TIME_TO_END = 0.2;"
+        "m.LogScreen.action_open_page = lambda *_: (open('stuck', 'w'), time.sleep(600));"
         "tlog.cli.main.main()"
     )
     with Pseudoterminal(LOG, folder=tmp_path, program=[sys.executable, "-c", code]) as terminal:

@@ -3,7 +3,16 @@ import re
 from support import ROOT
 
 APP = ROOT / "tui" / "tlog" / "app"
-ORDER = ["keys", "background", "driver", "model", "draw", "widgets", "screens", "actions"]
+ORDER = [
+    "keys",
+    "background",
+    "textual_internals",
+    "model",
+    "draw",
+    "widgets",
+    "screens",
+    "actions",
+]
 ORDER += ["screens.log", "screens.runs", "explorer", "terminal"]
 
 

@@ -6,8 +6,8 @@ import pytest
 import tlog.run
 from support import SAMPLES
 from tlog.app.explorer import Explorer
-from tlog.app.screens.base import BaseScreen
 from tlog.app.screens.log import LogScreen
+from tlog.app.screens.text import TextScreen
 from tlog.cli.options import RunInput
 from tlog.errors import TlogError
 
@@ -124,12 +124,8 @@ async def test_a_rank_that_is_not_there(explore, job):
 
 
 async def test_a_log_opened_from_another_screen_comes_back_to_it(user_of, job):
-    class Browser(BaseScreen):
-        def compose(self):
-            yield self.footer
-
     with RunInput([str(job())]).open() as (run, _):
-        async with Explorer(browser := Browser()).run_test() as pilot:
+        async with Explorer(browser := TextScreen("Browser", [])).run_test() as pilot:
             user, closed = user_of(pilot), []
             user.app.push_screen(LogScreen(run.snapshots()), closed.append)
             await user.is_at("a leaf Variable")

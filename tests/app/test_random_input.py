@@ -7,11 +7,11 @@ import time
 import engine
 from pseudoterminal import Pseudoterminal
 from support import SAMPLES, seeds
-from tlog.app.keys import EVERY_ACTION
+from tlog.app.keys import KEYMAPS
 
 BURSTS = 250
 ESCAPE = b"\x1b[27u"
-BOUND = [key for binding in EVERY_ACTION for key in binding.key.split(",")]
+BOUND = [name for keymap in KEYMAPS for name in keymap.by_name]
 LETTERS = [key.encode() for key in BOUND if len(key) == 1 and key not in "q/"]
 KEYS = [
     *(b"\r", b"\r", b"\t", b" ", b"\x7f", b"\x1b", ESCAPE, ESCAPE, ESCAPE + b"/", b"\x10"),

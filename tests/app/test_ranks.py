@@ -24,17 +24,17 @@ async def test_isolating_and_stepping_keep_the_place(explore, job):
 
 async def test_typing_a_set_and_choosing_from_the_table(explore, job):
     async with explore(job(ranks=16)) as user:
-        await user.sees("Ranks 0! 1! 2✖ 3!", "15!")
+        await user.sees("Ranks 0↳ 1↳ 2✖ 3↳", "15↳")
         await user.enter("gR0,8-")
         await user.sees("write a set like 0,8-15")
         await user.enter("9")
         await user.sees("ranks 0,8-9 · 468 hidden", "step 1 of r9.")
         assert "of r1." not in user.text
-        await user.press("t", "s")
-        await user.is_at("rank 2  ✖ guilty        36  RuntimeError: a leaf")
+        await user.press("t", "s", "s")
+        await user.is_at("rank 2   ✖ guilty     36  RuntimeError: a leaf")
         await user.press("space", "j", "space", "enter")
         await user.sees("ranks 1-2 ·")
-        await user.click(*user.where("11!"))
+        await user.click(*user.where("11↳"))
         await user.sees("rank 11 ·")
 
 
@@ -51,7 +51,7 @@ async def test_the_map_finds_the_guilty_rank_among_any_number(explore, job, rank
     async with explore(job(ranks, steps=2, guilty=guilty), size=size) as user:
         await user.is_at("a leaf Variable")
         assert len(user.log) >= size[1] // 2 or ranks == 2
-        await user.click(*(user.where("1✖") if ranks == 2 else _after(user, "!✖")))
+        await user.click(*(user.where("1✖") if ranks == 2 else _after(user, "↳✖")))
         await user.sees(f"─ rank {guilty} ·")
 
 
@@ -95,8 +95,8 @@ async def test_ranks_that_never_wrote_are_shown_as_missing(explore, job):
         yield replace(snapshot, verdict=replace(snapshot.verdict, details=details))
 
     async with explore(job(), through=of_a_larger_job) as user:
-        await user.sees("4 of 6 ranks", "3! 4○ 5○", "○ missing")
+        await user.sees("4 of 6 ranks", "3↳ 4○ 5○", "○ missing")
         await user.press("t", "G")
-        await user.is_at("rank 5 ○ missing        0")
+        await user.is_at("rank 5  ○ missing      0")
         await user.press("enter")
         await user.sees("No line from rank 5")

@@ -3,10 +3,10 @@ import random
 from rich.cells import cell_len
 from textual import events
 
-from support import ROOT, SAMPLES
-from tlog.app.keys import EVERY_ACTION, key_names
+from support import SAMPLES
+from tlog.app.keys import LOG
 
-BOUND = [key for binding in EVERY_ACTION for key in binding.key.split(",")]
+BOUND = list(LOG.by_name)
 
 
 async def test_keys_of_less_and_the_mouse(explore, job):
@@ -82,27 +82,6 @@ async def test_copying_and_saving(explore, job, tmp_path):
     assert log.read_bytes() == before
 
 
-async def test_help_and_the_command_search_list_every_action(explore, job):
-    async with explore(job(), size=(200, 80)) as user:
-        for key in ("?", "ctrl+p"):
-            await user.press(key)
-            await user.sees(*(action.description for action in EVERY_ACTION))
-        await user.press(*"previous r")
-        await user.is_at("Previous rank")
-        assert "Next hit" not in user.text
-        await user.press("enter")
-        await user.sees("─ rank 2 ·")
-        await user.press("ctrl+p", *"no such thing", "down", "enter", "escape")
-        await user.sees("─ rank 2 ·")
-
-
-def test_no_key_has_two_meanings_and_the_manual_has_each():
-    assert len(set(BOUND)) == len(BOUND)
-    manual = (ROOT / "docs" / "explorer.md").read_text()
-    names = [name for action in EVERY_ACTION for name in key_names(action)]
-    assert [name for name in names if f"`{name}`" not in manual.replace("\\|", "|")] == []
-
-
 async def test_log_text_stays_text(explore, write):
     lines = [
         "[/pytorch/pair.cc:5] [bold]x[/bold] [@click=app.quit]y",
@@ -142,7 +121,7 @@ async def test_without_colour_the_marks_remain(explore, job, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with explore(job()) as user:
         await user.is_at("2 ✖│ RuntimeError")
-        await user.sees("Ranks 0! 1! 2✖ 3!")
+        await user.sees("Ranks 0↳ 1↳ 2✖ 3↳")
         styles = [segment.style for strip in user.strips for segment in strip if segment.style]
         colours = {colour for style in styles for colour in (style.color, style.bgcolor) if colour}
         assert all(colour.is_default for colour in colours)

@@ -6,7 +6,7 @@ import pytest
 
 from many_jobs import write_jobs
 from tlog.app.explorer import Explorer
-from tlog.app.screens.runs import RunsScreen
+from tlog.app.screens.runs.browser import RunsScreen
 from tlog.cli.options import RunInput
 from tlog.cli.runs import tasks_of
 from tlog.runs.discovery import find_runs

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -16,6 +17,7 @@ from textual.worker import Worker, get_current_worker
 
 from tlog.errors import Cancelled, TlogError, report_bug
 
+_REST = 4  # times as long as repeated work took
 _NICENESS = 5
 _THREADS = 64  # some wait for as long as a log is open, and must not keep the rest waiting
 
@@ -38,6 +40,40 @@ def run_in_thread(
     done: Callable[[Result], object] = lambda result: None,
 ) -> Worker[None]:
     return screen.run_worker(lambda: report(done, work()), thread=True)
+
+
+class RepeatedWork:
+    """Work that is done again when its subject changes: one at a time, with rests between."""
+
+    def __init__(self, screen: Screen[Any], shortest_rest: float = 0) -> None:
+        self.worker: Worker[None] | None = None
+        self._screen, self._shortest_rest = screen, shortest_rest
+        self._subject: object = None
+        self._due = 0.0
+
+    def run(
+        self, subject: object, work: Callable[[], Result], done: Callable[[Result], object]
+    ) -> None:
+        """Does nothing while it is busy, so ask again when it is done."""
+
+        def work_when_due() -> Result:
+            time.sleep(max(self._due - time.monotonic(), 0))
+            started, result = time.monotonic(), work()
+            now = time.monotonic()
+            self._due = now + max(_REST * (now - started), self._shortest_rest)
+            return result
+
+        def finish(result: Result) -> None:
+            self.worker = None
+            done(result)
+
+        if not self.worker and subject != self._subject:
+            self._subject, self.worker = subject, run_in_thread(self._screen, work_when_due, finish)
+
+    def cancel(self) -> None:
+        if self.worker:
+            self.worker.cancel()
+        self.worker, self._subject, self._due = None, None, 0.0
 
 
 def report(function: Callable[..., object], *arguments: object) -> None:

@@ -1,111 +1,268 @@
-"""Every action, with its keys. The bindings, the help and the command search come from here."""
+"""The keys of every screen, as data. Input, the footer, the help and the manual come from here."""
 
 from __future__ import annotations
 
-from textual.binding import Binding
-from textual.keys import key_to_character
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
-_NAMES = {"escape": "Esc", "pagedown": "PgDn", "pageup": "PgUp", "down": "↓", "up": "↑"}
-_NAMES |= {"left": "←", "right": "→"}
-
-# Each is `screens/NAME.py` with a class `NameScreen`, and is imported only when it is needed.
-DATA_SCREENS = {
-    name: Binding(key, f"open_screen('{name}')", description)
-    for name, key, description in (
-        ("stacks", "W", "Stacks: where each rank is"),
-        ("metrics", "M", "Metrics: loss and step times"),
-        ("compiles", "C", "Recompiles and graph breaks"),
-    )
-}
-SCROLLING = [  # these work on pages too
-    Binding("j,down", "step(1)", "Down a line", show=False),
-    Binding("k,up", "step(-1)", "Up a line", show=False),
-    Binding("space,pagedown,ctrl+f", "page(1)", "Down a page", show=False),
-    Binding("b,pageup,ctrl+b", "page(-1)", "Up a page", show=False),
-    Binding("d,ctrl+d", "page(0.5)", "Down half a page", show=False),
-    Binding("u,ctrl+u", "page(-0.5)", "Up half a page", show=False),
-    Binding("g,home,<", "to_top", "Go to the top", show=False),
-    Binding("G,end,>", "to_end", "Go to the end", show=False),
-]
-EVERYWHERE = [
-    Binding("?,f1", "app.help", "Help", show=False),
-    Binding("ctrl+p", "app.search_commands", "Search the commands", show=False),
-    Binding("T", "app.switch_theme", "Dark or light theme", show=False),
-    Binding("ctrl+z", "app.suspend_process", "Suspend to the shell", show=False),
-]
-ACTIONS = {
-    "Failures": [
-        Binding("c", "to_failure(0)", "Go to the cause"),
-        Binding("e", "step_occurrence(1)", "Next occurrence of a failure"),
-        Binding("E", "step_occurrence(-1)", "Previous occurrence"),
-        Binding("}", "step_failure(1)", "Next failure in the list"),
-        Binding("{", "step_failure(-1)", "Previous failure in the list"),
-        Binding("enter", "open_line", "Open the event, fold or line"),
-        Binding("o", "overview", "Overview: verdict and evidence"),
-        Binding("i", "explain_line", "Explain this line and its rank"),
-        Binding("Z", "collapse", "Collapse tracebacks and dumps"),
-        Binding("!", "to_stall", "Go to where a rank stalled"),
-        *DATA_SCREENS.values(),
-    ],
-    "Ranks": [
-        Binding("r", "isolate_rank", "Only this line's rank, and back"),
-        Binding("]", "step_rank(1)", "Next rank"),
-        Binding("[", "step_rank(-1)", "Previous rank"),
-        Binding("R", "ask_ranks", "Type a set of ranks"),
-        Binding("t", "rank_table", "Table of ranks"),
-        Binding("U", "unlabelled", "Unlabelled lines around a rank"),
-        Binding("s", "split", "Split: two ranks side by side"),
-        Binding("tab", "tab", "Other pane, or next failure"),
-        Binding("D", "diff", "Diff: where two ranks part"),
-        Binding("z", "fold", "Fold what ranks say alike"),
-    ],
-    "Search and filter": [
-        Binding("/", "ask_search", "Search"),
-        Binding("n", "to_hit(1)", "Next hit"),
-        Binding("N", "to_hit(-1)", "Previous hit"),
-        Binding("&", "ask_filter(True)", "Only lines that match"),
-        Binding("-", "ask_filter(False)", "Hide lines that match"),
-        Binding("+", "ask_context", "Context around a filter's hits"),
-        Binding("A", "against", "Only what the good run lacks"),
-        Binding("L", "raise_level", "Raise the minimum level"),
-        Binding("=", "list_filters", "List the filters, to lift any"),
-        Binding("escape", "back", "Cancel, or lift the last filter"),
-    ],
-    "Moving": [
-        *SCROLLING,
-        Binding("l,right", "sideways(1)", "Scroll right"),
-        Binding("h,left", "sideways(-1)", "Scroll left"),
-        Binding(":", "ask_where", "Go to a line, step or time"),
-        Binding("m", "set_mark", "Mark this line"),
-        Binding("'", "to_mark", "Go to a mark, or back"),
-        Binding("f,F", "follow", "Follow new lines"),
-    ],
-    "Copy and save": [
-        Binding("v", "select", "Select lines"),
-        Binding("y", "copy_lines", "Copy the line or selection"),
-        Binding("Y", "copy_event", "Copy the whole event"),
-        Binding("S", "ask_save", "Save the view to a file"),
-        Binding("|", "ask_pipe", "Pipe the view to a command"),
-    ],
-    "Display": [
-        Binding("w", "switch('wrap')", "Wrap long lines"),
-        Binding("p", "cycle('prefixes')", "Prefixes: folded, raw, headers"),
-        Binding("@", "cycle('times')", "Times: gaps, or the clock"),
-        Binding("#", "switch('numbers')", "Line numbers"),
-        Binding("X", "switch('rank_map')", "Hide or show the rank map"),
-        Binding("x", "switch('failures')", "Hide or show the failures"),
-    ],
-    "Explorer": [*EVERYWHERE, Binding("q", "leave", "Quit, or close a page")],
-}
-EVERY_ACTION = [binding for group in ACTIONS.values() for binding in group]
+_LABELS = {"escape": "Esc", "pagedown": "PgDn", "pageup": "PgUp", "shift+tab": "Shift-Tab"}
+_LABELS |= {"down": "↓", "up": "↑", "left": "←", "right": "→"}
 
 
-def key_names(binding: Binding) -> list[str]:
-    def name(key: str) -> str:
-        if key.startswith("ctrl+"):
-            return f"^{key[-1].upper()}"
-        if (character := key_to_character(key)) and character.strip() and character.isprintable():
-            return character
-        return _NAMES.get(key, key.capitalize())
+class Key(NamedTuple):
+    names: str  # with spaces between: a character, or Textual's name for another key
+    description: str
+    action: str  # it calls `action_NAME` of the screen, or else of the application
+    argument: object = None  # a count, as in `10j`, multiplies one that is a number
+    hint: str = ""  # for the footer: the key, a space, and a word or two
 
-    return [name(key) for key in binding.key.split(",")]
+    @property
+    def label(self) -> str:
+        return " ".join(map(_label, self.names.split()))
+
+
+def _label(name: str) -> str:
+    if name.startswith("ctrl+"):
+        return f"^{name[-1].upper()}"
+    return _LABELS.get(name, name if len(name) == 1 else name.capitalize())
+
+
+class Keymap:
+    """The keys of one screen, in groups. Of two keys with one name, the first keeps it."""
+
+    def __init__(self, title: str, about: str, groups: Mapping[str, Sequence[Key]]) -> None:
+        self.title, self.about = title, about
+        self.groups: dict[str, list[Key]] = {}
+        self.by_name: dict[str, Key] = {}
+        for group, keys in groups.items():
+            for key in keys:
+                if free := [name for name in key.names.split() if name not in self.by_name]:
+                    key = key._replace(names=" ".join(free))
+                    self.groups.setdefault(group, []).append(key)
+                    self.by_name |= dict.fromkeys(free, key)
+
+
+SCROLLING = (
+    Key("j down", "Down a line", "step", 1),
+    Key("k up", "Up a line", "step", -1),
+    Key("space pagedown ctrl+f", "Down a page", "page", 1),
+    Key("b pageup ctrl+b", "Up a page", "page", -1),
+    Key("d ctrl+d", "Down half a page", "page", 0.5),
+    Key("u ctrl+u", "Up half a page", "page", -0.5),
+    Key("g home <", "Go to the top", "to_top"),
+    Key("G end >", "Go to the end", "to_end"),
+)
+_EVERYWHERE = (
+    Key("? f1", "Help for this screen", "help"),
+    Key("ctrl+p", "Search this screen's commands", "commands"),
+    Key("T", "Dark or light theme", "switch_theme"),
+    Key("ctrl+z", "Suspend to the shell", "suspend_process"),
+)
+_ON_PAGES = (
+    Key("y", "Copy the row or the selection", "copy"),
+    Key("escape q", "Go back", "close"),
+    *_EVERYWHERE,
+)
+_GO_THERE = Key("enter", "Go to the row's line", "choose", hint="Enter go there")
+_SORTING = (
+    Key("/", "Only rows with some words", "search", hint="/ search"),
+    Key("s", "Sort by the next column", "sort", hint="s sort"),
+    Key("r", "Reverse the order", "reverse"),
+)
+
+
+def _page(title: str, about: str, *keys: Key, scrolls: bool = True) -> Keymap:
+    return Keymap(title, about, {title: keys, "Moving": SCROLLING * scrolls, "Explorer": _ON_PAGES})
+
+
+LOG = Keymap(
+    "Log",
+    "The run's lines, under its verdict. A count repeats a move: 10j. 120g goes to line 120.",
+    {
+        "Failures": [
+            Key("c", "Go to the cause", "to_failure", 0),
+            Key("e", "Next occurrence of a failure", "step_occurrence", 1),
+            Key("E", "Previous occurrence", "step_occurrence", -1),
+            Key("}", "Next failure in the list", "step_failure", 1),
+            Key("{", "Previous failure in the list", "step_failure", -1),
+            Key("enter", "Open the event, fold or line", "open_line"),
+            Key("o", "Overview: verdict and evidence", "open_page", "overview"),
+            Key("i", "Explain this line and its rank", "explain_line"),
+            Key("Z", "Collapse tracebacks and dumps", "collapse"),
+            Key("!", "Go to where a rank stalled", "to_stall"),
+            Key("W", "Stacks: where each rank is", "open_page", "stacks"),
+            Key("M", "Metrics: loss and step times", "open_page", "metrics"),
+            Key("C", "Recompiles and graph breaks", "open_page", "compiles"),
+        ],
+        "Ranks": [
+            Key("r", "Only this line's rank, and back", "isolate_rank"),
+            Key("]", "Next rank", "step_rank", 1),
+            Key("[", "Previous rank", "step_rank", -1),
+            Key("R", "Type a set of ranks", "ask_ranks"),
+            Key("t", "Table of ranks", "open_page", "rank_table"),
+            Key("U", "Unlabelled lines around a rank", "unlabelled"),
+            Key("s", "Split: two ranks side by side", "split"),
+            Key("tab", "Other pane, or next failure", "tab"),
+            Key("D", "Diff: where two ranks part", "diff"),
+            Key("z", "Fold what ranks say alike", "fold"),
+        ],
+        "Search and filter": [
+            Key("/", "Search", "ask_search"),
+            Key("n", "Next hit", "to_hit", 1),
+            Key("N", "Previous hit", "to_hit", -1),
+            Key("&", "Only lines that match", "ask_filter", True),
+            Key("-", "Hide lines that match", "ask_filter", False),
+            Key("+", "Context around a filter's hits", "ask_context"),
+            Key("A", "Only what the good run lacks", "against"),
+            Key("L", "Raise the minimum level", "raise_level"),
+            Key("=", "List the filters, to lift any", "list_filters"),
+            Key("escape", "Cancel, or lift the last filter", "back"),
+        ],
+        "Moving": [
+            *SCROLLING,
+            Key("l right", "Scroll right", "sideways", 1),
+            Key("h left", "Scroll left", "sideways", -1),
+            Key(":", "Go to a line, step or time", "ask_where"),
+            Key("m", "Mark this line", "set_mark"),
+            Key("'", "Go to a mark, or back", "to_mark"),
+            Key("f F", "Follow new lines", "follow"),
+        ],
+        "Copy and save": [
+            Key("v", "Select lines", "select"),
+            Key("y", "Copy the line or selection", "copy_lines"),
+            Key("Y", "Copy the whole event", "copy_event"),
+            Key("S", "Save the view to a file", "ask_save"),
+            Key("|", "Pipe the view to a command", "ask_pipe"),
+        ],
+        "Display": [
+            Key("w", "Wrap long lines", "switch", "wrap"),
+            Key("p", "Prefixes: folded, raw, headers", "cycle", "prefixes"),
+            Key("@", "Times: gaps, or the clock", "cycle", "times"),
+            Key("#", "Line numbers", "switch", "numbers"),
+            Key("X", "Hide or show the rank map", "switch", "rank_map"),
+            Key("x", "Hide or show the failures", "switch", "failures"),
+        ],
+        "Explorer": [*_EVERYWHERE, Key("q", "Quit", "leave")],
+    },
+)
+EVENT = _page(
+    "Event",
+    "One occurrence of a failure, apart from the other ranks' lines.",
+    _GO_THERE,
+    Key("z Z", "Show or fold library frames", "all_frames", hint="z frames"),
+    Key("e", "Next occurrence", "step_occurrence", 1, "e next"),
+    Key("E", "Previous occurrence", "step_occurrence", -1),
+    Key("y Y", "Copy the event or selection", "copy", hint="y copy"),
+)
+OVERVIEW = _page("Overview", "The verdict in full, its evidence and every failure.", _GO_THERE)
+LINE = _page(
+    "Line",
+    "Who wrote a line, how that is known, and which rule it matches.",
+    Key("y", "Copy the line or selection", "copy", hint="y copy"),
+)
+FOLD = _page("Fold", "The lines behind a fold.", _GO_THERE)
+FILTERS = _page(
+    "Filters",
+    "All that narrows the view of the log.",
+    Key("enter", "Lift this filter", "choose", hint="Enter lift"),
+)
+RANK_TABLE = _page(
+    "Table of ranks",
+    "Each rank or other stream, with its state, host, count of lines and last line.",
+    Key("enter", "Show this one, or those picked", "choose", hint="Enter show"),
+    Key("space", "Pick this one", "pick", hint="Space pick"),
+    Key("a", "Show all", "show_all", hint="a all"),
+    *_SORTING,
+    Key("escape q t", "Go back", "close"),
+)
+STACKS = _page(
+    "Stacks",
+    "Where each rank stands. Ranks with the same stack share a branch.",
+    _GO_THERE,
+    Key("a W", "Take the running job's stacks", "attach", hint="a take stacks"),
+    Key("z", "Show or fold threads and frames", "unfold", hint="z unfold"),
+    Key("S", "Save the stacks that were taken", "save", hint="S save"),
+)
+METRICS = _page(
+    "Metrics",
+    "One value along the steps. The cursor stands on a line of the log.",
+    Key("enter", "Go to the cursor's line", "choose", hint="Enter line"),
+    Key("l right", "Right a column", "move", 1, "←→ step"),
+    Key("h left", "Left a column", "move", -1),
+    Key("L space pagedown", "Right ten columns", "move", 10),
+    Key("H b pageup", "Left ten columns", "move", -10),
+    Key(".", "Next point", "nudge", 1),
+    Key(",", "Previous point", "nudge", -1),
+    Key("g home", "First point", "to_top"),
+    Key("G end", "Last point", "to_end"),
+    Key(":", "Go to a step", "ask_step"),
+    Key("j down tab", "Next value", "metric", 1, "↑↓ value"),
+    Key("k up shift+tab", "Previous value", "metric", -1),
+    Key("]", "Next rank", "rank", 1, "[] rank"),
+    Key("[", "Previous rank", "rank", -1),
+    Key("n", "Next finding", "finding", 1, "n finding"),
+    Key("N", "Previous finding", "finding", -1),
+    Key("+ =", "Zoom in", "zoom", 1, "+- zoom"),
+    Key("-", "Zoom out", "zoom", -1),
+    Key("s", "Linear or logarithmic scale", "switch_scale", hint="s scale"),
+    Key("y", "Copy the plot and findings", "copy"),
+    scrolls=False,
+)
+_FILTER_ON_ID = Key("f", "Only this compile id's lines", "filter", hint="f filter on compile id")
+COMPILES = _page(
+    "Compiles",
+    "The recompiles, graph breaks and failures of torch.compile.",
+    _GO_THERE,
+    Key("l", "List the row's messages", "list", hint="l list its lines"),
+    _FILTER_ON_ID,
+)
+MESSAGES = _page("Messages", "The messages behind a row of compiles.", _GO_THERE, _FILTER_ON_ID)
+TEXT = _page(
+    "Text",
+    "The incident report, or what a piped command printed.",
+    Key("y", "Copy it all, or the selection", "copy", hint="y copy"),
+    Key("S", "Save it to a file", "ask_save", hint="S save"),
+)
+RUNS = _page(
+    "Runs",
+    "Many runs, in three tables: by cause, by host, and one by one.",
+    Key("enter", "Open the run, or list the runs", "choose", hint="Enter open"),
+    Key("tab l right", "Next table", "next_tab", 1, "Tab next table"),
+    Key("shift+tab h left", "Previous table", "next_tab", -1),
+    Key("1", "The causes", "tab", "Causes"),
+    Key("2", "The hosts", "tab", "Hosts"),
+    Key("3", "The runs", "tab", "Runs"),
+    Key("space", "Pick this run", "pick", hint="Space pick"),
+    Key("=", "Compare: first the good run", "compare", hint="= compare"),
+    *_SORTING,
+    Key("y", "Copy the row's names", "copy"),
+    Key("escape backspace", "Lift the search, or go back", "back"),
+    Key("q", "Go back, or quit", "close"),
+)
+CHANGES = _page(
+    "Changes",
+    "The settings, messages and curves that differ between a good run and another.",
+    _GO_THERE,
+    Key("a", "Show all, or fewer", "show_all", hint="a all or fewer"),
+)
+HELP = _page(
+    "Help",
+    "The keys and signs of the screen below.",
+    Key("ctrl+p", "Search the commands", "commands", hint="^P search the commands"),
+    Key("escape q ? f1", "Go back", "close"),
+)
+COMMANDS = Keymap(
+    "Commands",
+    "Finds a command of the screen below by its words.",
+    {
+        "Commands": [
+            Key("enter", "Run the command", "choose", hint="Enter run"),
+            Key("down ctrl+n", "Next command", "step", 1, "↑↓ choose"),
+            Key("up ctrl+p", "Previous command", "step", -1),
+            Key("pagedown", "Down a page", "page", 1),
+            Key("pageup", "Up a page", "page", -1),
+            Key("escape", "Go back", "close", hint="Esc back"),
+        ]
+    },
+)
+KEYMAPS = [each for each in list(globals().values()) if isinstance(each, Keymap)]

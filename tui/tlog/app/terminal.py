@@ -18,10 +18,10 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from typing import Any
 
-from tlog.app.actions.base import Exit
 from tlog.app.background import survived_bugs
-from tlog.app.driver import TIME_TO_END
 from tlog.app.explorer import Explorer
+from tlog.app.screens.base import Exit
+from tlog.app.textual_internals import TIME_TO_END
 from tlog.errors import TlogError
 
 # Login nodes send SIGXCPU at a CPU limit, and Slurm warns a job with SIGUSR1 or SIGUSR2.

@@ -113,7 +113,7 @@ def _is_on_a_terminal() -> bool:
 
 def _browse(given: RunInput, tasks: Sequence[RunTask], workers: Workers) -> int:
     from tlog.app.explorer import Explorer
-    from tlog.app.screens.runs import RunsScreen
+    from tlog.app.screens.runs.browser import RunsScreen
     from tlog.app.terminal import explore, is_light
     from tlog.runs.workers import summarise_all
 

@@ -1,34 +1,15 @@
-"""What the log screen's actions share."""
+"""What the log screen's actions share, and those that change the display or back out."""
 
 from __future__ import annotations
 
-import threading
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from enum import Enum
+from importlib import import_module
 
-from textual.worker import Worker
-
-from tlog.app.background import Result, run_in_thread
+from tlog.app.draw.filters import filters_in_force
 from tlog.app.model.workspace import ViewRequest, Workspace
 from tlog.app.screens.base import BaseScreen
-
-_TIME_TO_CLEAN_UP = 0.5  # seconds, to remove a half-saved file or end a command
-
-
-@dataclass(frozen=True)
-class Exit:
-    pass_through: bool = False  # copy the rest of the pipe to the terminal
-    error: BaseException | None = None
-
-
-class LongTask(NamedTuple):
-    """Work that the user asked for, and that Esc cancels."""
-
-    doing: str
-    worker: Worker[None]
-    ended: threading.Event
+from tlog.app.widgets.footer import Question
 
 
 class LogActions(BaseScreen):
@@ -37,42 +18,47 @@ class LogActions(BaseScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.long_task: LongTask | None = None
         self.histories: dict[str, list[str]] = defaultdict(list)
 
-    @property
-    def is_first_screen(self) -> bool:
-        return self in self.app.screen_stack[:1]
+    def action_open_page(self, name: str) -> None:
+        """`screens/some_name.py` has `SomeNameScreen`, and is imported only when it is needed."""
+        module = import_module(f"tlog.app.screens.{name}")
+        page = getattr(module, f"{name.title().replace('_', '')}Screen")
+        self.app.push_screen(page(self.workspace))
 
-    def leave(self, pass_through: bool = False, error: Exception | None = None) -> None:
-        if self.is_first_screen:
-            self.app.exit(Exit(pass_through, error))
-        elif self.is_active:
-            self.dismiss(error)
+    def action_switch(self, option: str) -> None:
+        setattr(self.workspace.options, option, not getattr(self.workspace.options, option))
 
-    def start_task(
-        self, doing: str, work: Callable[[], Result], done: Callable[[Result], object]
-    ) -> None:
-        ended = threading.Event()
+    def action_cycle(self, option: str) -> None:
+        now: Enum = getattr(self.workspace.options, option)
+        choices = list(type(now))
+        choice = choices[(choices.index(now) + 1) % len(choices)]
+        setattr(self.workspace.options, option, choice)
+        self.say(choice.value)
 
-        def work_to_the_end() -> Result:
-            try:
-                return work()
-            finally:
-                ended.set()
+    def action_list_filters(self) -> None:
+        if any(filters_in_force(self.workspace)):
+            self.action_open_page("filters")
+        else:
+            self.say("No filter is in force.")
 
-        def finish(result: Result) -> None:
-            self.long_task = None
-            done(result)
+    def action_back(self) -> None:
+        """Undo one thing, the most fleeting first."""
+        if self.long_task:
+            self.cancel_task()
+            self.say("Cancelled.")
+        elif self.workspace.pane.selected_from:
+            self.workspace.pane.selected_from = None
+        elif latest := next(filters_in_force(self.workspace), None):
+            latest.lift()
 
-        self.cancel_task()
-        self.long_task = LongTask(doing, run_in_thread(self, work_to_the_end, finish), ended)
+    def action_leave(self) -> None:
+        def answer(key: str) -> None:
+            if key in ("q", "x"):
+                self.leave(pass_through=key == "q")
 
-    def cancel_task(self, wait: float = 0) -> None:
-        if task := self.long_task:
-            self.long_task = None
-            task.worker.cancel()
-            task.ended.wait(wait)
-
-    def on_unmount(self) -> None:
-        self.cancel_task(_TIME_TO_CLEAN_UP)
+        if self.is_ready and self.request.pipe_is_open():
+            keys = ["q quit and pass its output on", "x cut it off", "Esc stay"]
+            self.ask(Question("The job is still writing.", keys, answer))
+        else:
+            self.leave(pass_through=self.request.pipe_is_open())

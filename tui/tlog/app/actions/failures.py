@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from itertools import islice
+
 from tlog.app.actions.base import LogActions
 from tlog.app.screens.event import EventScreen
-from tlog.app.screens.fold import FoldScreen
 from tlog.app.screens.line import LineScreen
-from tlog.app.screens.overview import OverviewScreen
+from tlog.app.screens.lines import FoldScreen
 
 
 class FailureActions(LogActions):
@@ -16,20 +17,20 @@ class FailureActions(LogActions):
             number %= len(occurrences.failures)
             self.workspace.visit(next(each for each in occurrences.all if each.number == number))
 
-    def action_step_failure(self, direction: int) -> None:
+    def action_step_failure(self, by: int) -> None:
         current = self.workspace.current
-        self.action_to_failure(current.number + direction if current else min(direction, 0))
+        self.action_to_failure(current.number + by if current else by - (by > 0))
 
-    def action_step_occurrence(self, direction: int) -> None:
+    def action_step_occurrence(self, by: int) -> None:
         """In ranked order, and among those that the filters show, if any."""
         if not self._has_failures():
             return
         workspace = self.workspace
-        every = workspace.occurrences.all[::direction]
+        every = workspace.occurrences.all[:: 1 if by > 0 else -1]
         here = next((n for n, each in enumerate(every) if each is workspace.current), -1)
         onward = every[here + 1 :] + every[: here + 1]
         shown = (each for each in onward if any(p.lines.shows(each.place) for p in workspace.panes))
-        found = next(shown, onward[0])
+        found = [onward[0], *islice(shown, abs(by))][-1]
         failure, kept = found.failure, len(found.failure.occurrences)
         among = f" (the first and last of {failure.count:,})" if failure.count > kept else ""
         self.say(f"{found.nth + 1:,} of {kept:,}{among}: {failure.title}")
@@ -56,9 +57,6 @@ class FailureActions(LogActions):
     def action_explain_line(self) -> None:
         if record := self.workspace.pane.record:
             self.app.push_screen(LineScreen(self.workspace, record))
-
-    def action_overview(self) -> None:
-        self.app.push_screen(OverviewScreen(self.workspace))
 
     def action_collapse(self) -> None:
         self.workspace.collapses = not self.workspace.collapses

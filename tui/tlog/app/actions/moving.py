@@ -13,8 +13,8 @@ from tlog.index.time_range import within_log
 from tlog.labels.rows import Place
 from tlog.labels.times import format_time, has_date, parse_time
 
-_LINE = re.compile(r"(?:(?P<file>.*[^\d:\s-].*):)?(?P<line>[0-9][0-9,]{0,15})[gG]?")
-_SHARE = re.compile(r"([0-9]{1,3})%")
+_LINE = re.compile(r"(?:(?P<file>.*[^\d:\s-].*):)?(?P<line>[0-9][0-9,]{0,15})")
+_SHARE = re.compile(r"([0-9]{1,16})%")
 _STEP = re.compile(r"(?i)step *([0-9][0-9,]{0,15})")
 _SIDEWAYS = 20  # columns
 
@@ -24,7 +24,9 @@ class MovingActions(LogActions):
         self.workspace.move(lambda viewport: viewport.step(lines))
 
     def action_page(self, windows: float) -> None:
-        self.workspace.move(lambda viewport: viewport.page(round(viewport.height * windows)))
+        rows = round(self.workspace.pane.viewport.height * windows)
+        move = Viewport.page if abs(windows) <= 1 else Viewport.step  # which measures no lines
+        self.workspace.move(lambda viewport: move(viewport, rows))
 
     def action_to_top(self) -> None:
         with self.workspace.jumping():
@@ -41,7 +43,7 @@ class MovingActions(LogActions):
     def action_follow(self) -> None:
         self.action_to_end()
         if not self.workspace.is_live:
-            follows = self.workspace.follows
+            follows = self.request.follow
             self.say("The log has ended." if follows else "To follow a file, open it with -f.")
 
     def action_sideways(self, direction: int) -> None:
@@ -71,15 +73,15 @@ class MovingActions(LogActions):
                     "No jump yet." if letter == "'" else f"No mark {letter}; m{letter} sets it."
                 )
 
-        letters = " ".join(sorted(filter(str.isalpha, marks)))
-        keys = [(letters, "a mark")] * bool(letters) + [("'", "where the last jump started")]
-        self.ask(Question("Go to", keys, answer))
+        letters = "".join(sorted(filter(str.isalpha, marks)))
+        hints = [f"{letters} a mark"] * bool(letters) + ["' where the last jump started"]
+        self.ask(Question("Go to", hints, answer))
 
     def action_ask_where(self, typed: str = "") -> None:
-        hint, ends = "120, file:120, 50%, step 37 or 10:15:02", tuple("gG%" if typed else "")
-        self.ask(Prompt("Go to ", self._go, hint, typed, self.histories["places"], ends))
+        hint = "120, file:120, 50%, step 37 or 10:15:02"
+        self.ask(Prompt("Go to ", self.go_to_typed, hint, typed, self.histories["places"]))
 
-    def _go(self, where: str) -> None:
+    def go_to_typed(self, where: str) -> None:
         workspace, where = self.workspace, where.strip()
         if step := _STEP.fullmatch(where):
             self._go_to_step(int(step[1].replace(",", "")))

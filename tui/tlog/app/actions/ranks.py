@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from tlog.app.actions.base import LogActions
 from tlog.app.draw.ranks import rank_keys
-from tlog.app.screens.rank_table import RankTableScreen
 from tlog.app.widgets.footer import Prompt
 from tlog.errors import TlogError
 from tlog.ranksets import format_ranks, parse_ranks
@@ -46,9 +45,6 @@ class RankActions(LogActions):
             self.say("All lines are shown. Pick a rank with r, and U adds those of no rank.")
         else:
             pane.with_unlabelled = not pane.with_unlabelled
-
-    def action_rank_table(self) -> None:
-        self.app.push_screen(RankTableScreen(self.workspace))
 
     def _choose_typed(self, text: str) -> None:
         workspace, roster, text = self.workspace, self.workspace.snapshot.roster, text.strip()

@@ -97,11 +97,11 @@ class SearchingActions(LogActions):
         )
         self.say(below if workspace.level else "Showing every level.")
 
-    def action_to_hit(self, direction: int, from_here: bool = False) -> None:
+    def action_to_hit(self, by: int, from_here: bool = False) -> None:
         """The jump waits for the search, unless the user moves first."""
         if self.workspace.search.terms:
             self.workspace.has_moved = True
-            self.workspace.pending = lambda: self._try_jump(direction, from_here)
+            self.workspace.pending = lambda: self._try_jump(by, from_here)
         else:
             self.say("Nothing to look for yet; / searches.")
 
@@ -118,19 +118,19 @@ class SearchingActions(LogActions):
         self.workspace.preview = prompt.pattern(text) if isinstance(prompt, PatternPrompt) else None
         self.redraw()
 
-    def _try_jump(self, direction: int, from_here: bool) -> bool:
+    def _try_jump(self, by: int, from_here: bool) -> bool:
         workspace = self.workspace
         search, pane = workspace.search, workspace.pane
         if not search.terms:
             return True
         index, result = pane.lines.view.index, search.done
         if search.is_new:
-            in_order = direction > 0 and len(index.logs) == 1 and pane.lines.folded is None
+            in_order = by == 1 and len(index.logs) == 1 and pane.lines.folded is None
             result = search.so_far if in_order else None
         if result is None:
             return False
         hits, cursor = pane.hits(result), pane.viewport.cursor
-        if direction > 0:
+        if by > 0:
             found = _first(hits, cursor + (not from_here), len(hits))
         else:
             found = _last(hits, 0, cursor)
@@ -140,14 +140,17 @@ class SearchingActions(LogActions):
             )
             if search.is_new or workspace.is_reading or not has_all:
                 return False
-            found = (_first if direction > 0 else _last)(hits, 0, len(hits))
+            found = (_first if by > 0 else _last)(hits, 0, len(hits))
             if found is None:
                 elsewhere = int(result.mask.sum())
                 hidden = f" in these lines; {elsewhere:,} in hidden ones" if elsewhere else ""
                 self.say(f"No match for {search.terms[0].pattern.text}{hidden}.")
                 return True
             if not from_here or found != cursor:
-                self.say(f"Continued from the {'top' if direction > 0 else 'end'}.")
+                self.say(f"Continued from the {'top' if by > 0 else 'end'}.")
+        if further := by - (1 if by > 0 else -1):
+            every = hits.nonzero()[0]
+            found = int(every[(every.searchsorted(found) + further) % len(every)])
         with workspace.jumping():
             pane.go(found)
         pane.seek_hit = True

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
-from pathlib import Path
 
 from tlog.app.actions.base import LogActions
 from tlog.app.draw.cells import short_count
-from tlog.app.model.export import MAX_OUTPUT, CommandResult, pipe, raw_lines, save
-from tlog.app.screens.output import OutputScreen
+from tlog.app.model.export import MAX_OUTPUT, CommandResult, pipe, raw_lines
+from tlog.app.screens.text import TextScreen
 from tlog.app.widgets.footer import Prompt
-from tlog.errors import TlogError
 from tlog.text import verbatim
 
 _MOST_OUTPUT_LINES = 5000
@@ -41,42 +38,26 @@ class SharingActions(LogActions):
             self.say("This line is in no failure; y copies it.")
 
     def action_ask_save(self) -> None:
-        self.ask(Prompt(f"Save the {self._what} as ", self._save, "a new file"))
+        self.ask_to_save(self._what, self._take_lines)
 
     def action_ask_pipe(self) -> None:
-        label, history = f"Pipe the {self._what} to ", self.histories["commands"]
+        label, history = f"Pipe {self._what} to ", self.histories["commands"]
         self.ask(Prompt(label, self._pipe, "a shell command", history=history))
 
     @property
     def _what(self) -> str:
-        return "selection" if self.workspace.pane.selected_from else "view"
+        return short_count(len(self.workspace.pane.selection or self.workspace.pane.lines), "line")
 
-    def _take_lines(self) -> tuple[Iterator[bytes], str]:
+    def _take_lines(self) -> Iterator[bytes]:
+        """The selection, or else the view."""
         pane = self.workspace.pane
-        chosen = pane.selection or range(len(pane.lines))
-        pane.selected_from = None
-        return raw_lines(pane.lines, chosen), short_count(len(chosen), "line")
-
-    def _save(self, name: str) -> None:
-        if not name:
-            return
-        path = Path(os.path.expanduser(name))
-        try:  # now, while the prompt can still say what is wrong with the name
-            path.touch(exist_ok=False)
-            path.unlink()
-        except OSError as error:
-            raise TlogError(error.strerror or "can't be written") from None
-        pieces, count = self._take_lines()
-
-        def done(trouble: str) -> None:
-            self.say(f"Not saved: {trouble}." if trouble else f"Saved {count} to {path}.")
-
-        self.start_task("Saving", lambda: save(pieces, path), done)
+        chosen, pane.selected_from = pane.selection or range(len(pane.lines)), None
+        return raw_lines(pane.lines, chosen)
 
     def _pipe(self, command: str) -> None:
         if not command.strip():
             return
-        pieces, count = self._take_lines()
+        count, pieces = self._what, self._take_lines()
 
         def done(result: CommandResult) -> None:
             lines = [verbatim(line) for line in result.output.removesuffix(b"\n").split(b"\n")]
@@ -86,6 +67,6 @@ class SharingActions(LogActions):
             if len(lines) == 1 and len(outcome) + len(lines[0]) < self.width - 4:
                 self.say(f"{outcome}: {lines[0].strip()}" if lines[0] else f"{outcome}.")
             else:
-                self.app.push_screen(OutputScreen(self.workspace, f"{outcome}: {command}", lines))
+                self.app.push_screen(TextScreen(f"{outcome}: {command}", lines))
 
         self.start_task(f"Running {command}", lambda: pipe(pieces, command), done)

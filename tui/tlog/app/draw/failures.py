@@ -8,18 +8,19 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from tlog.app.draw.cells import clipped, short
-from tlog.app.draw.theme import BOLD, ROLE_SIGNS, Palette, role_shown
+from tlog.app.draw.theme import BOLD, Palette, role_shown
 from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.ranksets import label_ranks
 from tlog.remarks import Confidence
+from tlog.signs import SIGN_OF
 
 _ROLE = len("✖ survived ")
 
 
 def verdict_text(verdict: Verdict, palette: Palette) -> Text:
-    style = {"✖": palette.error + BOLD, "✔": palette.good}.get(verdict.mark, palette.warning + BOLD)
+    word = next(word for word in SIGN_OF if SIGN_OF[word] == verdict.mark)
     text = Text.assemble(
-        (f"{verdict.mark} ", style), (verdict.sentence, BOLD if verdict.failed else "")
+        palette.sign(word), " ", (verdict.sentence, BOLD if verdict.failed else "")
     )
     if verdict.failed and verdict.confidence is not Confidence.HIGH:
         text.append(f" ({verdict.confidence.value} confidence)", palette.quiet)
@@ -41,7 +42,7 @@ def failure_rows(
         word = "survived" if failure.survived and failure.role is not role else role.value
         message = failure.message.partition("\n")[0] if rest >= 24 else ""
         return Text.assemble(
-            (f"{ROLE_SIGNS[role]} {word}".ljust(_ROLE), palette.of_role(role)),
+            (f"{SIGN_OF[role.value]} {word}".ljust(_ROLE), palette.of(role.value)),
             clipped(Text(failure.title), title, pad=True),
             "  ",
             clipped(Text(_who(failure)), who, pad=True),

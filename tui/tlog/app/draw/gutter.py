@@ -9,12 +9,13 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from tlog.app.draw.cells import tail
-from tlog.app.draw.theme import BOLD, ROLE_SIGNS, Palette
+from tlog.app.draw.theme import BOLD, Palette
 from tlog.index.index import IndexedLine
 from tlog.labels.levels import Level
 from tlog.labels.times import SECOND, format_time
 from tlog.ranks.roster import Roster, Stream, StreamKind
 from tlog.rules import Role
+from tlog.signs import SIGN_OF
 
 if TYPE_CHECKING:
     from tlog.compare.fold import FoldedLine
@@ -64,10 +65,10 @@ class Gutter:
                 name = Text(short, palette.of_stream(record.stream))
             text.append(" " * (self.name - cell_len(name.plain))).append(name).append(" ")
         if role:
-            text.append(ROLE_SIGNS[role], palette.of_role(role))
+            text.append(palette.sign(role.value))
         elif record.level >= Level.WARNING:
-            serious = record.level > Level.WARNING
-            text.append("E" if serious else "W", palette.error if serious else palette.warning)
+            word = "error" if record.level > Level.WARNING else "warning"
+            text.append(SIGN_OF[f"logged {word}"], palette.of(word))
         else:
             text.append(" ")
         return text.append("│ ", palette.rule)
@@ -91,9 +92,9 @@ def _gap_text(gap: int | None, palette: Palette) -> Text:
 def label(stream: Stream, inferred: bool = False, width: int = _LONGEST_NAME) -> str:
     """A stream's name, cut to what tells it from the others."""
     if stream.rank is not None:
-        return f"{'~' * inferred}{stream.rank}"
+        return f"{SIGN_OF['inferred'] * inferred}{stream.rank}"
     if stream.kind > StreamKind.UNNUMBERED:
-        return "L" if stream.kind is StreamKind.LAUNCHER else ""
+        return SIGN_OF["launcher"] if stream.kind is StreamKind.LAUNCHER else ""
     name = stream.name
     for word, initial in (("local", "l"), ("task", "t"), ("pid", "p"), ("thread", "th")):
         name = name.replace(f"{word} ", initial)
@@ -111,7 +112,7 @@ def fold_label(fold: FoldedLine, first: IndexedLine, width: int, palette: Palett
             name = f"{len(fold.streams)} {'ranks' if fold.ranks else 'streams'}"
         if len(name) >= width:
             name = f"({len(fold.streams)})"
-    return Text(f"*{name}", style + BOLD) if fold.rare else Text(name, style)
+    return Text(SIGN_OF["rare"] + name, style + BOLD) if fold.rare else Text(name, style)
 
 
 def name_width(roster: Roster) -> int:

@@ -2,42 +2,54 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from tlog.app.model.workspace import Workspace
+from tlog.diagnosis.verdict import Outcome
+from tlog.run import Snapshot
 
 
-def useful_keys(workspace: Workspace, screens: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
-    pane = workspace.pane
+def log_hints(workspace: Workspace, pages: Iterable[str]) -> Iterator[str]:
+    pane, is_split = workspace.pane, len(workspace.panes) > 1
+    has_failures, filters = bool(workspace.occurrences.all), workspace.filters.terms
     if workspace.is_live and not pane.following:
-        yield "f", "follow"
+        yield "f follow"
     if pane.selected_from:
-        yield from (("y", "copy"), ("S", "save"), ("|", "pipe"))
+        yield from ("y copy", "S save", "| pipe")
     if workspace.search.terms:
-        yield "n N", "hits"
+        yield "n hits"
     if (
         workspace.search.terms
-        or workspace.filters.terms
+        or filters
         or workspace.level
         or workspace.folded
         or workspace.collapses
     ):
-        yield "Esc", "clear"
+        yield "Esc clear"
     if workspace.against:
-        yield "A", "all" if workspace.against in workspace.filters.terms else "only new"
-    if workspace.filters.terms:
-        yield from (("+", "context"), ("=", "filters"))
-    if len(workspace.panes) > 1:
-        yield from (("Tab", "other pane"), ("D", "diff"), ("[ ]", "rank"), ("s", "unsplit"))
-    if workspace.occurrences.all:
-        yield from (("Enter", "open"), ("e", "next failure"))
-    yield from screens
-    yield "/", "search"
-    if len(workspace.panes) == 1 and len(workspace.snapshot.roster.streams) > 1:
-        alone = pane.streams is not None and len(pane.streams) == 1
-        yield from (("r", "back"), ("[ ]", "rank")) if alone else [("r", "this rank")]
-        yield from (("s", "split"), ("t", "ranks"))
-    if workspace.occurrences.all and not workspace.collapses:
-        yield "Z", "collapse"
-    yield from (("z", "fold"), ("w", "wrap"), ("&", "filter"), ("L", "level"))
-    yield from (("o", "overview"), ("p", "raw"), (":", "go to"))
+        yield "A all" if workspace.against in filters else "A only new"
+    yield from ("+ context", "= filters") * bool(filters)
+    yield from ("Tab other pane", "D diff", "[] rank", "s unsplit") * is_split
+    yield from ("Enter open", "e next failure") * has_failures
+    yield from pages
+    yield "/ search"
+    if not is_split and len(workspace.snapshot.roster.streams) > 1:
+        is_alone = pane.streams is not None and len(pane.streams) == 1
+        yield from ("r back", "[] rank") if is_alone else ["r this rank"]
+        yield from ("s split", "t ranks")
+    if has_failures and not workspace.collapses:
+        yield "Z collapse"
+    yield from ("z fold", "w wrap", "& filter", "L level", "o overview", "p raw", ": go to")
+
+
+def pages_with_content(snapshot: Snapshot) -> Iterator[str]:
+    """In a worker. It takes only a quick look at the log."""
+    from tlog.compiles.block_scan import has_messages_near_ends
+    from tlog.metrics.run_metrics import has_numbers_near_ends
+
+    if snapshot.dumps or (snapshot.verdict and snapshot.verdict.outcome is Outcome.UNFINISHED):
+        yield "W stacks"
+    if has_numbers_near_ends(snapshot.index, snapshot.rules):
+        yield "M metrics"
+    if has_messages_near_ends(snapshot.index):
+        yield "C compiles"

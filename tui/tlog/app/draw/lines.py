@@ -106,9 +106,9 @@ class Painter:
         elif style.part:
             message.stylize_before(style.part.style(palette))
         if role is Role.CAUSE or (role and not match):
-            message.stylize(palette.error if role is Role.CAUSE else palette.of_role(role))
+            message.stylize(palette.error if role is Role.CAUSE else palette.of(role.value))
         if match and role:
-            message.stylize(palette.of_role(role) + _MATCHED, match.start, match.end)
+            message.stylize(palette.of(role.value) + _MATCHED, match.start, match.end)
 
         hidden = {Prefixes.FOLDED: 2, Prefixes.HEADERS: 1, Prefixes.RAW: 0}[self.prefixes]
         if not message.plain.strip() and not record.level:

@@ -2,22 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
 
 import numpy as np
 from rich.segment import Segment
-from rich.style import Style
 
 from tlog.app.draw.theme import Palette
 from tlog.app.model.viewport import Viewport
 from tlog.columns import Array
-
-
-class ScrollbarSigns(NamedTuple):
-    sign: str
-    style: Style
-    cells: Array
+from tlog.signs import SIGN_OF
 
 
 def cells_of(positions: Array, count: int, height: int) -> Array:
@@ -30,9 +23,7 @@ def cells_with(mask: Array, count: int, height: int) -> Array:
     return np.flatnonzero([mask[bounds[n] : bounds[n + 1]].any() for n in range(height)])
 
 
-def scrollbar(
-    viewport: Viewport, palette: Palette, signs: Sequence[ScrollbarSigns] = ()
-) -> list[Segment]:
+def scrollbar(viewport: Viewport, palette: Palette, signs: Mapping[str, Array]) -> list[Segment]:
     """A cell for each row. Later signs cover earlier ones."""
     height, count = viewport.height, max(viewport.count, viewport.height)
     shown = [row.position for row in viewport.rows()] or [0]
@@ -41,7 +32,8 @@ def scrollbar(
         thumb = range(0)
     on_thumb, on_track = Segment("┃", palette.selected), Segment("│", palette.rule + palette.cursor)
     cells = [on_thumb if y in thumb else on_track for y in range(height)]
-    for sign, style, where in signs:
+    for word, where in signs.items():
         for y in where.tolist():
-            cells[y] = Segment(sign, style + (palette.selected if y in thumb else palette.cursor))
+            behind = palette.selected if y in thumb else palette.cursor
+            cells[y] = Segment(SIGN_OF[word], palette.of(word) + behind)
     return cells

@@ -8,16 +8,19 @@ from __future__ import annotations
 import zlib
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 from typing import Any
 
 from rich.color import Color
 from rich.style import Style
+from rich.text import Text
 from textual.app import App
 from textual.theme import Theme
 
 from tlog.diagnosis.verdict import Failure, RankState
 from tlog.ranks.roster import Stream, StreamKind
 from tlog.rules import Role
+from tlog.signs import SIGN_OF
 
 
 class Absence(Enum):
@@ -25,16 +28,9 @@ class Absence(Enum):
 
 
 ShownState = RankState | Absence
-ROLE_SIGNS = {Role.CAUSE: "✖", Role.SYMPTOM: "↳", Role.WRAPPER: "»", Role.WARNING: "△"}
-STATE_SIGNS: dict[ShownState, str] = {  # the least notable first
-    RankState.FINE: "·",
-    RankState.WARNED: "△",
-    RankState.VICTIM: "!",
-    RankState.SILENT: "?",
-    Absence.MISSING: "○",
-    RankState.GUILTY: "✖",
-}
-SEVERITY = {state: number for number, state in enumerate(STATE_SIGNS)}
+_WORST_LAST = [RankState.FINE, RankState.WARNED, RankState.VICTIM, RankState.SILENT]
+STATES: list[ShownState] = [*_WORST_LAST, Absence.MISSING, RankState.GUILTY]
+SEVERITY: dict[ShownState | None, int] = {state: number for number, state in enumerate(STATES)}
 PLAIN = Style()
 BOLD = Style(bold=True)
 
@@ -61,20 +57,26 @@ class Palette:
         number = zlib.crc32(stream.name.encode()) if stream.rank is None else stream.rank
         return self.ranks[number % len(self.ranks)]
 
-    def of_role(self, role: Role) -> Style:
-        styles = {Role.CAUSE: self.error + BOLD, Role.WARNING: self.warning}
-        return styles.get(role, self.echo)
+    def of(self, word: str) -> Style:
+        """For a word of the table of signs, or the tone of a row in a report."""
+        return self._styles.get(word, PLAIN)
 
-    def of_state(self, state: ShownState) -> Style:
-        styles: dict[ShownState, Style] = {
-            RankState.FINE: self.quiet,
-            RankState.WARNED: self.warning,
-            RankState.VICTIM: self.echo,
-            RankState.SILENT: self.warning + BOLD,
-            Absence.MISSING: self.warning + BOLD,
-            RankState.GUILTY: self.error + BOLD,
+    def sign(self, word: str) -> Text:
+        return Text.assemble((SIGN_OF[word], self.of(word)))
+
+    @cached_property
+    def _styles(self) -> dict[str, Style]:
+        styles = {
+            "failed cause guilty": self.error + BOLD,
+            "error": self.error,
+            "symptom victim wrapper launch": self.echo,
+            "warning survived warned waiting new": self.warning,
+            "diverged finding unfinished unreadable silent missing": self.warning + BOLD,
+            "finished": self.good,
+            "fine quiet gone": self.quiet,
+            "heading title site": BOLD,
         }
-        return styles[state]
+        return {word: style for words, style in styles.items() for word in words.split()}
 
     def theme(self) -> Theme:
         """For Textual's own widgets."""

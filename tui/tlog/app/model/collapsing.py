@@ -56,7 +56,7 @@ def collapse(occurrences: Occurrences, index: Index, rules: RuleSet) -> Collapse
                 rows = [index.row_at(line.place) for line in lines]
                 summaries[rows[0]] = f"  {summary}"
                 hidden += rows[1:]
-    stated = [occurrences.cause_rows, occurrences.echo_rows, occurrences.survived_rows]
+    stated = list(occurrences.rows.values())
     unstated = np.setdiff1d(hidden, np.concatenate(stated)).astype(int)
     return Collapsed(index.epoch, len(unstated), unstated, summaries)
 
@@ -72,5 +72,5 @@ def library_frames(occurrence: RankedOccurrence) -> Iterator[tuple[str, list[Lin
         if in_library:
             count, last = len({id(frames[line]) for line in lines}), frames[lines[-1]]
             inside = f" in {last.function}" if last.function else ""
-            summary = f"⋯ {counted(count, 'library frame')}, to {last}{inside}"
+            summary = f"⋯ {counted(count, 'library frame')}, to {last.place}{inside}"
         yield summary, lines

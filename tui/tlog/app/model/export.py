@@ -1,4 +1,4 @@
-"""Sends a pane's lines to a file or a command. All of it runs in a worker."""
+"""Sends a pane's lines to a file or a command."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ import os
 import signal
 import subprocess
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, NamedTuple
 
 from tlog.app.background import check_cancelled
 from tlog.app.model.pane_lines import PaneLines
+from tlog.errors import TlogError
 from tlog.index.batches import batches
 from tlog.report.lines import RawFormat
 
@@ -40,8 +41,19 @@ def raw_lines(lines: PaneLines, chosen: range) -> Iterator[bytes]:
         yield exact.render(loaded)
 
 
-def save(pieces: Iterator[bytes], path: Path) -> str:
-    """Returns what went wrong, if anything. A file that can't be finished is removed."""
+def new_file(name: str) -> Path:
+    """Tried at once, while the prompt can still say what is wrong with the name."""
+    path = Path(os.path.expanduser(name))
+    try:
+        path.touch(exist_ok=False)
+        path.unlink()
+    except OSError as error:
+        raise TlogError(error.strerror or "can't be written") from None
+    return path
+
+
+def save(pieces: Iterable[bytes], path: Path) -> None:
+    """Never over another file. One that can't be finished is removed."""
     try:
         with ExitStack() as undo:
             with path.open("xb") as file:
@@ -51,8 +63,7 @@ def save(pieces: Iterator[bytes], path: Path) -> str:
                     file.write(piece)
             undo.pop_all()
     except OSError as error:
-        return error.strerror or "can't be written"
-    return ""
+        raise TlogError(f"Not saved: {error.strerror or error}.") from None
 
 
 def pipe(pieces: Iterator[bytes], command: str) -> CommandResult:

@@ -49,9 +49,8 @@ class Occurrences:
         rows = np.array([index.row_at(each.place) for each in self.all] if index else [], np.uint32)
         fatal = np.array([not each.failure.survived for each in self.all], bool)
         causes = np.array([each.is_cause for each in self.all], bool)
-        self.cause_rows = np.sort(rows[causes])
-        self.echo_rows = np.sort(rows[fatal & ~causes])
-        self.survived_rows = np.sort(rows[~fatal])
+        kinds = {"survived": ~fatal, "symptom": fatal & ~causes, "cause": causes}
+        self.rows = {word: np.sort(rows[is_such]) for word, is_such in kinds.items()}
 
     def around(self, place: Place) -> RankedOccurrence | None:
         """The occurrence whose event holds the place."""

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from textual.screen import Screen
-from textual.worker import Worker
 
-from tlog.app.background import run_in_thread
+from tlog.app.background import RepeatedWork
 from tlog.app.model.collapsing import Collapsed
 from tlog.app.model.pane_lines import PaneLines
 from tlog.app.model.search import SearchResult, Term
@@ -25,7 +24,6 @@ from tlog.labels.rows import Place
 from tlog.ranks.roster import Roster, StreamKey, StreamKind
 
 Streams = frozenset[StreamKey] | None  # None for all
-_REFOLD_REST = 4  # times as long as folding took
 
 
 class PaneFilter(NamedTuple):
@@ -55,11 +53,9 @@ class Pane:
         self.following = False
         self.seen: int | None = None  # rows of the index when the user was last at its end
         self.seek_hit = False  # scroll sideways to the cursor's search hit, when next drawn
-        self._screen = screen
         self._view = self.lines.view  # ahead of that of the lines, while that is being folded
         self._row = 0  # of the window, where the cursor should be
-        self._folding: Worker[None] | None = None
-        self._refold_at = 0.0
+        self.folding = RepeatedWork(screen)
         self._hits: tuple[SearchResult, PaneLines, Array] | None = None
 
     @property
@@ -68,7 +64,7 @@ class Pane:
 
     @property
     def is_folding(self) -> bool:
-        return self._folding is not None and self.lines.folded is None
+        return self.folding.worker is not None and self.lines.folded is None
 
     @property
     def new_lines(self) -> int:
@@ -106,19 +102,12 @@ class Pane:
             self.filter = wanted
             self._view = self._select(index, matches, is_new)
         if is_new or not folded:
-            self.close()
-            self._refold_at = 0
+            self.folding.cancel()
         is_stale = self.lines.view is not self._view
         if is_new or (not folded if self.lines.folded is not None else is_stale):
             self._show(PaneLines(self._view))
-        if folded and not self._folding and (is_stale or self.lines.folded is None):
-            view = self._view
-            self._folding = run_in_thread(self._screen, lambda: self._fold(view), self._show_folded)
-
-    def close(self) -> None:
-        if self._folding:
-            self._folding.cancel()
-            self._folding = None
+        if folded:
+            self.folding.run(self._view, partial(PaneLines.folding, self._view), self._show)
 
     def fit(self, height: int, rows_of: Callable[[int], int]) -> None:
         """The window's size has changed, or the way that lines are drawn."""
@@ -182,17 +171,6 @@ class Pane:
             self.viewport.to_end()
         else:
             self.viewport.put(position, self._row)
-
-    def _fold(self, view: View) -> PaneLines:
-        time.sleep(max(self._refold_at - time.monotonic(), 0))
-        started = time.monotonic()
-        lines = PaneLines.folding(view)
-        self._refold_at = time.monotonic() + _REFOLD_REST * (time.monotonic() - started)
-        return lines
-
-    def _show_folded(self, lines: PaneLines) -> None:
-        self._folding = None
-        self._show(lines)
 
     def _keys(self, roster: Roster) -> Streams:
         """Lines of no known rank count as around a rank if they share its file and its host."""

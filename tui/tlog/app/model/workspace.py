@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from textual.screen import Screen
 
-from tlog.app.background import is_cancelled, run_in_thread
+from tlog.app.background import RepeatedWork, is_cancelled
 from tlog.app.model.collapsing import Collapsed, collapse
 from tlog.app.model.occurrences import Occurrences, RankedOccurrence
 from tlog.app.model.options import DisplayOptions
@@ -30,8 +29,6 @@ if TYPE_CHECKING:
     from tlog.compare.diff import Diff
     from tlog.sources.slurm import SlurmJob
 
-_COLLAPSE_REST = 4  # times as long as collapsing took
-
 
 class Comparison(NamedTuple):
     diff: Diff
@@ -48,6 +45,7 @@ class ViewRequest:
     ssh_command: str | None = None
     slurm_job: SlurmJob | None = None
     pipe_is_open: Callable[[], bool] = bool
+    start_at: Place | None = None  # instead of the cause
 
 
 class Workspace:
@@ -63,11 +61,11 @@ class Workspace:
         self.snapshot = snapshot
         self.occurrences = Occurrences(None, None)
         self.options = DisplayOptions()
-        self.ssh_command, self.slurm_job = request.ssh_command, request.slurm_job
+        self.request = request
         streams = None if request.ranks is None else frozenset(map(StreamKey, request.ranks))
         self.panes = [Pane(screen, snapshot.index, streams)]
         self.pane = self.panes[0]
-        self.pane.following = self.follows = request.follow
+        self.pane.following = request.follow
         self.level = Level.NONE
         self.folded = False
         self.collapses = False
@@ -89,13 +87,12 @@ class Workspace:
         self.advice_read = False
         self.has_moved = False
         self._collapsed: Collapsed | None = None
-        self._collapsed_for: Snapshot | None = None
-        self._is_collapsing = False
+        self._collapsing = RepeatedWork(screen)
         self._had_verdict = False
 
     @property
     def is_live(self) -> bool:
-        return self.follows and not self.snapshot.ended and not self.trouble
+        return self.request.follow and not self.snapshot.ended and not self.trouble
 
     @property
     def is_reading(self) -> bool:
@@ -123,7 +120,9 @@ class Workspace:
         news = [failure for failure in verdict.failures if failure.signature not in known]
         if news and not is_first and not known:
             self.screen.app.bell()
-        if snapshot.ended and not self.has_moved:
+        if snapshot.ended and not self.has_moved and self.request.start_at:
+            self.reveal(self.request.start_at)
+        elif snapshot.ended and not self.has_moved:
             shown = (each for each in occurrences.all if self.pane.lines.shows(each.place))
             if verdict.failures and (answer := next(shown, None)):  # chosen ranks stay as they are
                 self.say("")
@@ -161,7 +160,7 @@ class Workspace:
 
     def unsplit(self) -> None:
         for pane in self.panes:
-            pane.close()
+            pane.folding.cancel()
         self.panes = [self.pane]
         self.pane.streams, self.pane.streams_before = self.pane.streams_before, None
 
@@ -230,18 +229,9 @@ class Workspace:
         return view.row(view.beside(theirs, theirs.position(row)))
 
     def _keep_collapsing(self) -> Collapsed | None:
-        snapshot, started = self.snapshot, time.monotonic()
-
         def finish(collapsed: Collapsed) -> None:
             self._collapsed = self._collapsed if collapsed == self._collapsed else collapsed
-            rest = _COLLAPSE_REST * (time.monotonic() - started)
-            run_in_thread(self.screen, partial(time.sleep, rest), resume)
 
-        def resume(_: None) -> None:
-            self._is_collapsing = False
-
-        if not self._is_collapsing and self._collapsed_for is not snapshot:
-            self._collapsed_for, self._is_collapsing = snapshot, True
-            work = partial(collapse, self.occurrences, snapshot.index, snapshot.rules)
-            run_in_thread(self.screen, work, finish)
+        subject = self.occurrences, self.snapshot.index
+        self._collapsing.run(subject, partial(collapse, *subject, self.snapshot.rules), finish)
         return self._collapsed

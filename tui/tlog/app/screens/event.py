@@ -3,58 +3,47 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
 
+from tlog.app import keys
 from tlog.app.draw.cells import clipped
 from tlog.app.draw.lines import MAX_SHOWN, with_short_path
-from tlog.app.draw.theme import BOLD, ROLE_SIGNS, role_shown
+from tlog.app.draw.theme import BOLD, role_shown
 from tlog.app.model.collapsing import library_frames
 from tlog.app.model.occurrences import RankedOccurrence
 from tlog.app.model.workspace import Workspace
-from tlog.app.screens.document import GAP, Document, Paragraph, remarks, section, where
-from tlog.app.widgets.row_list import RowList
+from tlog.app.screens.page import GAP, RunPage, remarks, section, where
+from tlog.app.widgets.row_list import Row
 from tlog.ranksets import name_ranks
+from tlog.signs import SIGN_OF
 
 _YOURS = "  ← your code"
 _IN_SIGHT = 12  # lines of an event
 
 
-class EventScreen(Document):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("z,Z", "all_frames", "frames"),
-        Binding("e", "step_occurrence(1)", "next"),
-        Binding("E", "step_occurrence(-1)"),
-        Binding("y,Y", "copy", "copy"),
-    ]
-    enter_does = "go there"
+class EventScreen(RunPage):
+    keymap = keys.EVENT
 
     def __init__(self, workspace: Workspace, shown: RankedOccurrence) -> None:
         super().__init__(workspace)
         self._shown = shown
         self._all_frames = False
 
-    def state(self) -> object:
-        return self._shown.place, self._all_frames
-
     def text_to_copy(self) -> Iterator[str]:
         return (line.body for line in self._shown.event.lines)
 
     def action_all_frames(self) -> None:
         self._all_frames = not self._all_frames
-        self.draw()
 
-    def action_step_occurrence(self, direction: int) -> None:
+    def action_step_occurrence(self, by: int) -> None:
         if every := self.workspace.occurrences.all:
             here = next((n for n, each in enumerate(every) if each.place == self._shown.place), -1)
-            self._shown = every[(here + direction) % len(every)]
+            self._shown = every[(here + by) % len(every)]
             self.workspace.visit(self._shown)
-            self.query_one(RowList).cursor = 0
-            self.draw()
+            self.rows.cursor = 0
 
-    def paragraphs(self) -> Iterator[Paragraph]:
+    def paragraphs(self) -> Iterator[Row]:
         failure, palette = self._shown.failure, self.palette
         occurrence = failure.occurrences[self._shown.nth]
         role, line = role_shown(failure), occurrence.line
@@ -62,27 +51,27 @@ class EventScreen(Document):
         nth = f" · {self._shown.nth + 1:,} of {len(failure.occurrences):,}" * (failure.count > 1)
         self.title = f"{who} · {where(line.file, line.number)}{nth}"
         heading = Text.assemble(
-            (f"{ROLE_SIGNS[role]} {failure.title}", palette.of_role(role)),
+            (f"{SIGN_OF[role.value]} {failure.title}", palette.of(role.value)),
             (f"  {'survived' if failure.survived else role.value}", palette.quiet),
         )
-        yield Paragraph(heading, line.place, 2)
+        yield Row(heading, line.place, 2)
         if line not in occurrence.event.lines[:_IN_SIGHT]:  # an error ends its traceback
             error = clipped(Text(f"  {line.message.strip()}", BOLD), 2 * self.text_width - 16)
-            yield Paragraph(error, line.place, 2)
+            yield Row(error, line.place, 2)
         if failure.hint:
-            yield Paragraph(Text(f"  {failure.hint}"), line.place, 2)
+            yield Row(Text(f"  {failure.hint}"), line.place, 2)
         yield GAP
         yield from self._lines()
         verdict = self.snapshot.verdict
         yield from section("Evidence", remarks(verdict.evidence if verdict else (), palette))
 
-    def _lines(self) -> Iterator[Paragraph]:
+    def _lines(self) -> Iterator[Row]:
         event, palette, width = self._shown.event, self.palette, self.text_width
         frames = {line: frame for frame in event.frames for line in frame.lines}
         innermost = event.user_frame
         for summary, lines in library_frames(self._shown):
             if summary and not self._all_frames:
-                yield Paragraph(Text(f"    {summary}", palette.quiet), lines[0].place, 6)
+                yield Row(Text(f"    {summary}", palette.quiet), lines[0].place, 6)
                 continue
             for line in lines:
                 frame = frames.get(line)
@@ -91,11 +80,11 @@ class EventScreen(Document):
                 if text.cell_len > width and not line.message.strip(" ^~"):
                     continue  # once wrapped, these marks would point at nothing
                 if line.place == self._shown.place:
-                    text.stylize(palette.of_role(role_shown(self._shown.failure)))
+                    text.stylize(palette.of(role_shown(self._shown.failure).value))
                 elif summary:
                     text.stylize(palette.quiet)
                 elif frame and line is frame.lines[0]:
                     text.stylize_before(palette.own_code)
                     if frame is innermost:
                         text = Text.assemble("→", text[1:], (_YOURS, palette.quiet))
-                yield Paragraph(text, line.place, 2)
+                yield Row(text, line.place, 2)

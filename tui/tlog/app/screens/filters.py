@@ -2,36 +2,27 @@
 
 from __future__ import annotations
 
-from rich.text import Text
-from textual.app import ComposeResult
+from collections.abc import Iterator
 
+from tlog.app import keys
 from tlog.app.draw.filters import filters_in_force
-from tlog.app.screens.page import Page
-from tlog.app.widgets.table import Table
+from tlog.app.screens.page import RunPage, fields
+from tlog.app.widgets.row_list import Row
 
 
-class FiltersScreen(Page):
-    enter_does = "lift"
+class FiltersScreen(RunPage):
+    TITLE = "Filters in force"
+    keymap = keys.FILTERS
+    most_rows = 1
 
-    def compose_body(self) -> ComposeResult:
-        yield Table()
+    def paragraphs(self) -> Iterator[Row]:
+        every = list(filters_in_force(self.workspace))
+        rows = fields(((each.kind, each.value or " ") for each in every), self.palette)
+        return (Row(row.text, each.lift) for row, each in zip(rows, every, strict=True))
 
-    def on_mount(self) -> None:
-        self.title = "Filters in force"
-        self.query_one(Table).add_columns("", "")
-        self._fill(0)
-
-    def on_data_table_row_selected(self, event: Table.RowSelected) -> None:
-        for chosen in self._listed[event.cursor_row :][:1]:
-            chosen.lift()
+    def action_choose(self) -> None:
+        if lift := self.rows.row.target:
+            lift()
         self.workspace.sync()
-        self._fill(event.cursor_row)
-
-    def _fill(self, cursor: int) -> None:
-        self._listed = list(filters_in_force(self.workspace))
-        table = self.query_one(Table).clear()
-        for kind, value, _ in self._listed:
-            table.add_row(Text(kind, self.palette.quiet), Text(value))
-        table.move_cursor(row=cursor)
-        if not self._listed:
-            self.action_close()
+        if not any(filters_in_force(self.workspace)):
+            self.leave()

@@ -1,63 +1,89 @@
-"""Every key and every mark."""
+"""The keys of the screen below: as a sheet, and as a search."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import zip_longest
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.app import ComposeResult
 
+from tlog.app import keys
 from tlog.app.draw.cells import clipped
 from tlog.app.draw.theme import BOLD
-from tlog.app.keys import ACTIONS, key_names
-from tlog.app.screens.document import Document, Paragraph
+from tlog.app.screens.base import BaseScreen
+from tlog.app.screens.page import GAP, Page
+from tlog.app.widgets.footer import LineInput
+from tlog.app.widgets.row_list import Row
+from tlog.signs import SIGNS
 
 _COLUMN = 38
-_SIGNS = [
-    ("✖", "A cause, or a guilty rank"),
-    ("↳ !", "A symptom; a victim"),
-    ("»", "A launcher's report of an error"),
-    ("△", "A warning, or a survived error"),
-    ("? ·", "A silent rank; a fine one"),
-    ("○", "A rank that never wrote"),
-    ("W E", "Logged as a warning; an error"),
-    ("~3", "Rank 3, inferred; i says why"),
-    ("L", "The launcher"),
-    ("±", "Not in the other pane"),
-    ("┄", "Lines above are left out"),
-    ("*", "A fold that few ranks say"),
-    ("▪ ▫", "Scrollbar: a symptom; a warning"),
-    ("•", "Scrollbar: a search hit"),
-]
 
 
-class HelpScreen(Document):
-    TITLE = "Keys"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+p", "app.search_commands", "search the commands")
-    ]
+class AboutScreen(Page):
+    def __init__(self, subject: BaseScreen) -> None:
+        super().__init__()
+        self.subject = subject
+
+    def on_mount(self) -> None:
+        self.title = f"{self.keymap.title}: {self.subject.keymap.title}"
+
+
+class HelpScreen(AboutScreen):
+    keymap = keys.HELP
     has_cursor = False
 
-    def paragraphs(self) -> Iterator[Paragraph]:
+    def paragraphs(self) -> Iterator[Row]:
         """Each group goes into the column that is shortest so far."""
-        width, palette = self.text_width, self.palette
+        keymap, width = self.subject.keymap, self.text_width
         groups = {
-            title: [(" ".join(key_names(binding)), binding.description) for binding in bindings]
-            for title, bindings in ACTIONS.items()
-        } | {"Signs": _SIGNS}
+            title: [(key.label, key.description) for key in group]
+            for title, group in keymap.groups.items()
+        }
+        for title, signs in list(SIGNS.items())[: None if keymap is keys.LOG else 1]:
+            groups[title] = [(sign.symbol, sign.meaning) for sign in signs]
         count = max(min(width // _COLUMN, 4), 1)
         columns: list[list[Text]] = [[] for _ in range(count)]
         for title, items in groups.items():
-            widest = max(len(keys) for keys, _ in items)
-            min(columns, key=len).extend(
-                [
-                    Text(title, palette.quiet),
-                    *(Text.assemble((keys.ljust(widest), BOLD), " ", does) for keys, does in items),
-                    Text(),
-                ]
-            )
+            widest = max(len(label) for label, _ in items)
+            rows = (Text.assemble((label.ljust(widest), BOLD), " ", does) for label, does in items)
+            min(columns, key=len).extend([Text(title, self.palette.quiet), *rows, Text()])
+        yield from (Row(Text(keymap.about)), GAP)
         each = min(width // count, _COLUMN + 8)
         for row in zip_longest(*columns, fillvalue=Text()):
-            yield Paragraph(Text.assemble(*(clipped(cell, each, pad=True) for cell in row)))
+            yield Row(Text.assemble(*(clipped(cell, each, pad=True) for cell in row)))
+
+
+class CommandsScreen(AboutScreen):
+    """Textual's CommandPalette crashes on quick keys and clicks."""
+
+    AUTO_FOCUS = "CommandsScreen > LineInput"
+    keymap = keys.COMMANDS
+
+    def compose(self) -> ComposeResult:
+        title, *rest = super().compose()
+        self._input = LineInput("Type some words of a command")
+        yield from (title, self._input, *rest)
+
+    def paragraphs(self) -> Iterator[Row]:
+        words = self._input.value.lower().split()
+        found = [
+            (group, key)
+            for group, some in self.subject.keymap.groups.items()
+            for key in some
+            if all(word in f"{key.description} {group}".lower() for word in words)
+        ]
+        found.sort(key=lambda each: " ".join(words) not in each[1].description.lower())
+        for group, key in found:
+            parts = f"{key.description:34}", (f"{key.label:18}", BOLD), (group, self.palette.quiet)
+            yield Row(clipped(Text.assemble(*parts), self.text_width), key)
+
+    def action_choose(self) -> None:
+        if key := self.rows.row.target:
+            while self.app.screen is not self.subject:
+                self.app.pop_screen()
+            self.subject.call_later(self.subject.act, key)
+
+    def on_input_changed(self) -> None:
+        self.rows.cursor = 0
+        self.draw()

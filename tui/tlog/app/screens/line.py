@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
 
+from tlog.app import keys
 from tlog.app.draw.lines import MAX_SHOWN
 from tlog.app.draw.theme import BOLD
 from tlog.app.model.workspace import Workspace
-from tlog.app.screens.document import GAP, Document, Paragraph, fields, section, where
+from tlog.app.screens.page import GAP, RunPage, fields, section, where
+from tlog.app.widgets.row_list import Row
 from tlog.index.index import IndexedLine
 from tlog.labels.times import format_time
 from tlog.rules import fill_hint
 
 
-class LineScreen(Document):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "copy", "copy")]
+class LineScreen(RunPage):
+    keymap = keys.LINE
     has_cursor = False
 
     def __init__(self, workspace: Workspace, record: IndexedLine) -> None:
@@ -28,7 +28,7 @@ class LineScreen(Document):
     def text_to_copy(self) -> list[str]:
         return [self._record.verbatim]
 
-    def paragraphs(self) -> Iterator[Paragraph]:
+    def paragraphs(self) -> Iterator[Row]:
         record, palette = self._record, self.palette
         self.title = where(record.file, record.number)
         stream, time = record.stream, record.time
@@ -45,7 +45,7 @@ class LineScreen(Document):
             signature = match.rule
             kind = (f"  {signature.role.value} · {signature.id}", palette.quiet)
             yield GAP
-            yield Paragraph(Text.assemble((signature.title, BOLD), kind))
+            yield Row(Text.assemble((signature.title, BOLD), kind))
             if hint := " ".join(fill_hint(signature, match.values).split()):
-                yield Paragraph(Text(hint))
-        yield from section("As written", [Paragraph(Text(record.verbatim[: 2 * MAX_SHOWN]))])
+                yield Row(Text(hint))
+        yield from section("As written", [Row(Text(record.verbatim[: 2 * MAX_SHOWN]))])

@@ -2,32 +2,29 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Iterable
 from functools import partial
 from importlib import import_module
-from typing import ClassVar
 
 from rich.text import Text
 from textual import events
-from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.worker import Worker
 
+from tlog.app import keys
 from tlog.app.background import check_cancelled, report, run_in_thread
 from tlog.app.draw.cells import wrapped
 from tlog.app.model.workspace import Workspace
 from tlog.app.screens import metrics_rows as rows
 from tlog.app.screens.metrics_reading import read_metrics
 from tlog.app.screens.metrics_view import PlotData, PlotSelection, view_of
-from tlog.app.screens.page import Page
+from tlog.app.screens.page import RunPage
 from tlog.app.widgets.footer import Prompt
-from tlog.app.widgets.panel import Panel
 from tlog.errors import TlogError
 from tlog.labels.rows import Place
 from tlog.metrics.catalogue import Metric
 from tlog.metrics.findings.finding import Finding
-from tlog.metrics.run_metrics import has_numbers_near_ends
 from tlog.ranks.roster import StreamKey
 from tlog.report.metrics import NO_NUMBERS
 from tlog.report.metrics_plot import Plot, draw_plot, is_wide
@@ -37,33 +34,11 @@ _FIRST_LOOK = 0.2  # seconds of reading before the first plot
 _Target = Place | float | None  # for the cursor: a line, a step, or the last point
 
 
-class MetricsScreen(Page):
-    enter_does = "line"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("right,l", "move(1)", "step", key_display="←→"),
-        Binding("left,h", "move(-1)", show=False),
-        Binding("space,pagedown,L", "move(10)", show=False),
-        Binding("b,pageup,H", "move(-10)", show=False),
-        Binding("full_stop", "nudge(1)", show=False),
-        Binding("comma", "nudge(-1)", show=False),
-        Binding("g,home", "to_point(0)", show=False),
-        Binding("G,end", "to_point(-1)", show=False),
-        Binding("colon", "ask_step", show=False),
-        Binding("down,j,tab", "metric(1)", "value", key_display="↑↓"),
-        Binding("up,k,shift+tab", "metric(-1)", show=False),
-        Binding("right_square_bracket", "rank(1)", "rank", key_display="[ ]"),
-        Binding("left_square_bracket", "rank(-1)", show=False),
-        Binding("n", "finding(1)", "finding"),
-        Binding("N", "finding(-1)", show=False),
-        Binding("plus,equals_sign", "zoom(0.25)", "zoom", key_display="+-"),
-        Binding("minus", "zoom(4)", show=False),
-        Binding("s", "switch_scale", "scale"),
-        Binding("enter", "to_line", show=False),
-    ]
+class MetricsScreen(RunPage):
+    keymap = keys.METRICS
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._panel = Panel()
         self._metrics: list[Metric] = []
         self._findings: list[Finding] = []
         self._share = 0.0  # of the log, that has been read
@@ -83,13 +58,6 @@ class MetricsScreen(Page):
         self._is_logarithmic: dict[str, bool] = {}
         self._plot: Plot | None = None
         self._plotted: object = None
-
-    @staticmethod
-    def is_offered(snapshot: Snapshot) -> bool:
-        return has_numbers_near_ends(snapshot.index, snapshot.rules)
-
-    def compose_body(self) -> ComposeResult:
-        yield self._panel
 
     def load(self, snapshot: Snapshot) -> None:
         import_module("plotext")  # here, so that keys needn't wait for it
@@ -112,14 +80,14 @@ class MetricsScreen(Page):
         self.title = "Metrics" + f" (partial: {self._share:.0%} read)" * is_partial
         if (view := self._view) is None:
             text = "Reading the log…" if is_partial or self._metrics else NO_NUMBERS
-            self._panel.show(wrapped(Text(f" {text}"), self.width, indent=1))
+            self.above.show(wrapped(Text(f" {text}"), self.width, indent=1))
             return
         width, palette, height = self.width, self.palette, self.app.size.height - 2
         below = rows.finding_rows(self._findings, self._finding, height // 9, width, palette)
         place, lines = view.series.place(self._point), min(max(height - 16, 1) // 2 | 1, 7)
         below += rows.log_rows(self.snapshot.index, place, lines, width, palette)
         plot = self._plot_of(view, (width - 1, height - len(below) - 3))
-        self._panel.show(
+        self.above.show(
             [
                 rows.names_row(self._metrics, view.metric.name, width, palette),
                 rows.readout_row(view, self._point, width, palette),
@@ -144,9 +112,11 @@ class MetricsScreen(Page):
         if self._view:
             self._go(min(max(self._point + points, 0), len(self._view.series.x) - 1))
 
-    def action_to_point(self, point: int) -> None:
-        if self._view:
-            self._go(point % len(self._view.series.x))
+    def action_to_top(self) -> None:
+        self.action_nudge(-self._point)
+
+    def action_to_end(self) -> None:
+        self.action_nudge(sys.maxsize)
 
     def action_ask_step(self) -> None:
         def go(text: str) -> None:
@@ -176,8 +146,9 @@ class MetricsScreen(Page):
         self._has_moved = True
         self._show_finding((max(self._finding, 0 if by < 0 else -1) + by) % len(self._findings))
 
-    def action_zoom(self, factor: float) -> None:
+    def action_zoom(self, times: int) -> None:
         if view := self._view:
+            factor = 4.0 ** -max(min(times, 30), -30)
             self._choose(self._choice._replace(window=view.window_around(self._point, factor)))
 
     def action_switch_scale(self) -> None:
@@ -185,14 +156,13 @@ class MetricsScreen(Page):
             if (view.spread.range or (0,))[0] <= 0:
                 self.say("A logarithmic scale needs values above 0.")
             self._is_logarithmic[view.metric.name] = not self._wants_logarithm(view)
-            self.draw()
 
-    def action_to_line(self) -> None:
-        if self._view and self.is_active:
+    def action_choose(self) -> None:
+        if self._view:
             self.go_to(self._view.series.place(self._point))
 
     def action_close(self) -> None:
-        if self._view and self._has_moved and self.is_active:
+        if self._view and self._has_moved:
             with self.workspace.jumping():
                 self.workspace.pane.go_to_place(self._view.series.place(self._point))
             self.workspace.align()
@@ -244,7 +214,7 @@ class MetricsScreen(Page):
         self._point, self._has_moved, self._is_untouched = point, True, False
         self._target = None if point == len(view.series.x) - 1 and self.workspace.is_live else x
         if view.choice.window and not view.choice.window.first <= x <= view.choice.window.last:
-            self.action_zoom(1)
+            self.action_zoom(0)
         self.draw()
 
     def _wants_logarithm(self, view: PlotData) -> bool:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
+from tlog.app import keys
 from tlog.app.draw.failures import failure_rows, verdict_text
 from tlog.app.draw.theme import BOLD
-from tlog.app.screens.document import GAP, Document, Paragraph, fields, remarks, section
-from tlog.app.widgets.row_list import Row, RowList
+from tlog.app.screens.page import GAP, RunPage, fields, remarks, section
+from tlog.app.widgets.row_list import Row
 from tlog.diagnosis.advice import label_advice
 from tlog.report.wording import detail_rows, reasons
 from tlog.text import inert
@@ -17,16 +18,12 @@ from tlog.text import inert
 _MOST_NOTICES = 100
 
 
-class OverviewScreen(Document):
-    TITLE = "Overview"
-    enter_does = "go to the line"
+class OverviewScreen(RunPage):
+    keymap = keys.OVERVIEW
 
-    def state(self) -> object:
-        return self.workspace.occurrences, len(self.snapshot.notices), self.snapshot.troubles
-
-    def show_rows(self, rows: list[Row]) -> None:
+    def draw(self) -> None:
         """The failures come last and are drawn as they are needed, since there may be thousands."""
-        failures = self.workspace.occurrences.failures
+        rows, failures = self.wrapped_paragraphs(), self.workspace.occurrences.failures
         draw = failure_rows(failures[:200], self.text_width, self.palette)
 
         def row_at(number: int) -> Row:
@@ -35,27 +32,25 @@ class OverviewScreen(Document):
             failure = failures[number - len(rows)]
             return Row(draw(failure), failure.first.line.place)
 
-        self.query_one(RowList).show(len(rows) + len(failures), row_at)
+        self.rows.show(len(rows) + len(failures), row_at)
 
-    def paragraphs(self) -> Iterator[Paragraph]:
+    def paragraphs(self) -> Iterator[Row]:
         snapshot, every, palette = self.snapshot, self.workspace.occurrences.all, self.palette
         if verdict := snapshot.verdict:
-            yield Paragraph(verdict_text(verdict, palette), every[0].place if every else None, 2)
+            yield Row(verdict_text(verdict, palette), every[0].place if every else None, 2)
             for failure in verdict.failures[:1]:
                 if failure.hint:
-                    yield Paragraph(Text(f"  {failure.hint}"), failure.first.line.place, 2)
+                    yield Row(Text(f"  {failure.hint}"), failure.first.line.place, 2)
             yield from section("What happened", remarks(verdict.chain, palette))
             yield from section("Evidence", remarks(reasons(verdict), palette))
             yield from section("The run", fields(detail_rows(verdict), palette))
             yield from section("Doubts", remarks(verdict.doubts, palette))
             yield from section("Notes", remarks(verdict.notes, palette))
         else:
-            yield Paragraph(
-                Text(inert(snapshot.bug or "The verdict comes when all has been read."))
-            )
+            yield Row(Text(inert(snapshot.bug or "The verdict comes when all has been read.")))
         if advice := label_advice(snapshot.roster):
-            yield from section("Rank labels", [Paragraph(Text(advice))])
+            yield from section("Rank labels", [Row(Text(advice))])
         news = [*snapshot.troubles, *(notice.text for notice in snapshot.notices[-_MOST_NOTICES:])]
-        yield from section("Sources", (Paragraph(Text(f"• {inert(n)}"), None, 2) for n in news))
+        yield from section("Sources", (Row(Text(f"• {inert(n)}"), None, 2) for n in news))
         if every:
-            yield from (GAP, Paragraph(Text("Failures", BOLD)))
+            yield from (GAP, Row(Text("Failures", BOLD)))

@@ -1,122 +1,167 @@
-"""A screen that covers the log, shows something of its run, and leads back to its lines."""
+"""Screens of a title and rows, and the parts that they are written with."""
 
 from __future__ import annotations
 
-import time
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
+from rich.text import Text
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 
-from tlog.app.background import run_in_thread, saying_errors
-from tlog.app.draw.ranks import rank_keys
+from tlog.app import keys
+from tlog.app.background import RepeatedWork, saying_errors
+from tlog.app.draw.cells import rule, wrapped
+from tlog.app.draw.theme import BOLD, Palette
 from tlog.app.model.workspace import Workspace
 from tlog.app.screens.base import BaseScreen
-from tlog.app.widgets.panel import TitleBar
-from tlog.app.widgets.row_list import Row, RowList
+from tlog.app.widgets.panel import Panel
+from tlog.app.widgets.row_list import MARGINS, Row, RowList
+from tlog.labels.line import Line
 from tlog.labels.rows import Place
+from tlog.remarks import Remark
 from tlog.run import Snapshot
 
-_REST = 4  # times as long as loading took
-_SHORTEST_REST = 0.25  # seconds
+GAP = Row(Text())
+_MOST_REMARKS = 50
+_SHORTEST_REST = 0.25  # seconds between two loads
 
 
 class Page(BaseScreen):
-    AUTO_FOCUS = "*"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape,q", "close", "back"),
-        Binding("y", "copy", show=False),
-    ]
+    """A subclass gives `paragraphs`, or else fills the rows and panels in `draw`."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    has_cursor = True
+    most_rows = 150  # of one paragraph
+    remark = ""  # at the right of the title
+
+    def __init__(self) -> None:
         super().__init__()
-        self.workspace = workspace
-        self._title_bar = TitleBar()
-        self._loaded: Snapshot | None = None
-        self._is_busy = False
-
-    @staticmethod
-    def is_offered(snapshot: Snapshot) -> bool:
-        """Whether the log's footer offers this page. It is called in a worker, for every log."""
-        return False
+        self._title_bar, self.above, self.below = Panel(), Panel(), Panel()
+        self.rows = RowList(self.has_cursor)
 
     @property
-    def snapshot(self) -> Snapshot:
-        return self.workspace.snapshot
+    def text_width(self) -> int:
+        return self.width - MARGINS
 
-    def compose_body(self) -> ComposeResult:
-        yield RowList()
+    def compose(self) -> ComposeResult:
+        yield from (self._title_bar, self.above, self.rows, self.below, self.footer)
 
-    def load(self, snapshot: Snapshot) -> None:
-        """Slow work for `draw`, in a worker: at first, and again for later snapshots."""
+    def paragraphs(self) -> Iterable[Row]:
+        return ()
 
-    def choose(self, row: Row) -> None:
-        if row.place:
-            self.go_to(row.place)
+    def wrapped_paragraphs(self) -> list[Row]:
+        return [
+            Row(row, target)
+            for text, target, indent in self.paragraphs()
+            for row in wrapped(text, self.text_width, self.most_rows, indent)
+        ]
+
+    def draw(self) -> None:
+        rows = self.wrapped_paragraphs()
+        self.rows.show(len(rows), rows.__getitem__)
+
+    def redraw(self) -> None:
+        super().redraw()
+        title, remark = Text(self.title or self.keymap.title, BOLD), self.remark
+        palette = self.palette
+        self._title_bar.show([rule(title, Text(remark, palette.quiet), self.width, palette.rule)])
+
+    def after_action(self, key: keys.Key) -> None:
+        if key.action in ("step", "page"):  # the rows stay as they are
+            self.draw_footer()
+        else:
+            self.redraw()
 
     def text_to_copy(self) -> Iterable[str]:
         """If none is selected."""
-        row = self.focused.row if isinstance(self.focused, RowList) else None
-        return [row.text.plain.strip()] if row else []
+        return [self.rows.row.text.plain.strip()]
 
-    def go_to(self, place: Place) -> None:
-        self.workspace.reveal(place)
-        self.back_to_log()
+    def action_step(self, rows: int) -> None:
+        self.rows.step(rows)
 
-    def show_ranks(self, ranks: Iterable[int]) -> None:
-        self.workspace.choose(rank_keys(ranks) or None)
-        self.back_to_log()
+    def action_page(self, windows: float) -> None:
+        self.rows.page(windows)
 
-    def back_to_log(self) -> None:
-        while isinstance(self.app.screen, Page):
-            self.app.pop_screen()
+    def action_to_top(self) -> None:
+        self.rows.step(-self.rows.count)
 
-    def catch_up(self) -> None:
-        snapshot, loaded = self.snapshot, self._loaded
-        if loaded and loaded.index is snapshot.index and loaded.verdict is snapshot.verdict:
-            return
-        if not self._is_busy:
-            self._loaded, self._is_busy = snapshot, True
-            run_in_thread(self, lambda: self._timed_load(snapshot), self._rest)
-
-    def compose(self) -> ComposeResult:
-        yield self._title_bar
-        yield from self.compose_body()
-        yield self.footer
-
-    def draw_footer(self) -> None:
-        self.watch_title()
-        super().draw_footer()
-
-    def watch_title(self) -> None:
-        if self.is_running:
-            self._title_bar.draw(self.title or "")
-
-    def on_screen_resume(self) -> None:
-        self.catch_up()
-
-    def on_row_list_selected(self, event: RowList.Selected) -> None:
-        self.choose(event.row)
-
-    def action_close(self) -> None:
-        if self.is_active:
-            self.dismiss()
+    def action_to_end(self) -> None:
+        self.rows.step(self.rows.count)
 
     def action_copy(self) -> None:
         selected = self.get_selected_text()
         self.copy(selected.split("\n") if selected else self.text_to_copy())
         self.clear_selection()
 
-    def _timed_load(self, snapshot: Snapshot) -> float:
-        started = time.monotonic()
-        with saying_errors(self.say):
-            self.load(snapshot)
-        return time.monotonic() - started
+    def action_close(self) -> None:
+        self.leave()
 
-    def _rest(self, worked: float) -> None:
-        def resume() -> None:
-            self._is_busy = False
-            self.catch_up()
+    def on_row_list_double_clicked(self) -> None:
+        if self.is_active and (key := self.keymap.by_name.get("enter")):
+            self.act(key)
 
-        self.set_timer(max(_REST * worked, _SHORTEST_REST), resume)
+
+class RunPage(Page):
+    """It covers the log, shows something of its run, and leads back to its lines."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self.workspace = workspace
+        self._loading = RepeatedWork(self, _SHORTEST_REST)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.workspace.snapshot
+
+    def load(self, snapshot: Snapshot) -> None:
+        """Slow work for `draw`, in a worker: at first, and again for later snapshots."""
+
+    def catch_up(self) -> None:
+        def load(snapshot: Snapshot) -> None:
+            with saying_errors(self.say):
+                self.load(snapshot)
+
+        subject = self.snapshot.index, self.workspace.occurrences
+        self._loading.run(subject, partial(load, self.snapshot), lambda _: self.catch_up())
+
+    def go_to(self, place: Place) -> None:
+        self.workspace.reveal(place)
+        self.back_to_log()
+
+    def back_to_log(self) -> None:
+        while isinstance(self.app.screen, RunPage):
+            self.app.pop_screen()
+
+    def action_choose(self) -> None:
+        if place := self.rows.row.target:
+            self.go_to(place)
+
+    def on_screen_resume(self) -> None:
+        self.catch_up()
+
+
+def section(title: str, paragraphs: Iterable[Row]) -> list[Row]:
+    """Nothing, if it would be empty."""
+    body = list(paragraphs)
+    return [GAP, Row(Text(title, BOLD)), *body] if body else []
+
+
+def cited(text: Text, line: Line | None, indent: int, palette: Palette) -> Row:
+    if line and line.number:
+        text.append(f"  {where(line.file, line.number)}", palette.quiet)
+    return Row(text, line.place if line else None, indent)
+
+
+def remarks(some: Sequence[Remark], palette: Palette) -> Iterator[Row]:
+    return (cited(Text(f"• {text}"), line, 2, palette) for text, line in some[:_MOST_REMARKS])
+
+
+def fields(rows: Iterable[tuple[str, str | None]], palette: Palette) -> Iterator[Row]:
+    """Names and values in two columns. Those with no value are left out."""
+    known = [(name, value) for name, value in rows if value]
+    width = max([0, *(len(name) for name, _ in known)]) + 2
+    for name, value in known:
+        yield Row(Text.assemble((name.ljust(width), palette.quiet), value), indent=width)
+
+
+def where(file: str, line: int | None) -> str:
+    return f"{file.rpartition('/')[2]}:{line or '?'}"

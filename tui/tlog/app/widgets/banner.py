@@ -39,14 +39,14 @@ class Banner(Panel):
         return self.show([Text(" ") + row for row in rows[:room]])
 
     async def on_click(self) -> None:
-        await self.run_action("screen.overview")
+        await self.run_action("screen.open_page('overview')")
 
     def _verdict(self, workspace: Workspace) -> Text:
         verdict, palette = workspace.snapshot.verdict, self.palette
         if verdict and len(workspace.snapshot.index):
             return verdict_text(verdict, palette)
         if bug := workspace.snapshot.bug:
-            return Text(f"! {inert(capitalised(bug))}", palette.error)
+            return Text(f"△ {inert(capitalised(bug))}", palette.error)
         if verdict or not workspace.is_reading:
             return Text("  No verdict.", palette.quiet)
         if sentence := workspace.snapshot.provisional:
@@ -58,7 +58,7 @@ class Banner(Panel):
     def _alerts(self, workspace: Workspace) -> Iterator[Text]:
         snapshot, palette = workspace.snapshot, self.palette
         if workspace.trouble:
-            yield Text(f"! Reading stopped: {inert(workspace.trouble)}", palette.error)
+            yield Text(f"△ Reading stopped: {inert(workspace.trouble)}", palette.error)
         troubles = [inert(trouble) for trouble in snapshot.troubles]
         if len(troubles) > _TROUBLES:
             troubles[_TROUBLES - 1 :] = [f"and {len(troubles) - 1} more; o lists them"]

@@ -47,7 +47,7 @@ class FailureList(Panel):
 
     async def on_click(self, event: events.Click) -> None:
         if event.y == 0:
-            await self.run_action("screen.overview")
+            await self.run_action("screen.open_page('overview')")
             return
         await self.run_action(f"screen.to_failure({self._first + event.y - 1})")
         if event.chain > 1:

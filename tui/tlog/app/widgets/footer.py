@@ -31,7 +31,6 @@ class Prompt:
     hint: str = ""
     text: str = ""
     history: list[str] = field(default_factory=list)
-    submit_on: tuple[str, ...] = ()  # characters that submit, as in less's `120g`
 
     def hint_for(self, text: str) -> str:
         return self.hint
@@ -43,13 +42,14 @@ class Prompt:
 @dataclass
 class Question:
     text: str
-    keys: list[tuple[str, str]]  # with their meanings
+    hints: list[str]  # each a key, a space, and what it does
     answer: Callable[[str], object]  # gets the character typed, or else nothing
 
 
-def keys_text(keys: Iterable[tuple[str, str]], palette: Palette) -> Text:
+def keys_text(hints: Iterable[str], palette: Palette) -> Text:
     text = Text()
-    for key, does in keys:
+    for hint in hints:
+        key, _, does = hint.partition(" ")
         text.append(f" {key}", BOLD).append(f" {does} ", palette.quiet)
     return text
 
@@ -58,18 +58,17 @@ class LineInput(Input):
     """Takes only safe text, and adds the keys of readline that Input lacks."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("ctrl+b", "cursor_left", show=False),
-        Binding("ctrl+f", "cursor_right", show=False),
-        Binding("alt+b,alt+left", "cursor_left_word", show=False),
-        Binding("alt+f,alt+right", "cursor_right_word", show=False),
-        Binding("alt+d", "delete_right_word", show=False),
-        Binding("alt+backspace,ctrl+backspace", "delete_left_word", show=False),
+        Binding("ctrl+b", "cursor_left"),
+        Binding("ctrl+f", "cursor_right"),
+        Binding("alt+b,alt+left", "cursor_left_word"),
+        Binding("alt+f,alt+right", "cursor_right_word"),
+        Binding("alt+d", "delete_right_word"),
+        Binding("alt+backspace,ctrl+backspace", "delete_left_word"),
     ]
 
     def __init__(self, placeholder: str = "") -> None:
         super().__init__(placeholder=placeholder, select_on_focus=False, compact=True)
         self.cursor_blink = False
-        self.submits = False  # on some character, and not only on Enter
 
     def replace(self, text: str, start: int, end: int) -> None:
         room = MAX_PATTERN - len(self.value) + abs(end - start)
@@ -81,12 +80,12 @@ class LineInput(Input):
 
 class Footer(Horizontal):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "close", show=False),
-        Binding("backspace", "close_if_empty", show=False, priority=True),
-        Binding("up", "recall(-1)", show=False),
-        Binding("down", "recall(1)", show=False),
-        Binding("ctrl+r", "switch_mode", show=False),
-        Binding("tab,shift+tab", "recall(0)", show=False),
+        Binding("escape", "close"),
+        Binding("backspace", "close_if_empty", priority=True),
+        Binding("up", "recall(-1)"),
+        Binding("down", "recall(1)"),
+        Binding("ctrl+r", "switch_mode"),
+        Binding("tab,shift+tab", "recall(0)"),
     ]
 
     class Changed(Message):
@@ -106,10 +105,8 @@ class Footer(Horizontal):
 
     def ask(self, asking: Prompt | Question) -> None:
         self.asking, self._complaint = asking, ""
-        self._focused_before = self.screen.focused
         if isinstance(asking, Prompt):
             self.input.display = self.input.can_focus = True
-            self.input.submits = bool(asking.submit_on)
             self._recalled = len(asking.history)
             self._set_text(asking.text)
         self.can_focus = isinstance(asking, Question)
@@ -118,7 +115,7 @@ class Footer(Horizontal):
     def draw(self, idle: Text, width: int) -> None:
         asking, palette, label, note = self.asking, self._label.palette, idle, Text()
         if isinstance(asking, Question):
-            label = Text.assemble(" ", (asking.text, BOLD), keys_text(asking.keys, palette))
+            label = Text.assemble(" ", (asking.text, BOLD), keys_text(asking.hints, palette))
         elif asking:
             label = Text(f" {asking.label}", BOLD)
             hint = Text(f" {asking.hint_for(self.input.value)} ", palette.quiet)
@@ -144,13 +141,21 @@ class Footer(Horizontal):
             return  # more has been typed since
         self._complaint = ""
         self.post_message(self.Changed())
-        if isinstance(self.asking, Prompt) and event.value.endswith(self.asking.submit_on):
-            self._submit(self.asking)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         event.stop()
-        if isinstance(self.asking, Prompt):
-            self._submit(self.asking)
+        if not isinstance(prompt := self.asking, Prompt):
+            return
+        text = self.input.value
+        try:
+            prompt.submit(text)
+        except TlogError as error:
+            self._complaint = inert(str(error))
+            self.post_message(self.Changed())
+            return
+        self.action_close()
+        if text and prompt.history[-1:] != [text]:
+            prompt.history.append(text)
 
     def on_descendant_blur(self) -> None:
         self.on_blur()
@@ -165,7 +170,7 @@ class Footer(Horizontal):
     def action_close(self) -> None:
         self.asking = None
         self.input.display = self.input.can_focus = self.can_focus = False
-        self.screen.set_focus(self._focused_before, scroll_visible=False)
+        self.screen.set_focus(None, scroll_visible=False)
         self.post_message(self.Changed())
 
     action_close_if_empty = action_close
@@ -182,15 +187,3 @@ class Footer(Horizontal):
 
     def _set_text(self, text: str) -> None:
         self.input.value, self.input.cursor_position = text, len(text)
-
-    def _submit(self, prompt: Prompt) -> None:
-        text = self.input.value
-        try:
-            prompt.submit(text)
-        except TlogError as error:
-            self._complaint = inert(str(error))
-            self.post_message(self.Changed())
-            return
-        self.action_close()
-        if text and prompt.history[-1:] != [text]:
-            prompt.history.append(text)

@@ -50,7 +50,7 @@ class Header(Panel):
                     (" ● live", palette.good), f", quiet for {format_duration(quiet)} "
                 )
             return Text(" ● live ", palette.good)
-        return Text(" ended " * workspace.follows, palette.quiet)
+        return Text(" ended " * workspace.request.follow, palette.quiet)
 
 
 def _title(names: set[str]) -> str:

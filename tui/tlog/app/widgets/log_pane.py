@@ -20,12 +20,14 @@ from tlog.app.draw.cache import PaintCache
 from tlog.app.draw.cells import strip_of, wrapped
 from tlog.app.draw.pane_title import pane_title
 from tlog.app.draw.ranks import describe
-from tlog.app.draw.scrollbar import ScrollbarSigns, cells_of, cells_with, scrollbar
+from tlog.app.draw.scrollbar import cells_of, cells_with, scrollbar
 from tlog.app.draw.theme import PLAIN, palette_of
 from tlog.app.model.pane import Pane
 from tlog.app.model.viewport import WindowRow
 from tlog.app.model.workspace import Workspace
+from tlog.columns import Array
 from tlog.ranksets import format_ranks
+from tlog.signs import SIGN_OF
 
 _WHEEL = 3  # rows
 
@@ -118,13 +120,14 @@ class LogPane(Widget):
         if position in letters:
             return letters[position]
         if pane.filter.context and pane.lines.row(position) in pane.after_gaps:
-            return "┄"
+            return SIGN_OF["gap"]
         if self.workspace.is_reading and pane.lines.row(position) == pane.lines.view.index.settled:
-            return "⋮"  # the lines above it are still being read
+            return SIGN_OF["unread"]
         if comparison:
             view = comparison.diff.views[self._side]
             at = view.position(pane.lines.row(position))
-            return "±" if at < len(view) and comparison.diff.differs(at, self._side) else " "
+            if at < len(view) and comparison.diff.differs(at, self._side):
+                return SIGN_OF["differs"]
         return " "
 
     def _empty(self, width: int) -> list[Strip]:
@@ -142,22 +145,17 @@ class LogPane(Widget):
         rows = [Text(), *(Text("  ") + row for row in wrapped(Text(text), width - 4))]
         return [strip_of(row) for row in rows]
 
-    def _scrollbar_signs(self) -> list[ScrollbarSigns]:
-        workspace, pane, palette = self.workspace, self._pane, palette_of(self.app)
+    def _scrollbar_signs(self) -> dict[str, Array]:
+        """The cells of each sign, the least important first."""
+        workspace, pane = self.workspace, self._pane
         lines, height, occurrences = pane.lines, pane.viewport.height, workspace.occurrences
-        signs = []
+        signs = {}
         if occurrences.epoch == lines.view.index.epoch:
-            for sign, style, rows in (
-                ("▫", palette.warning, occurrences.survived_rows),
-                ("▪", palette.echo, occurrences.echo_rows),
-                ("✖", palette.error, occurrences.cause_rows),
-            ):
-                cells = cells_of(lines.positions(rows), len(lines), height)
-                signs.append(ScrollbarSigns(sign, style, cells))
+            for word, rows in occurrences.rows.items():
+                signs[word] = cells_of(lines.positions(rows), len(lines), height)
         if workspace.search.done and not workspace.search.is_new:
-            cells = cells_with(pane.hits(workspace.search.done), len(lines), height)
-            signs.insert(len(signs) - 1, ScrollbarSigns("•", palette.ranks[0], cells))
-        return signs
+            signs["hit"] = cells_with(pane.hits(workspace.search.done), len(lines), height)
+        return dict(sorted(signs.items(), key=lambda each: each[0] == "cause"))
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         self.workspace.pane, self._pane.selected_from = self._pane, None

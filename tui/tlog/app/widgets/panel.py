@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual.widgets import Static
 
-from tlog.app.draw.cells import rule, safe
-from tlog.app.draw.theme import BOLD, Palette, palette_of
+from tlog.app.draw.cells import safe
+from tlog.app.draw.theme import Palette, palette_of
 
 
 class Panel(Static):
@@ -29,9 +29,3 @@ class Panel(Static):
             self.display = bool(rows)
         self.styles.height = len(rows)
         return len(rows)
-
-
-class TitleBar(Panel):
-    def draw(self, title: str, remark: str = "") -> None:
-        right, width = Text(remark, self.palette.quiet), self.app.size.width
-        self.show([rule(Text(title, BOLD), right, width, self.palette.rule)])

@@ -11,13 +11,13 @@ from textual import events
 
 from tlog.app.draw.cells import rule
 from tlog.app.draw.ranks import rank_states
-from tlog.app.draw.theme import BOLD, SEVERITY, STATE_SIGNS, Absence
+from tlog.app.draw.theme import BOLD, SEVERITY, STATES, Absence
 from tlog.app.model.workspace import Workspace
 from tlog.app.widgets.panel import Panel
 from tlog.diagnosis.verdict import RankState
 from tlog.ranksets import format_ranks
+from tlog.signs import SIGN_OF
 
-_STATES = list(STATE_SIGNS)
 _NAMED = RankState.GUILTY, Absence.MISSING  # in the legend, if they are one or two spans
 _SHOWN = Style(reverse=True)
 _FEW = 32  # ranks that each get their number
@@ -50,7 +50,8 @@ class RankMap(Panel):
 
     async def on_click(self, event: events.Click) -> None:
         rank = self._targets.get((event.x, event.y))
-        await self.run_action("screen.rank_table" if rank is None else f"screen.only_rank({rank})")
+        action = "open_page('rank_table')" if rank is None else f"only_rank({rank})"
+        await self.run_action(f"screen.{action}")
 
     def _lay_out(self, width: int, room: int) -> list[Text]:
         style, title = self.palette.rule, Text("Ranks", BOLD)
@@ -97,13 +98,13 @@ class RankMap(Panel):
 
     def _sign(self, some: slice) -> tuple[str, Style, int]:
         worst = some.start + self._severity[some].argmax()
-        state = _STATES[self._severity[worst]]
-        style = self.palette.of_state(state) + (_SHOWN if self._is_shown[some].any() else None)
-        return STATE_SIGNS[state], style, int(self._ranks[worst])
+        state = STATES[self._severity[worst]]
+        style = self.palette.of(state.value) + (_SHOWN if self._is_shown[some].any() else None)
+        return SIGN_OF[state.value], style, int(self._ranks[worst])
 
     def _legend(self, counts: bool) -> Text:
         palette, parts = self.palette, []
-        for state in reversed(_STATES):
+        for state in reversed(STATES):
             ranks, words = self._ranks[self._severity == SEVERITY[state]], state.value
             if not len(ranks):
                 continue
@@ -113,6 +114,6 @@ class RankMap(Panel):
                 words = (
                     f"{len(ranks):,} {words}{'s' * (state is RankState.VICTIM and len(ranks) > 1)}"
                 )
-            sign = STATE_SIGNS[state], palette.of_state(state)
+            sign = SIGN_OF[state.value], palette.of(state.value)
             parts.append(Text.assemble(sign, (f" {words}", palette.quiet)))
         return Text("  ").join(parts)

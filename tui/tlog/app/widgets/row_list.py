@@ -7,12 +7,10 @@ a fold can hold millions of lines.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 from rich.text import Text
 from textual import events
-from textual.binding import Binding, BindingType
 from textual.geometry import Size
 from textual.message import Message
 from textual.reactive import reactive
@@ -22,8 +20,6 @@ from textual.strip import Strip
 
 from tlog.app.draw.cells import strip_of
 from tlog.app.draw.theme import palette_of
-from tlog.app.keys import SCROLLING
-from tlog.labels.rows import Place
 
 MARGINS = 3  # columns: the cursor's, a gap, and the scrollbar
 _MOST_SELECTED = 5000  # rows
@@ -31,21 +27,18 @@ _MOST_SELECTED = 5000  # rows
 
 class Row(NamedTuple):
     text: Text
-    place: Place | None = None  # where Enter goes
+    target: Any = None  # what Enter opens: most often a Place
+    indent: int = 0  # of the rows after the first, if it is wrapped
 
 
-class RowList(ScrollView, can_focus=True):
-    BINDINGS: ClassVar[list[BindingType]] = [*SCROLLING, Binding("enter", "select", show=False)]
+class RowList(ScrollView, can_focus=False):
     cursor = reactive(0, init=False)
 
-    @dataclass
     class Highlighted(Message):
-        number: int
+        pass
 
-    @dataclass
-    class Selected(Message):
-        number: int
-        row: Row
+    class DoubleClicked(Message):
+        pass
 
     def __init__(self, has_cursor: bool = True) -> None:
         super().__init__()
@@ -54,8 +47,8 @@ class RowList(ScrollView, can_focus=True):
         self._row_at: Callable[[int], Row] = lambda number: Row(Text())
 
     @property
-    def row(self) -> Row | None:
-        return self._row_at(self.cursor) if self.count else None
+    def row(self) -> Row:
+        return self._row_at(self.cursor) if self.count else Row(Text())
 
     def show(self, count: int, row_at: Callable[[int], Row]) -> None:
         self.count, self._row_at, self.virtual_size = count, row_at, Size(0, count)
@@ -67,7 +60,7 @@ class RowList(ScrollView, can_focus=True):
 
     def watch_cursor(self) -> None:
         self._scroll_to_cursor()
-        self.post_message(self.Highlighted(self.cursor))
+        self.post_message(self.Highlighted())
 
     def render_line(self, y: int) -> Strip:
         number, palette = y + self.scroll_offset.y, palette_of(self.app)
@@ -90,26 +83,16 @@ class RowList(ScrollView, can_focus=True):
                 lines.append(text[max(span[0], 1) : None if span[1] < 0 else span[1]].rstrip())
         return "\n".join(lines), "\n"
 
-    def action_step(self, rows: int) -> None:
+    def step(self, rows: int) -> None:
         if self.has_cursor:
             self.cursor += rows
         else:
             self._scroll_by(rows)
 
-    def action_page(self, windows: float) -> None:
+    def page(self, windows: float) -> None:
         rows = round(self.size.height * windows)
         self._scroll_by(rows)
         self.cursor += rows * self.has_cursor
-
-    def action_to_top(self) -> None:
-        self.action_step(-self.count)
-
-    def action_to_end(self) -> None:
-        self.action_step(self.count)
-
-    def action_select(self) -> None:
-        if row := self.row:
-            self.post_message(self.Selected(self.cursor, row))
 
     def on_resize(self) -> None:
         self._scroll_to_cursor()
@@ -120,7 +103,7 @@ class RowList(ScrollView, can_focus=True):
         if self.has_cursor and number < self.count:
             self.cursor = number
             if event.chain == 2:
-                self.action_select()
+                self.post_message(self.DoubleClicked())
 
     def _scroll_to_cursor(self) -> None:
         if self.has_cursor and self.size.height:

@@ -1,11 +1,11 @@
-"""Open one of the browser's runs, without holding up the screen."""
+"""Open the browser's runs, without holding up the screen."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
 
-from tlog.app.background import run_in_thread
+from tlog.app.background import check_cancelled, run_in_thread
 from tlog.app.screens.base import BaseScreen
 from tlog.app.screens.log import LogScreen
 from tlog.errors import TlogError
@@ -15,18 +15,6 @@ from tlog.runs.several_jobs import warning_of_several_jobs
 from tlog.runs.summary import RunSummary
 
 OpenRun = Callable[[RunSummary], AbstractContextManager[Run]]
-
-
-class _LogScreenAt(LogScreen):
-    def __init__(self, snapshots: Iterator[Snapshot], place: Place | None) -> None:
-        super().__init__(snapshots)
-        self._start_at = place
-
-    def draw(self) -> None:
-        if self._start_at and self.is_ready and self.workspace.snapshot.ended:
-            place, self._start_at = self._start_at, None
-            self.workspace.reveal(place)
-        super().draw()
 
 
 def show_run(
@@ -39,14 +27,21 @@ def show_run(
         """The explorer reads these in a worker, so a slow login doesn't freeze it."""
         yield from warning_of_several_jobs(stack.enter_context(open_run(summary)).snapshots())
 
+    def close() -> None:
+        with suppress(TlogError):  # a fault in the diagnosis, which has been shown already
+            stack.close()
+
     def come_back(error: Exception | None) -> None:
         if error:
             screen.say(str(error))
-        run_in_thread(screen, lambda: _close(stack))
+        run_in_thread(screen, close)
 
-    screen.app.push_screen(_LogScreenAt(snapshots(), start_at), come_back)
+    screen.app.push_screen(LogScreen(snapshots(), start_at=start_at), come_back)
 
 
-def _close(stack: ExitStack) -> None:
-    with suppress(TlogError):  # a fault in the diagnosis, which has been shown already
-        stack.close()
+def read_to_the_end(run: Run) -> Snapshot:
+    """In a worker."""
+    for snapshot in run.snapshots():
+        check_cancelled()
+        last = snapshot
+    return last

@@ -1,6 +1,6 @@
-"""Textual's terminal driver, made to outlive bad input and to notice a terminal that has gone.
+"""All that relies on private names of Textual. A test checks them against the installed release.
 
-The stock one dies of a byte that isn't UTF-8, and spins for ever at the end of its input.
+The stock driver dies of a byte that isn't UTF-8, and spins for ever at the end of its input.
 """
 
 from __future__ import annotations
@@ -14,12 +14,28 @@ from contextlib import suppress
 from typing import Any
 
 from textual._xterm_parser import XTermParser
+from textual.app import App, ReturnType
 from textual.drivers.linux_driver import LinuxDriver
 from textual.events import Resize
+from textual.worker import WorkerFailed
 
 _POLL_SECONDS = 0.1
 _LARGEST = 2000  # rows or columns; a garbled report of millions would take minutes to draw
 TIME_TO_END = 5  # seconds
+
+
+class QuietApp(App[ReturnType]):
+    """Without Textual's crash report, whose local variables hold the user's log."""
+
+    def crashed(self, error: BaseException) -> None:
+        raise NotImplementedError
+
+    def panic(self, *renderables: object) -> None:
+        self._fatal_error()
+
+    def _fatal_error(self) -> None:
+        fault = self._exception or RuntimeError("the keyboard failed")
+        self.crashed(fault.error if isinstance(fault, WorkerFailed) else fault)
 
 
 class TerminalDriver(LinuxDriver):
