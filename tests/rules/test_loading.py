@@ -111,7 +111,7 @@ FAULTS = [
     ("signatures:\n  id: a", 1, "must be a list"),
     ("signatures:\n\t- id: a", 2, "indent with spaces"),
     ("version: 1\n---\nversion: 1", 3, "a second YAML document"),
-    ("version: 1\n\x01", 2, "U+0001"),
+    ("version: 1\nsignatures:\n  - id: team.shard\x01\n    title: Bad shard", 3, "U+0001"),
     ("disable:\n  - cuda.out-of-memroy", 2, "did you mean 'cuda.out-of-memory'?"),
     (pack().replace("    title: Bad shard\n", ""), 3, "needs 'title'"),
     (pack().replace("cause", "root"), 5, "unknown role 'root'"),

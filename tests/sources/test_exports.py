@@ -11,10 +11,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tlog.sources.formats.decoder import Decoder
-from tlog.sources.formats.decoding import DecodeContext
+from support import tlog
 from tlog.sources.formats.exports import json_values, lines, unwrap
 from tlog.sources.formats.exports.record_times import stamp_of
+from tlog.sources.formats.file_state import FileState
+from tlog.sources.formats.text_stream import TextStream
 
 LINES = [
     "step 1, loss 2.5",
@@ -27,6 +28,7 @@ LINES = [
 START = datetime(2025, 3, 4, 23, 59, 59, 900_000, timezone.utc)
 ROWS = [(START + timedelta(milliseconds=37 * at), line) for at, line in enumerate(LINES)]
 STAMPED = "".join(f"{time:%Y-%m-%dT%H:%M:%S.%f}000Z {line}\n" for time, line in ROWS)
+DAMAGED = "is cut off or damaged; records may be missing"
 
 
 def iso(time):
@@ -113,16 +115,16 @@ FORMS = {
 def decode(text, size=None, **options):
     data = text.encode() if isinstance(text, str) else text
     size = size or len(data)
-    decoder = Decoder(DecodeContext(**options))
-    pieces = [b"".join(decoder.decode(data[at : at + size])) for at in range(0, len(data), size)]
-    pieces += decoder.decode(b"", is_last=True)
-    warnings = [text for text, warning in decoder.decoding.remarks.items() if warning]
+    stream = TextStream(FileState(**options))
+    pieces = [b"".join(stream.feed(data[at : at + size])) for at in range(0, len(data), size)]
+    pieces += stream.feed(b"", is_last=True)
+    warnings = [text for text, warning in stream.state.remarks.items() if warning]
     return b"".join(pieces).decode(), warnings
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_lines_oldest_first(form):
-    assert decode(FORMS[form](ROWS), is_named=True) == (STAMPED, [])
+    assert decode(FORMS[form](ROWS)) == (STAMPED, [])
     assert decode(FORMS[form](ROWS[::-1])) == (STAMPED, [])
     assert decode(gzip.compress(FORMS[form](ROWS).removeprefix("\ufeff").encode("utf-16"))) == (
         STAMPED,
@@ -184,13 +186,7 @@ def test_a_followed_export_shows_each_record_at_once(here, form):
     ids=lambda text: text[:30],
 )  # fmt: skip
 def test_what_is_no_export_stays_as_it_is(text):
-    assert decode(text, is_named=True) == (text, [])
-
-
-def test_lines_that_could_be_a_loggers_are_unwrapped_once_they_show_a_jobs_output():
-    start = FORMS["with a level"](ROWS[:1])
-    text, _ = decode(start + FORMS["with a level"](ROWS[2:3]), len(start), is_live=True)
-    assert text == start + STAMPED.splitlines(True)[2]
+    assert decode(text) == (text, [])
 
 
 def test_a_jobs_own_json_keeps_its_fields():
@@ -225,21 +221,18 @@ def test_a_notebook_gives_its_outputs_and_not_its_code():
 @pytest.mark.parametrize(
     "form", [json.dumps, json_lines, lambda rows: table(rows[0], map(dict.values, rows))]
 )
-def test_a_message_with_an_unknown_name_is_guessed_or_missed_aloud(form):
+def test_a_message_with_an_unknown_name_is_guessed_aloud(form):
     text, warnings = decode(form([{"time": iso(t), "said": m} for t, m in ROWS]))
     assert text == STAMPED
     assert warnings == ["has no message field that tlog knows, so `said` is read as the message"]
     original = form([{"time": iso(t), "code": "E1"} for t, _ in ROWS])
-    text, (warning,) = decode(original, is_named=True)
-    assert text == original
-    assert "no message field that tlog can find (they have time, code)" in warning
     assert decode(original) == (original, [])
 
 
 def test_a_cut_off_document_gives_its_whole_records_and_a_warning():
     text, warnings = decode(FORMS["cloudwatch"](ROWS)[:-90])
     assert text.startswith("".join(STAMPED.splitlines(True)[:5]))
-    assert warnings == ["is cut off or damaged; records may be missing"]
+    assert warnings == [DAMAGED]
 
 
 @pytest.mark.parametrize("stamp", [iso, ms, "[{:%F %T,%f}]".format, "{:%b %d %T} gpu01".format])
@@ -305,7 +298,7 @@ VALUES = st.recursive(
 def test_odd_records_never_crash_or_cost_the_lines_before_them(form, values, cut, is_live):
     text = FORMS[form](ROWS) + "\n" + json_lines(values)[:cut]
     assert LINES[3] in decode(text, is_live=is_live)[0].replace('\\"', '"').replace('""', '"')
-    decode(json.dumps(values) + json_lines(values), is_live=is_live, is_named=True)
+    decode(json.dumps(values) + json_lines(values), is_live=is_live)
 
 
 @pytest.mark.parametrize(
@@ -349,7 +342,7 @@ def test_records_are_still_read_after_many_torn_ones():
     torn = '{"log": "ab\n' * 200
     assert decode(FORMS["docker"](ROWS) + torn + FORMS["docker"](ROWS), 99, is_live=True) == (
         STAMPED + torn + STAMPED,
-        [],
+        [DAMAGED],
     )
 
 
@@ -369,3 +362,85 @@ def test_a_cr_ends_a_line_only_in_text_that_is_no_progress_bar():
     assert decode(text.replace("\n", "\r")) == (text, [])
     bar = "".join(f"step {step}: {'#' * step}\r" for step in range(20))
     assert decode(bar) == (bar, [])
+
+
+def hits(rows, **page):
+    found = [{"_source": {"@timestamp": iso(t), "message": m}} for t, m in rows]
+    return {"took": 3, "hits": {"total": page.pop("total", len(rows)), "hits": found}} | page
+
+
+def messages(text):
+    return [line[31:] for line in decode(text)[0].splitlines()]
+
+
+@pytest.mark.parametrize("are_ties_reversed", [False, True])
+@pytest.mark.parametrize("form", [lambda rows: json.dumps(hits(rows)), FORMS["journald"]])
+def test_a_traceback_within_one_millisecond_reads_downwards(form, are_ties_reversed):
+    ties = [(ROWS[2][0], line) for line in LINES[2:5]]
+    newest_first = [ROWS[5], *ties[:: -1 if are_ties_reversed else 1], ROWS[1], ROWS[0]]
+    assert messages(form(newest_first)) == LINES
+
+
+def test_other_ties_go_by_an_offset_or_else_by_the_kind_of_export():
+    rows = [(ROWS[1][0], "b"), (ROWS[1][0], "c"), (START, "a")]
+    assert messages(json.dumps(hits(rows))) == ["a", "b", "c"]
+    assert messages(FORMS["journald"](rows)) == ["a", "c", "b"]
+    by_offset, by_sort = hits(rows), hits(rows)
+    for at, position in enumerate([9, 5, 0]):
+        by_offset["hits"]["hits"][at]["_source"]["log"] = {"offset": position}
+        by_sort["hits"]["hits"][at]["sort"] = [ms(rows[at][0]), position]
+    assert messages(json.dumps(by_offset)) == messages(json.dumps(by_sort)) == ["a", "c", "b"]
+
+
+def page(form, rows=ROWS, **more):
+    return json.loads(FORMS[form](rows)) | more
+
+
+@pytest.mark.parametrize(
+    ("pages", "warning"),
+    [
+        ([hits(ROWS, total={"value": 4812, "relation": "eq"})], "only 6 of 4,812 records"),
+        ([hits(ROWS, total=7)], "only 6 of 7 records"),
+        ([hits(ROWS, total={"value": 6, "relation": "gte"})], "another page"),
+        ([hits(ROWS, timed_out=True)], "timed_out"),
+        ([hits(ROWS, _shards={"failed": 1})], "_shards.failed"),
+        ([hits(ROWS[:3], total=6), hits(ROWS[3:], total=6, timed_out=False)], None),
+        ([page("cloudwatch", nextToken="a")], "nextToken"),
+        ([page("cloudwatch", nextToken="a"), page("cloudwatch", [])], None),
+        ([page("cloudwatch insights", statistics={"recordsMatched": 9.0})], "only 6 of 9"),
+        ([page("datadog", links={"next": "a"})], "links.next"),
+        ([page("datadog", meta={"warnings": [{"code": "unknown_index"}]})], "meta.warnings"),
+        ([page("azure", error={"code": "PartialError"})], "PartialError"),
+        ([{"entries": [google(*row) for row in ROWS], "nextPageToken": "a"}], "nextPageToken"),
+    ],
+)
+def test_a_partial_export_says_so(pages, warning):
+    text, warnings = decode(json_lines(pages, indent=1))
+    assert text == STAMPED
+    assert [warning in each for each in warnings] == [True] * bool(warning)
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("damage", ['loss" 2.5', "loss 2.5\0"])
+def test_a_damaged_record_costs_no_other_and_gets_a_warning(indent, damage):
+    rows = [*ROWS[1:3], ROWS[0], *ROWS[3:]]
+    whole = json.dumps(page("cloudwatch", rows), indent=indent)
+    text, warnings = decode(whole.replace("loss 2.5", damage))
+    assert warnings == [DAMAGED]
+    assert "step 1, loss" in text
+    assert [line for line in text.splitlines() if "step 1" not in line] == STAMPED.splitlines()[1:]
+
+
+@pytest.mark.parametrize("cut", [False, True])
+def test_the_end_of_a_part_is_not_where_the_log_stops(tmp_path, cut):
+    rows = [(START + timedelta(seconds=at), f"step {at} loss 2.5") for at in range(9)]
+    text = FORMS["cloudwatch"](rows)[:-90] if cut else json.dumps(hits(rows, total=4812))
+    (tmp_path / "a.json").write_text(text)
+    done = tlog("failures", "a.json", cwd=tmp_path)
+    assert "a.json may hold only part of the log" in done.stdout and "records" in done.stderr
+    assert "stops" not in done.stdout and "hung" not in done.stdout
+
+
+def test_a_followed_log_that_starts_with_broken_json_is_not_held_back():
+    text = b'{"layers": [\n{"act": <Relu>}]}\nstep 1\n'
+    assert b"".join(TextStream(FileState(is_live=True)).feed(text)) == text

@@ -19,8 +19,8 @@ from hypothesis import strategies as st
 from support import wait_for
 from tlog.errors import TlogError
 from tlog.sources import expand
-from tlog.sources.formats.decoder import Decoder
-from tlog.sources.formats.decoding import BinaryError, DecodeContext
+from tlog.sources.formats.file_state import BinaryError, FileState
+from tlog.sources.formats.text_stream import TextStream
 from tlog.sources.specs import FileSpec, parse
 
 zstd = importlib.import_module(
@@ -175,9 +175,9 @@ def test_container_records_are_unwrapped_and_joined(here):
 
 
 def decode(chunks):
-    decoder = Decoder(DecodeContext(is_live=True))
-    pieces = [piece for chunk in chunks for piece in decoder.decode(chunk)]
-    return b"".join([*pieces, *decoder.decode(b"", is_last=True)])
+    stream = TextStream(FileState(is_live=True))
+    pieces = [piece for chunk in chunks for piece in stream.feed(chunk)]
+    return b"".join([*pieces, *stream.feed(b"", is_last=True)])
 
 
 @given(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from pathlib import Path
 from typing import NoReturn
 
@@ -17,6 +16,7 @@ MAX_DEPTH = 16
 MAX_VALUES = 200_000
 MAX_EXPANDED = 16 << 20  # characters, with each alias counted as what it stands for
 
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "latin_1"]
 _Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -56,9 +56,11 @@ def _read_text(path: Path) -> str:
         raise TlogError(f"{path}: {error.strerror}") from None
     if len(raw) > MAX_BYTES:
         refuse(Origin(str(path), 1), f"a pack can be at most {MAX_BYTES >> 20} MiB")
-    # Patterns don't look like any language, so no reading is refused as gibberish.
-    encodings = [json.detect_encoding(raw).removesuffix("-sig"), "latin_1"]
-    return str(from_bytes(raw, threshold=1e9, cp_isolation=encodings, language_threshold=1).best())
+    # Patterns look like no language, so only the start is judged, and nothing counts as gibberish.
+    readings = from_bytes(
+        raw, steps=1, chunk_size=64, threshold=1e9, cp_isolation=_ENCODINGS, language_threshold=1
+    )
+    return str(readings.best())
 
 
 def _check_events(file: str, text: str) -> None:

@@ -13,7 +13,7 @@ from tlog.sources.files.discovery import find_all, sniff
 from tlog.sources.files.file_system import FileSystem
 from tlog.sources.files.halves import stdout_half
 from tlog.sources.files.local import LocalFileSystem
-from tlog.sources.formats.detect import Content
+from tlog.sources.formats.content import Content
 from tlog.sources.specs import PipeSpec, expand, parse
 from tlog.sources.ssh.file_system import SCRIPT, RemoteFileSystem
 from tlog.sources.ssh.link import LinkError, SshLink, ssh_words

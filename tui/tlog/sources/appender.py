@@ -1,9 +1,9 @@
-"""The way into a log for bytes that need the spool."""
+"""Appends to a log whose bytes are kept in the spool."""
 
 from __future__ import annotations
 
 from tlog.errors import TlogError
-from tlog.sources.formats.decoder import Decoder
+from tlog.sources.formats.text_stream import TextStream
 from tlog.sources.log import AttachmentKind
 from tlog.sources.status import SourceStatus
 from tlog.sources.stored_log import StoredLog
@@ -18,13 +18,13 @@ def binary_refusal(name: str) -> TlogError:
 
 
 class LogAppender:
-    """Decodes bytes, stores them and posts the log's new size. May raise BinaryError."""
+    """Turns bytes into text, stores it and posts the log's new size."""
 
     def __init__(
         self,
         status: SourceStatus,
         log: StoredLog,
-        decoder: Decoder | None,
+        stream: TextStream | None,
         dump: AttachmentKind | None = None,
     ) -> None:
         self.log = log
@@ -34,12 +34,12 @@ class LogAppender:
         self.is_withheld = False  # only `post` makes the log known
         self.announcement: str | None = None  # a notice to give when the log becomes known
         self._status = status
-        self._decoder = decoder
+        self._stream = stream
         self._remarks_told = 0
 
     @property
     def is_verbatim(self) -> bool:
-        return self._decoder is None or self._decoder.is_plain
+        return self._stream is None or self._stream.is_plain
 
     def post(self) -> None:
         """Make the log known. Its first text does so too."""
@@ -53,12 +53,12 @@ class LogAppender:
             self._status.post(self.log, self.log.size, complete=self.is_complete)
 
     def feed(self, data: bytes, *, is_last: bool = False) -> None:
-        pieces = self._decoder.decode(data, is_last=is_last) if self._decoder else [data]
+        pieces = self._stream.feed(data, is_last=is_last) if self._stream else [data]
         for piece in filter(None, pieces):
             if self._status.closed.is_set():
                 return
-            if self._decoder:
-                self.dump = self._decoder.decoding.dump
+            if self._stream:
+                self.dump = self._stream.state.dump
             self.log.spooled.append(piece)
             if not self.is_withheld:
                 self.post()
@@ -71,7 +71,10 @@ class LogAppender:
             self.post()
 
     def _tell_remarks(self) -> None:
-        remarks = list(self._decoder.decoding.remarks.items()) if self._decoder else []
+        if not self._stream:
+            return
+        self.log.is_partial |= self._stream.state.is_partial
+        remarks = list(self._stream.state.remarks.items())
         for text, warning in remarks[self._remarks_told :]:
             self._status.notify(f"{spoken_name(self.log.name)} {text}", warning=warning)
         self._remarks_told = len(remarks)

@@ -13,11 +13,12 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from tlog.errors import TlogError
-from tlog.sources.appender import LogAppender, binary_refusal
+from tlog.sources.appender import LogAppender, binary_refusal, spoken_name
 from tlog.sources.files.descriptors import Descriptor
-from tlog.sources.formats.decode import is_archive
-from tlog.sources.formats.decoder import Decoder
-from tlog.sources.formats.decoding import BinaryError, DecodeContext
+from tlog.sources.formats.expansion import ExpansionError
+from tlog.sources.formats.file_state import BinaryError, FileState
+from tlog.sources.formats.text_stream import TextStream
+from tlog.sources.formats.to_text import is_archive
 from tlog.sources.spool import Spool, SpooledBytes
 from tlog.sources.status import SourceStatus
 from tlog.sources.stored_log import StoredLog
@@ -37,11 +38,8 @@ class PipeReader:
         self._file = _take_stdin() if name == "-" else None
         if self._file is None and not os.access(name, os.R_OK):
             raise TlogError(f"{name}: Permission denied")
-        log, decoder = (
-            StoredLog(name, None, SpooledBytes(spool)),
-            Decoder(DecodeContext(follow, is_named=True)),
-        )
-        self._appender = LogAppender(status, log, decoder)
+        log = StoredLog(name, None, SpooledBytes(spool))
+        self._appender = LogAppender(status, log, TextStream(FileState(follow)))
         self._spool = spool
         self._start = b""  # what has come, until it is known to be no archive
         self._archive: SpooledBytes | None = None
@@ -123,6 +121,8 @@ class PipeReader:
         self._start += data * is_early
         try:
             return self._appender.feed(data, is_last=is_last)
+        except ExpansionError as error:
+            raise TlogError(f"{spoken_name(self._name)} {error}") from None
         except BinaryError:
             if not is_early or not is_archive(self._start, self._name, is_named=True):
                 raise binary_refusal(self._name) from None

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import struct
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain, takewhile
 
 from tlog.errors import TlogError
@@ -15,17 +15,17 @@ from tlog.sources.archives.members import Member, ReadAt, members
 from tlog.sources.files.names import FILTERED, filtered_twin, rotations_first
 from tlog.sources.files.skipped import BINARY, HIDDEN, NO_FILE, skipped_warning
 from tlog.sources.formats.compression import damage_errors
-from tlog.sources.formats.decode import is_archive
-from tlog.sources.formats.decoder import Decoder
-from tlog.sources.formats.decoding import BinaryError, DecodeContext
+from tlog.sources.formats.expansion import ExpansionError, ExpansionLimit
+from tlog.sources.formats.file_state import BinaryError, FileState
+from tlog.sources.formats.text_stream import TextStream
+from tlog.sources.formats.to_text import is_archive
 from tlog.sources.spool import Spool, SpooledBytes
 from tlog.sources.status import SourceStatus
 from tlog.sources.stored_log import StoredLog
 from tlog.text import natural_key
 
-LIMIT_VARIABLE = "TLOG_ARCHIVE_LIMIT_MB"
-DEFAULT_LIMIT_MB = 4096
 MOST_MEMBERS = 50_000
+_MANY_MEMBERS = 1000  # from here on it pays to count them before reading on
 
 # Small, so that the limit is checked often even where a member is itself compressed.
 _READ_BYTES = 64 << 10
@@ -58,50 +58,53 @@ class Unpacker:
         self._is_copy = is_copy
         self._logs: dict[str, LogAppender] = {}
         self._skipped: dict[str, str] = {}
-        self._damage: str | None = None
-        self._bytes = self._members = 0
-        try:
-            self._limit_mb = int(os.environ.get(LIMIT_VARIABLE) or DEFAULT_LIMIT_MB)
-        except ValueError:
-            raise TlogError(f"{LIMIT_VARIABLE} must be a whole number of megabytes") from None
+        self._damages = 0
+        self._members = 0
 
     def unpack(self, read: ReadAt, size: int) -> None:
-        self._read_archive(read, size, "", skips_hidden=True)
-        if not self._logs and HIDDEN in self._skipped.values():  # a hidden folder was packed
-            self._skipped, self._bytes, self._members = {}, 0, 0
-            self._read_archive(read, size, "", skips_hidden=False)
         name = spoken_name(self._name)
+        try:
+            self._limit = ExpansionLimit(size)
+            self._read_archive(read, size, "", skips_hidden=True)
+            if not self._logs and HIDDEN in self._skipped.values():  # a hidden folder was packed
+                self._skipped, self._limit, self._members = {}, ExpansionLimit(size), 0
+                self._read_archive(read, size, "", skips_hidden=False)
+        except ExpansionError as error:
+            raise ArchiveError(f"{name} {error}") from None
         skipped = skipped_warning(name, self._skipped)
         if not self._logs:
-            reason = self._damage or "holds no logs"
+            reason = _DAMAGED if self._damages else "holds no logs"
             raise ArchiveError(f"{name} {reason}{f'; {skipped}' if skipped else ''}")
         twins = set(map(filtered_twin, self._logs))
         for path in rotations_first(sorted(self._logs, key=natural_key)):
             if not (path.endswith(FILTERED) and path in twins):
                 self._logs[path].post()
-        if self._damage:
-            self._status.notify(f"{name} {self._damage}; files may be missing", warning=True)
+        if self._damages:
+            self._status.notify(f"{name} {_DAMAGED}; files may be missing", warning=True)
         if skipped:
             self._status.notify(skipped, warning=True)
 
     def _read_archive(self, read: ReadAt, size: int, folder: str, *, skips_hidden: bool) -> None:
         try:
-            for member in members(read, size):
+            for number, member in enumerate(members(read, size)):
                 if self._status.closed.is_set():
                     return
                 self._members += 1
+                _check_count(self._members)
+                if number == _MANY_MEMBERS:
+                    _check_headers(read, size)
                 if member.path == _OFFICE_MEMBER and not folder:
                     advice = "is an Excel or Word file; save it as CSV or text"
                     raise ArchiveError(f"{spoken_name(self._name)} {advice}")
                 parts = [part for part in member.path.split("/") if part not in ("", ".", "..")]
                 hidden = [at for at, part in enumerate(parts) if part.startswith((".", "__MACOSX"))]
-                self._spend(member.size * member.is_in_the_way)
+                self._limit.add(member.size * member.is_in_the_way)
                 if hidden and skips_hidden:
                     self._skipped[folder + "/".join(parts[: hidden[0] + 1])] = HIDDEN
                 else:
                     self._read_member(member, folder + "/".join(parts), may_nest=not folder)
         except _DAMAGE:
-            self._damage = _DAMAGED
+            self._damages += 1
 
     def _read_member(self, member: Member, path: str, *, may_nest: bool) -> None:
         if self._is_copy(path, member.size):
@@ -123,7 +126,7 @@ class Unpacker:
             if not is_archive(head, path, is_named=False):
                 self._read_log(member, path, pieces)
             elif may_nest:
-                self._spend(member.size * (not member.is_in_the_way))
+                self._limit.add(member.size * (not member.is_in_the_way))
                 inner = SpooledBytes(self._spool)
                 for piece in pieces:
                     inner.append(piece)
@@ -134,16 +137,16 @@ class Unpacker:
     def _read_log(self, member: Member, path: str, pieces: Iterator[bytes]) -> None:
         log = StoredLog(f"{self._name}/{path}", self._host, SpooledBytes(self._spool))
         log.modified = member.modified
-        appender = LogAppender(self._status, log, Decoder(DecodeContext()))
+        appender = LogAppender(self._status, log, TextStream(FileState(limit=self._limit)))
         appender.is_withheld = True
-        self._logs[path] = appender
-        counted = member.size * member.is_in_the_way
+        self._logs[path], damages_before = appender, self._damages
+        uncounted = member.size * (not member.is_in_the_way)  # binary members never count
         try:
             for piece in chain(filter(None, pieces), [b""]):
                 appender.feed(piece, is_last=not piece)
-                size = max(member.size, log.size, counted)
-                self._spend(size - counted)
-                counted = size
+                self._limit.add(uncounted, piece.count(b"\n"))
+                uncounted = 0
+            log.is_partial = log.is_partial or self._damages > damages_before
             appender.complete()
         except BinaryError:
             del self._logs[path]
@@ -153,17 +156,18 @@ class Unpacker:
         try:
             yield from takewhile(lambda _: not self._status.closed.is_set(), pieces)
         except _DAMAGE:
-            self._damage = _DAMAGED
+            self._damages += 1
 
-    def _spend(self, size: int) -> None:
-        self._bytes += size
-        name = spoken_name(self._name)
-        if self._bytes > self._limit_mb << 20:
-            raise ArchiveError(
-                f"{name} unpacks to more than {self._limit_mb:,} MB; "
-                f"unpack its logs yourself, or raise {LIMIT_VARIABLE}"
-            )
-        if self._members > MOST_MEMBERS:
-            raise ArchiveError(
-                f"{name} has more than {MOST_MEMBERS:,} files; unpack its logs yourself"
-            )
+
+def _check_count(count: int) -> None:
+    if count > MOST_MEMBERS:
+        raise ExpansionError(f"has more than {MOST_MEMBERS:,} files; unpack its logs yourself")
+
+
+def _check_headers(read: ReadAt, size: int) -> None:
+    """Refuses an archive that is past a limit, without storing its members."""
+    limit = ExpansionLimit(size)
+    with suppress(*_DAMAGE):
+        for count, member in enumerate(members(read, size), 1):
+            limit.add(member.size * member.is_in_the_way)
+            _check_count(count)

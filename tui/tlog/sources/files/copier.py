@@ -16,9 +16,10 @@ from tlog.sources.files.file_system import ByteRange, FileSystem, Stat
 from tlog.sources.files.local import LocalFileSystem
 from tlog.sources.files.skipped import BINARY, skipped_warning
 from tlog.sources.files.tracked_file import TrackedFile
-from tlog.sources.formats.decoder import Decoder
-from tlog.sources.formats.decoding import BinaryError, DecodeContext
-from tlog.sources.formats.detect import Content
+from tlog.sources.formats.content import Content
+from tlog.sources.formats.expansion import ExpansionError
+from tlog.sources.formats.file_state import BinaryError, FileState
+from tlog.sources.formats.text_stream import TextStream
 from tlog.sources.spool import Spool, SpooledBytes
 from tlog.sources.status import SourceStatus
 from tlog.sources.stored_log import InPlace, StoredLog
@@ -102,9 +103,9 @@ class FileCopier:
     def open(self, file: SniffedFile, origin: str, *, named: bool = False) -> TrackedFile:
         """Start the next generation of `origin`. The caller posts it, or its first text does."""
         log = self._new_log(origin, file.stat, skipped=file.start)
-        is_verbatim = file.content.is_verbatim(is_named=named)
-        decoder = None if is_verbatim else Decoder(DecodeContext(self._follow, named))
-        appender = LogAppender(self._status, log, decoder, file.dump)
+        is_verbatim = file.content.is_verbatim
+        stream = None if is_verbatim else TextStream(FileState(self._follow))
+        appender = LogAppender(self._status, log, stream, file.dump)
         tracked = TrackedFile(
             origin, file.path, file.stat, appender, named, file.start, file.last_bytes
         )
@@ -176,6 +177,7 @@ class FileCopier:
 
     def abandon(self, tracked: TrackedFile, reason: str) -> None:
         self._status.notify(f"{tracked.name} was not read to its end: {reason}", warning=True)
+        tracked.appender.log.is_partial = True
         self.finish(tracked)
 
     def holds(self, tracked: TrackedFile) -> bool:
@@ -201,8 +203,7 @@ class FileCopier:
         if file.stat.identity in self._opened:
             return
         self._opened.add(file.stat.identity)
-        is_verbatim = file.content.is_verbatim(is_named=named)
-        if isinstance(self.disk, LocalFileSystem) and is_verbatim and not self._follow:
+        if isinstance(self.disk, LocalFileSystem) and file.content.is_verbatim and not self._follow:
             log = self._new_log(file.path, file.stat)
             size = file.stat.size
             log.in_place = InPlace(self.disk.descriptors, file.path, file.stat.identity, size)
@@ -278,7 +279,7 @@ class FileCopier:
                 tracked.appender = LogAppender(
                     self._status,
                     self._new_log(tracked.origin, tracked.stat),
-                    Decoder(DecodeContext(self._follow)),
+                    TextStream(FileState(self._follow)),
                 )
                 tracked.appender.announcement = f"an earlier {tracked.name} is still being written"
             if not self._feed(tracked, new):
@@ -289,7 +290,7 @@ class FileCopier:
             if is_full:
                 self.behind[tracked] = None
         elif is_full and tracked.offset < tracked.stat.size:
-            # Finish one file before the next: each half-read archive holds a decoder's memory.
+            # Finish one file before the next: each half-read archive holds a decompressor's memory.
             self.behind = {tracked: None, **self.behind}
         else:
             self.finish(tracked)
@@ -310,10 +311,16 @@ class FileCopier:
             if tracked.named:
                 raise binary_refusal(tracked.name) from None
             self._status.notify(f"skipped {tracked.name}: binary data", warning=not self._follow)
-            tracked.appender.complete()
-            self.drop(tracked)
-            return False
-        return True
+        except ExpansionError as error:
+            if tracked.named or len(self._opened) == 1:
+                raise TlogError(f"{tracked.name} {error}") from None
+            self._status.notify(f"not read to its end: {tracked.name} {error}", warning=True)
+            tracked.appender.log.is_partial = True
+        else:
+            return True
+        tracked.appender.complete()
+        self.drop(tracked)
+        return False
 
     def drop(self, tracked: TrackedFile) -> None:
         in_place = tracked.appender.log.in_place

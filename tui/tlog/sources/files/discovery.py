@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from tlog.sources.files.file_system import ByteRange, FileSystem, FoundPaths, Stat, is_glob
 from tlog.sources.files.halves import has_job_id, other_halves, stdout_half
 from tlog.sources.files.names import FILTERED, filtered_twin, rotations_first
-from tlog.sources.formats.decode import classify, is_archive
-from tlog.sources.formats.detect import HEAD_BYTES, Content
+from tlog.sources.formats.content import Content
+from tlog.sources.formats.detect import HEAD_BYTES
 from tlog.sources.formats.dumps import dump_kind
 from tlog.sources.formats.exports.sniff import LONGEST_HEAD
+from tlog.sources.formats.to_text import classify, is_archive
 from tlog.sources.log import AttachmentKind
 from tlog.text import natural_key
 
@@ -27,7 +28,7 @@ SNIFFS_AT_ONCE = 256
 # Without a job's id in its name, an other half that is this much older is an earlier job's.
 STALE_HALF_SECONDS = 24 * 3600
 
-BY_LINE = (Content.PLAIN, Content.WRAPPED, Content.NO_MESSAGE)
+BY_LINE = (Content.PLAIN, Content.WRAPPED)
 _IN_ATTEMPT = re.compile(r"attempt_\d+/[^/]+$")
 
 

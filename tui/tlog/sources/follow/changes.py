@@ -26,7 +26,7 @@ from tlog.sources.follow.rotation import (
     oldest_first,
     was_read,
 )
-from tlog.sources.formats.detect import Content
+from tlog.sources.formats.content import Content
 from tlog.sources.status import SourceStatus
 from tlog.text import natural_key
 

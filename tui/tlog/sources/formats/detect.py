@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 import re
-from enum import Enum, auto
 
 from tlog.sources.formats.compression import compression
+from tlog.sources.formats.content import Content
 from tlog.sources.formats.dumps import PICKLE_START, dump_kind
-from tlog.sources.formats.exports.sniff import Wrapping, is_unfinished_json, wrapping_of
+from tlog.sources.formats.exports.sniff import content_of_text, is_unfinished_json
 
 HEAD_BYTES = 4096
 
@@ -33,33 +33,6 @@ _PLAIN_START = re.compile(rb"(?!BZ|.\*M?$)[ -~\t\r\n\x1b]{2,}")
 _CRI_START = re.compile(rb"\d{1,4}(?:-[^\n]{0,44})?")
 
 
-class Content(Enum):
-    PLAIN = auto()  # the file's bytes are the log's bytes
-    WRAPPED = auto()  # records, which can be read from any line on
-    ENCODED = auto()  # compressed, wide, a document, or too short to tell: is read from its start
-    NO_MESSAGE = auto()  # JSON lines of data
-    UNKNOWN_ORDER = auto()  # stamped lines that may turn out to be newest first
-    DUMP = auto()  # not lines, but an attachment
-    PACKED_DUMP = auto()
-    ARCHIVE = auto()  # tar or zip
-    BINARY = auto()
-
-    def is_verbatim(self, *, is_named: bool) -> bool:
-        """A named file without messages is decoded, to tell the user so."""
-        return self in (Content.PLAIN, Content.DUMP) or (
-            self is Content.NO_MESSAGE and not is_named
-        )
-
-
-_WRAPPED_CONTENT = {
-    Wrapping.NONE: Content.PLAIN,
-    Wrapping.LINES: Content.WRAPPED,
-    Wrapping.WHOLE: Content.ENCODED,
-    Wrapping.NO_MESSAGE: Content.NO_MESSAGE,
-    Wrapping.UNKNOWN_ORDER: Content.UNKNOWN_ORDER,
-}
-
-
 def content_of(head: bytes, *, is_live: bool) -> Content:
     if compression(head):
         return Content.ENCODED
@@ -71,7 +44,7 @@ def content_of(head: bytes, *, is_live: bool) -> Content:
         return Content.BINARY
     if wide_encoding(head):
         return Content.ENCODED
-    content = _WRAPPED_CONTENT[wrapping_of(head)]
+    content = content_of_text(head)
     return Content.PLAIN if is_live and content is Content.UNKNOWN_ORDER else content
 
 

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from tlog.sources.files.discovery import BY_LINE, PatternFiles, SniffedFile
 from tlog.sources.files.tracked_file import TrackedFile
-from tlog.sources.formats.decoder import Decoder
-from tlog.sources.formats.decoding import BinaryError, DecodeContext
-from tlog.sources.formats.detect import Content
+from tlog.sources.formats.content import Content
+from tlog.sources.formats.file_state import BinaryError, FileState
+from tlog.sources.formats.text_stream import TextStream
 from tlog.sources.log import END_BYTES, SHORTEST_END, Log, LogExtent
 from tlog.sources.spool import Spool, SpooledBytes
 from tlog.sources.ssh.file_system import RemoteFileSystem
@@ -52,5 +52,5 @@ def copy_ends(
 
 def _unwrapped(records: bytes) -> bytes:
     with suppress(BinaryError):
-        return b"".join(Decoder(DecodeContext(False)).decode(records, is_last=True))
+        return b"".join(TextStream(FileState(False)).feed(records, is_last=True))
     return b""

@@ -43,6 +43,7 @@ HOST = _names(
     containername"""
 )
 STREAM = _names("stream")
+OFFSET = _names("logoffset")
 # A field that says "the line goes on in the next record", and the values that say so.
 PARTIAL = _names("logtag p containerpartialmessage")
 PARTIAL_VALUES = ("P", "true")

@@ -7,12 +7,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tlog.sources.formats.decoding import DecodeContext
 from tlog.sources.formats.exports import field_names as names
 from tlog.sources.formats.exports.docker import docker_records
 from tlog.sources.formats.exports.field_names import name_of
 from tlog.sources.formats.exports.json_values import JsonSplitter, JsonValue
 from tlog.sources.formats.exports.notebooks import cell_text, output_text
+from tlog.sources.formats.exports.pages import Pages
 from tlog.sources.formats.exports.record_times import stamp_of
 from tlog.sources.formats.exports.records import (
     ExportRecord,
@@ -22,10 +22,11 @@ from tlog.sources.formats.exports.records import (
     host_of,
     is_jobs_own,
     is_whole_log,
-    layout_of,
+    keys_of,
     message_key,
     time_key,
 )
+from tlog.sources.formats.file_state import FileState
 
 _DEEPEST = 12
 _SAMPLE = 1000  # records that are kept, to guess at a message that has no known name
@@ -39,22 +40,18 @@ _OUTPUT_LINE = re.compile(
 )
 
 
-def holds_output_lines(text: str) -> bool:
-    return _OUTPUT_LINE.search(text) is not None
-
-
 class JsonExport:
     """Gives records for any JSON. `is_export` says whether they hold all that matters."""
 
-    def __init__(self, decoding: DecodeContext) -> None:
-        self.reader = RecordReader(decoding)
+    def __init__(self, state: FileState) -> None:
+        self.reader = RecordReader(state)
         self.unread: list[Fields] = []  # records without a message
-        self.may_be_logger = False  # lines with a message and more, as a job's own logger writes
-        self.has_output_lines = False  # which shows that they are not
+        self._may_be_logger = False  # lines with a message and more, as a job's own logger writes
+        self._has_output_lines = False  # which shows that they are not
         self.is_document = False
         self._wrapping_keys: tuple[str, ...] = ()
-        self._decoding = decoding
-        self._splitter = JsonSplitter()
+        self._state = state
+        self._splitter, self._pages = JsonSplitter(), Pages()
         self._columns: list[str] = []
         self._host = ""  # that a document names ahead of a group of records
         self._is_certain = False
@@ -62,7 +59,7 @@ class JsonExport:
 
     @property
     def is_export(self) -> bool:
-        if self._is_certain or (self.may_be_logger and self.has_output_lines):
+        if self._is_certain or (self._may_be_logger and self._has_output_lines):
             return True
         is_most = self._other_strings <= max(_STRINGS_AROUND, self._fields)
         is_log = (self._timed or self._records > 4) and self._records > self._other_lines
@@ -83,12 +80,13 @@ class JsonExport:
         return [*(before or ()), *middle, *(after or ())]
 
     def _read(self, text: str, is_last: bool) -> list[ExportRecord] | None:
-        self.has_output_lines = self.has_output_lines or holds_output_lines(text)
+        self._has_output_lines = self._has_output_lines or bool(_OUTPUT_LINE.search(text))
         values = self._splitter.split(text, is_last=is_last)
-        self.is_document |= self._splitter.has_taken_apart
         records = [record for value in values for record in self._top(value)]
-        if is_last and self._splitter.depth and self.is_export:
-            self._decoding.remark("is cut off or damaged; records may be missing", warning=True)
+        if self._splitter.is_damaged and self.is_export:
+            self._state.report_loss("is cut off or damaged; records may be missing")
+        if is_last and self.is_export and (missing := self._pages.missing()):
+            self._state.report_loss(missing)
         return records if values else None
 
     def _top(self, top: JsonValue) -> list[ExportRecord]:
@@ -106,12 +104,13 @@ class JsonExport:
             records = list(self._find(value, "", 0))
             if (self._records, len(self.unread)) != before or self.is_document:
                 self.is_document = True
+                self._pages.add(fields, len(records) + len(self.unread) - before[1])
                 return records
         if record := self._record(fields):
-            self.may_be_logger = True
+            self._may_be_logger = True
             if (keys := tuple(fields)) != self._wrapping_keys:
                 if not _is_only_wrapping(fields):
-                    return [record if self.has_output_lines else _unchanged(top, record.stamp)]
+                    return [record if self._has_output_lines else _unchanged(top, record.stamp)]
                 self._is_certain |= not is_jobs_own(fields)
                 self._wrapping_keys = keys
             return [record]
@@ -206,7 +205,7 @@ def _unchanged(top: JsonValue, stamp: str = "") -> ExportRecord:
 
 def _is_only_wrapping(fields: Fields) -> bool:
     """Whether a collector wrote the record, or it says no more than a stamped line would."""
-    layout, time = layout_of(tuple(fields)), time_key(fields)
+    layout, time = keys_of(tuple(fields)), time_key(fields)
     key = message_key(fields, is_timed=time is not None) or ""
     if layout.by_collector or is_whole_log(key, fields.get(key)):
         return True

@@ -1,134 +1,133 @@
-"""Splits JSON into values as it arrives: one to a line, or the parts of one large document."""
+"""Splits JSON into values as it arrives: one to a line, or whole documents.
+
+A document that is damaged, or too long to parse at once, is searched for the records inside it.
+"""
 
 from __future__ import annotations
 
 import json
 import re
-from contextlib import suppress
 from typing import Any, NamedTuple
 
-# A value that is longer is not parsed whole, but taken apart into the values inside it.
-LONGEST_VALUE = 8 << 20
-_DEEPEST = 12
-# An error costs as much as all the text before it. After this many, each line is parsed alone.
-_MOST_ERRORS = 100
+LONGEST_VALUE = 64 << 20
+_MOST_ERRORS = 1000  # in one batch; each costs as much as the text before it
 
-_decode = json.JSONDecoder().raw_decode
+_parse = json.JSONDecoder().raw_decode
 _START = re.compile(r'[ \t\x1e\ufeff]*(?=\{\s*(?:["}]|\Z)|\[\s*(?:[\[\]{"]|\Z))')
 _LINE_END = re.compile(r"[ \t\r,]*(?:\n|\Z|(?=[{\[]))")
 _BARE_BRACKET = re.compile(r"[\[{]\s*\n")
-_TOKEN = re.compile(
-    r'[\s,:]*(?:([\[{])|([\]}])|"[^"\\\n]*(?:\\.[^"\\\n]*)*"|[-+.\deE]+|true|false|null)'
-)
+_INNER_VALUE = re.compile(r'(?:\[\s*)?[\[{]\s*"')  # a string would have `\"`
+_WORDS = re.compile(r"[^\s:,\[{] +[^\s:\]}]")
 
 
 class JsonValue(NamedTuple):
     value: Any  # none for a line that is no JSON
-    text: str  # empty inside a value that was taken apart
+    text: str  # empty for a part of a document
 
 
 def first_value(text: str) -> tuple[Any, int] | None:
     """The value and its end; none if more must come. Raises ValueError if it is no JSON."""
     try:
-        return _decode(text, len(text) - len(text.lstrip()))
-    except json.JSONDecodeError as error:
-        if "\n" in text[error.pos :]:
-            raise
-        return None
-    except RecursionError:
+        return _parse(text, len(text) - len(text.lstrip()))
+    except (ValueError, RecursionError) as error:
+        if _is_unfinished(text, error):
+            return None
         raise ValueError from None
 
 
 class JsonSplitter:
     def __init__(self) -> None:
-        self.depth = 0  # of the values that are being taken apart
-        self.has_taken_apart = False
-        self._rest = ""
-        self._tried = 0  # the length at which the rest was last too short
-        self._has_values = False
+        self.is_damaged = False
+        self.is_inside_document = False
+        self._pending: list[str] = []
+        self._size = self._tried = 0  # of what is pending, now and when it was last too short
+        self._is_by_line = False
         self._errors = 0
 
     def split(self, more: str, *, is_last: bool) -> list[JsonValue]:
-        text = self._rest = self._rest + more
-        may_be_whole = more[-64:].rstrip().endswith(("}", "]")) or len(text) >= 2 * self._tried
+        self._pending.append(more)
+        self._size += len(more)
+        may_be_whole = more[-64:].rstrip().endswith(("}", "]")) or self._size >= 2 * self._tried
         if not (is_last or may_be_whole or self._tried < 1 << 16):
             return []
+        text, at, self._errors = "".join(self._pending), 0, 0
         values: list[JsonValue] = []
-        at = 0
         while at < len(text):
-            can_wait = not is_last and len(text) - at < LONGEST_VALUE
-            step = self._inside if self.depth else self._outside
-            if self._errors > _MOST_ERRORS:
-                step = _lone_line
-            if (end := step(text, at, can_wait, values)) is None:
+            step = self._inner_value if self.is_inside_document else self._outer_value
+            end = step(text, at, not is_last and len(text) - at < LONGEST_VALUE, values)
+            if end is None:
                 break
             at = end
-        self._rest = text[at:]
-        self._tried = len(self._rest)
+        self._pending, self._size = [text[at:]], len(text) - at
+        self._tried = self._size
         return values
 
-    def _outside(self, text: str, at: int, can_wait: bool, values: list[JsonValue]) -> int | None:
+    def _outer_value(
+        self, text: str, at: int, can_wait: bool, values: list[JsonValue]
+    ) -> int | None:
         if not (start := _START.match(text, at)):
             return _line(text, at, can_wait, values)
+        is_line = self._is_by_line and not _BARE_BRACKET.match(text, start.end())
+        part, offset = (text[at : _line_end(text, at)], at) if is_line else (text, 0)
         try:
-            value, end = _decode(text, start.end())
+            value, end = _parse(part, start.end() - offset)
         except (ValueError, RecursionError) as error:
-            if can_wait and _may_go_on(text, error):
+            is_unfinished = _is_unfinished(part, error)
+            if is_unfinished and can_wait:
                 return None
-            self._errors += 1
-            is_document = not self._has_values or _BARE_BRACKET.match(text, start.end())
-            if not is_document or isinstance(error, RecursionError):
+            is_too_long = is_unfinished and len(part) + offset - at >= LONGEST_VALUE
+            self.is_damaged |= not is_too_long and (not is_line or text.startswith('{"', at))
+            if is_line and not is_too_long:
                 return _line(text, at, can_wait, values)
-            self.depth, self.has_taken_apart = 1, True
+            self.is_inside_document = True
             return start.end() + 1
-        line_end = _LINE_END.match(text, end)
-        if not line_end:
+        if not (line_end := _LINE_END.match(text, end + offset)):
             return _line(text, at, can_wait, values)
-        self._has_values = True
-        values.append(JsonValue(value, text[at:end]))
+        values.append(JsonValue(value, text[at : end + offset]))
+        self._is_by_line = "\n" not in values[-1].text
         return line_end.end()
 
-    def _inside(self, text: str, at: int, can_wait: bool, values: list[JsonValue]) -> int | None:
-        if not (token := _TOKEN.match(text, at)):
-            return _line(text, at, can_wait, values)
-        if not token[1]:
-            self.depth -= bool(token[2])
-            return None if can_wait and token.end() == len(text) and not token[2] else token.end()
-        try:
-            value, end = _decode(text, token.start(1))
-        except (ValueError, RecursionError) as error:
-            if can_wait and _may_go_on(text, error):
+    def _inner_value(
+        self, text: str, at: int, can_wait: bool, values: list[JsonValue]
+    ) -> int | None:
+        """Words between the values are kept, as they may be a damaged record's message."""
+        found = _INNER_VALUE.search(text, at) if self._errors < _MOST_ERRORS else None
+        start = found.start() if found else len(text)
+        if not found and can_wait:  # brackets at the end may open a value
+            start = text.rfind("\n", at, len(text.rstrip("[{ \t\r\n")) + 1) + 1
+            if start <= at:
                 return None
-            self._errors += len(text) - at < LONGEST_VALUE
-            self.depth += 1
-            if self.depth > _DEEPEST:  # each level costs another try
-                self.depth = 0
-                return _line(text, at, False, values)
-            return token.end()
-        self._has_values = True
+        if start > at:
+            lines = filter(_WORDS.search, text[at:start].split("\n"))
+            values += (JsonValue(None, line) for line in lines)
+            return start
+        try:
+            value, end = _parse(text, at)
+        except (ValueError, RecursionError) as error:
+            is_unfinished = _is_unfinished(text, error)
+            if is_unfinished and can_wait:
+                return None
+            self.is_damaged |= not is_unfinished or len(text) - at < LONGEST_VALUE
+            self._errors += 1
+            return at + 1
         values.append(JsonValue(value, ""))
+        if text[at - 1 : at] == "\n" == text[end : end + 1]:  # the next document, or JSON lines
+            self.is_inside_document = False
         return end
 
 
-def _may_go_on(text: str, error: Exception) -> bool:
+def _is_unfinished(text: str, error: Exception) -> bool:
     return isinstance(error, json.JSONDecodeError) and text.find("\n", error.pos) < 0
 
 
-def _lone_line(text: str, at: int, can_wait: bool, values: list[JsonValue]) -> int | None:
-    line = text[at : text.find("\n", at) + 1]
-    if line.startswith('{"'):
-        with suppress(ValueError, RecursionError):
-            values.append(JsonValue(json.loads(line), line))
-            return at + len(line)
-    return _line(text, at, can_wait, values)
+def _line_end(text: str, at: int) -> int:
+    return text.find("\n", at) + 1 or len(text)
 
 
 def _line(text: str, at: int, can_wait: bool, values: list[JsonValue]) -> int | None:
-    end = text.find("\n", at) + 1
-    if not end and can_wait:
+    line = text[at : _line_end(text, at)]
+    if can_wait and not line.endswith("\n"):
         return None
-    end = end or len(text)
-    is_after_text = bool(values) and values[-1].value is None
-    if is_after_text or text[at:end].strip(" \t\r\n,"):
-        values.append(JsonValue(None, text[at:end]))
-    return end
+    if line.strip(" \t\r\n,") or (values and values[-1].value is None):
+        values.append(JsonValue(None, line))
+    return at + len(line)

@@ -7,16 +7,16 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from tlog.sources.formats.decoding import DecodeContext
 from tlog.sources.formats.exports.order import (
     MOST_HELD,
     TOO_LARGE,
     TimeDirectionCounts,
-    has_tracebacks_backwards,
     steps_of,
     tell_newest_first,
+    traceback_steps,
 )
 from tlog.sources.formats.exports.records import ExportRecord
+from tlog.sources.formats.file_state import FileState
 
 # A line that is still unfinished at this size is broken there, to bound memory.
 LONGEST_LINE = 4 << 20
@@ -25,8 +25,8 @@ _DOCKER_PART = 4096  # Docker cuts lines at 16 KB, which is at least this many c
 
 
 class LineWriter:
-    def __init__(self, decoding: DecodeContext, *, is_document: bool) -> None:
-        self._decoding = decoding
+    def __init__(self, state: FileState, *, is_document: bool) -> None:
+        self._state = state
         self._is_document = is_document  # its records may be in groups, or in no order at all
         self._is_holding: bool | None = None
         self._held: list[ExportRecord] = []
@@ -47,7 +47,7 @@ class LineWriter:
         return "".join(lines)
 
     def _in_order(self, records: list[ExportRecord], is_last: bool) -> list[ExportRecord]:
-        if self._decoding.is_live:
+        if self._state.is_live:
             if self._is_document and records:
                 records = self._sorted(records)
                 is_backwards = "" < records[-1].stamp < self._earliest
@@ -55,7 +55,7 @@ class LineWriter:
             else:
                 is_backwards = _steps(records).is_newest_first
             if is_backwards:
-                tell_newest_first(self._decoding, is_reversed=False)
+                tell_newest_first(self._state, is_reversed=False)
             return records
         if self._is_holding is None:
             steps = _steps(records)
@@ -67,7 +67,7 @@ class LineWriter:
         if self._held_bytes > MOST_HELD:
             steps = _steps(self._held)
             if steps.back * 4 > steps.forward:
-                self._decoding.remark(TOO_LARGE, warning=True)
+                self._state.remark(TOO_LARGE, warning=True)
             self._is_holding = False
         elif is_last:
             self._held = self._sorted(self._held)
@@ -77,17 +77,24 @@ class LineWriter:
         return records
 
     def _sorted(self, records: list[ExportRecord]) -> list[ExportRecord]:
-        steps = _steps(records)
-        is_backwards = steps.back > steps.forward
-        if sum(steps) < 3 and has_tracebacks_backwards([record.text for record in records]):
-            is_backwards = True
-        if is_backwards:
+        """The order of records with one time is decided apart from that of the times."""
+        times = _steps(records)
+        ties = traceback_steps((a.text, b.text) for a, b in pairwise(records) if a.stamp == b.stamp)
+        is_newest_first = times.back > times.forward
+        if ties.back != ties.forward:
+            are_ties_reversed = ties.back > ties.forward
+        else:
+            are_ties_reversed = is_newest_first and not any(r.is_search_hit for r in records)
+        if is_newest_first or are_ties_reversed:
+            tell_newest_first(self._state, is_reversed=True)
+        if are_ties_reversed:
             records.reverse()
-            tell_newest_first(self._decoding, is_reversed=True)
-        stamp, stamps = "", []
+        has_positions = all(record.position is not None for record in records if record.stamp)
+        keys = [("", 0)]
         for record in records:  # one without a time stays after the one before it
-            stamps.append(stamp := record.stamp or stamp)
-        return [records[at] for at in sorted(range(len(records)), key=stamps.__getitem__)]
+            position = (record.position or 0) * has_positions
+            keys.append((record.stamp, position) if record.stamp else keys[-1])
+        return [records[at - 1] for at in sorted(range(1, len(keys)), key=keys.__getitem__)]
 
     def _joined(self, record: ExportRecord) -> ExportRecord | None:
         """A line that came in parts has the time of the first."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from tlog.sources.formats.decoding import DecodeContext
+from tlog.sources.formats.file_state import FileState
 from tlog.stamps import Stamp, stamp_at
 
 # To be put in order, a log must be held in memory.
@@ -66,11 +66,13 @@ def _day_and_time(stamp: Stamp) -> tuple[bytes, str]:
     return day, f"{seconds + stamp.part('epoch'):010}{stamp.fraction:0<9}"
 
 
-def has_tracebacks_backwards(lines: Sequence[str]) -> bool:
-    """For where the times are too coarse to tell."""
-    starts = [at for at, line in enumerate(lines) if _TRACEBACK in line]
-    before = sum(' File "' in lines[at - 1] for at in starts if at)
-    return before > sum(' File "' in line for at in starts for line in lines[at + 1 : at + 2])
+def traceback_steps(neighbours: Iterable[tuple[str, str]]) -> TimeDirectionCounts:
+    """Which way tracebacks read, for lines whose times don't tell."""
+    forward = back = 0
+    for first, second in neighbours:
+        forward += _TRACEBACK in first and ' File "' in second
+        back += _TRACEBACK in second and ' File "' in first
+    return TimeDirectionCounts(forward, back)
 
 
 def reversed_text(text: str) -> str:
@@ -81,11 +83,11 @@ def reversed_text(text: str) -> str:
     return "\n".join(chain(lines[: starts[0]], *reversed(entries))) + "\n"
 
 
-def tell_newest_first(decoding: DecodeContext, *, is_reversed: bool) -> None:
+def tell_newest_first(state: FileState, *, is_reversed: bool) -> None:
     if is_reversed:
-        decoding.remark("has its newest line first, and is shown with the oldest first")
+        state.remark("has its newest line first, and is shown with the oldest first")
     else:
-        decoding.remark(
+        state.remark(
             "has its newest line first, which misleads the verdict; to have it put in order, "
             "open it as a file and without -f",
             warning=True,

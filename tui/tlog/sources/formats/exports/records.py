@@ -8,10 +8,10 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tlog.sources.formats.decoding import DecodeContext
 from tlog.sources.formats.exports import field_names as names
 from tlog.sources.formats.exports.field_names import name_of
 from tlog.sources.formats.exports.record_times import is_ambiguous, stamp_of
+from tlog.sources.formats.file_state import FileState
 
 Fields = dict[str, Any]  # nested objects are flattened, with dots in their keys
 
@@ -25,6 +25,8 @@ class ExportRecord(NamedTuple):
     stream: str = ""  # stdout and stderr interleave their parts
     is_partial: bool | None = False  # none: it is, if lines in this file end in a newline
     header: str = ""  # stands before the text in place of the stamp
+    is_search_hit: bool = False  # Lucene gives ties as written, whichever way times are sorted
+    position: int | None = None  # orders records that have one time
 
 
 class RecordKeys(NamedTuple):
@@ -38,14 +40,16 @@ class RecordKeys(NamedTuple):
     stream: list[str]
     partial: list[str]
     rank: list[str]
+    offset: list[str]
     loose: frozenset[str]
     by_job: frozenset[str]  # the objects that a job's own logger wrote; "" is the record itself
     by_collector: bool
     by_docker: bool
+    by_search: bool
 
 
 @lru_cache(maxsize=256)
-def layout_of(keys: tuple[str, ...]) -> RecordKeys:
+def keys_of(keys: tuple[str, ...]) -> RecordKeys:
     ends = {key: [name_of(part) for part in key.split(".")[-2:]] for key in keys}
 
     def having(wanted: Sequence[str]) -> list[str]:
@@ -73,6 +77,7 @@ def layout_of(keys: tuple[str, ...]) -> RecordKeys:
         stream=having(names.STREAM),
         partial=having(names.PARTIAL),
         rank=having(names.RANK),
+        offset=having(names.OFFSET),
         loose=frozenset(loose),
         by_job=frozenset(
             ".".join(parts[:at])
@@ -81,6 +86,7 @@ def layout_of(keys: tuple[str, ...]) -> RecordKeys:
             if name_of(part) in names.JOB
         ),
         by_collector=bool(parsed) or any(name_of(top) in names.COLLECTOR for top in tops),
+        by_search=not tops.isdisjoint(("_source", "_index")),
         by_docker={"log", "stream"} <= set(keys) and tops <= names.DOCKER,
     )
 
@@ -100,7 +106,7 @@ def flattened(value: dict[str, Any], depth: int = _DEEPEST) -> Fields:
 
 def is_jobs_own(fields: Fields, holder: str = "") -> bool:
     """Whether the object at `holder` has a rank or a measurement, which its message would lose."""
-    layout = layout_of(tuple(fields))
+    layout = keys_of(tuple(fields))
     if holder in layout.by_job:
         return True
     return float in map(type, fields.values()) and any(
@@ -110,7 +116,7 @@ def is_jobs_own(fields: Fields, holder: str = "") -> bool:
 
 
 def message_key(fields: Fields, *, is_timed: bool) -> str | None:
-    return _message_key(fields, layout_of(tuple(fields)), is_timed)
+    return _message_key(fields, keys_of(tuple(fields)), is_timed)
 
 
 def _message_key(fields: Fields, layout: RecordKeys, is_timed: bool) -> str | None:
@@ -132,7 +138,7 @@ def is_whole_log(key: str, value: Any) -> bool:
 
 def time_key(fields: Fields) -> str | None:
     """Failing a known name, any field that holds a time."""
-    named = (key for key in layout_of(tuple(fields)).time if stamp_of(single(fields[key])))
+    named = (key for key in keys_of(tuple(fields)).time if stamp_of(single(fields[key])))
     others = (key for key, value in fields.items() if type(value) is not list and stamp_of(value))
     return next(named, None) or next(others, None)
 
@@ -155,7 +161,7 @@ def text_of(value: Any) -> str | None:
 
 
 def host_of(fields: Fields) -> str:
-    for key in layout_of(tuple(fields)).host:
+    for key in keys_of(tuple(fields)).host:
         if (host := single(fields[key])) and type(host) is str:
             return host
     return ""
@@ -175,9 +181,9 @@ def likely_message(records: Sequence[Fields]) -> str | None:
 class RecordReader:
     """Reads the records of one file."""
 
-    def __init__(self, decoding: DecodeContext) -> None:
+    def __init__(self, state: FileState) -> None:
         self.guessed_key: str | None = None  # stands in where no name is known
-        self._decoding = decoding
+        self._state = state
         self._time_keys: dict[tuple[str, ...], str] = {}
         self._usual_keys: Iterable[str] = ()
         self._has_doubted_times = False
@@ -185,7 +191,7 @@ class RecordReader:
     def read(self, fields: Fields, host: str = "", *, is_row: bool = False) -> ExportRecord | None:
         """None if there is no message. `host` counts where the record names none."""
         keys = tuple(fields)
-        layout, stamp = layout_of(keys), self._stamp(fields, keys)
+        layout, stamp = keys_of(keys), self._stamp(fields, keys)
         host = (layout.host and host_of(fields)) or host
         key = self.guessed_key or _message_key(fields, layout, bool(stamp))
         if key is None or (text := text_of(fields.get(key))) is None:
@@ -207,7 +213,17 @@ class RecordReader:
         is_partial = bool(layout.partial) and fields[layout.partial[0]] in names.PARTIAL_VALUES
         stream = str(fields[layout.stream[0]]) if layout.stream else ""
         is_open = layout.by_docker and not text.endswith("\n")
-        return ExportRecord(text, stamp, host, stream, None if is_open else is_partial)
+        position = _position(fields, layout) if layout.offset or layout.by_search else None
+        return ExportRecord(
+            text,
+            stamp,
+            host,
+            stream,
+            None if is_open else is_partial,
+            "",
+            layout.by_search,
+            position,
+        )
 
     def _stamp(self, fields: Fields, keys: tuple[str, ...]) -> str:
         if (key := self._time_keys.get(keys)) and (stamp := stamp_of(single(fields[key]))):
@@ -226,7 +242,7 @@ class RecordReader:
         else:
             return
         self._has_doubted_times = True
-        self._decoding.remark(doubt, warning=True)
+        self._state.remark(doubt, warning=True)
 
     def _missing_message(self, fields: Fields, layout: RecordKeys) -> str | None:
         if layout.parsed:
@@ -234,7 +250,7 @@ class RecordReader:
         if not self._usual_keys or not set(fields).issubset(self._usual_keys):
             return None
         if any(fields[key] is None for key in layout.message):
-            self._decoding.remark(
+            self._state.remark(
                 "has records whose message is null; journalctl needs --all for long lines",
                 warning=True,
             )
@@ -249,7 +265,14 @@ class RecordReader:
         except (ValueError, RecursionError):
             return None
         is_wrapped = type(fields.get("log")) is str and not is_jobs_own(fields)
-        return RecordReader(self._decoding).read(fields) if is_wrapped else None
+        return RecordReader(self._state).read(fields) if is_wrapped else None
+
+
+def _position(fields: Fields, layout: RecordKeys) -> int | None:
+    """The line's offset in its file, or a search's second sort value."""
+    offsets = [single(fields[key]) for key in layout.offset]
+    sort_values = fields["sort"][1:2] if type(fields.get("sort")) is list else []
+    return next((value for value in (*offsets, *sort_values) if type(value) is int), None)
 
 
 def _as_json(fields: Fields, holder: str) -> str:

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from enum import Enum, auto
 
+from tlog.sources.formats.content import Content
 from tlog.sources.formats.exports.order import text_steps
 from tlog.sources.formats.exports.table_header import find_header
 
@@ -17,29 +17,22 @@ JSON_TITLE = re.compile(
     rf"(?:(?:.{{0,300}}\n){{0,4}}?(?:```|//|#|\$ ).{{0,1000}}\n)??(?={JSON_START.pattern})"
 )
 YAML_START = re.compile(r"(?:.*\n)??---\r?\n(?:[\w -].*\n){0,60}?(?:text|json)Payload:")
+_LIST_OF_RECORDS = re.compile(r'(?:\A|":)\s*\[\s*(?:\[\s*)?[\[{]\s*"')
 LONGEST_HEAD = 64 << 10
 
 
-class Wrapping(Enum):
-    NONE = auto()
-    LINES = auto()  # a record to each line, so reading can start at any
-    WHOLE = auto()  # must be read from its start
-    NO_MESSAGE = auto()  # JSON lines with neither a message nor a time
-    UNKNOWN_ORDER = auto()  # stamped lines, whose time has yet to move
-
-
-def wrapping_of(head: bytes) -> Wrapping:
+def content_of_text(head: bytes) -> Content:
     text = _as_text(head)
     if CRI_HEADER.match(text):
-        return Wrapping.LINES
+        return Content.WRAPPED
     if title := JSON_TITLE.match(text):
-        return _json_wrapping(text[title.end() :].lstrip("\x1e"))
+        return _content_of_json(text[title.end() :].lstrip("\x1e"))
     if find_header(text) or YAML_START.match(text) or ends_lines_in_cr(text):
-        return Wrapping.WHOLE
+        return Content.ENCODED
     steps = text_steps(text)
     if steps is None or not steps.may_be_newest_first:
-        return Wrapping.NONE
-    return Wrapping.WHOLE if steps.is_newest_first else Wrapping.UNKNOWN_ORDER
+        return Content.PLAIN
+    return Content.ENCODED if steps.is_newest_first else Content.UNKNOWN_ORDER
 
 
 def ends_lines_in_cr(text: str) -> bool:
@@ -66,39 +59,34 @@ def _as_text(head: bytes) -> str:
     return head[:LONGEST_HEAD].decode("utf-8-sig", "replace")
 
 
-def _json_wrapping(text: str) -> Wrapping:
+def _content_of_json(text: str) -> Content:
     from tlog.sources.formats.exports.json_values import first_value
     from tlog.sources.formats.exports.records import (
         flattened,
         is_jobs_own,
-        layout_of,
+        keys_of,
         message_key,
         time_key,
     )
 
     try:
         found = first_value(text)
-    except ValueError:
-        return Wrapping.NONE
+    except ValueError:  # an export may be damaged near its start
+        return Content.ENCODED if _LIST_OF_RECORDS.search(text, 0, 1000) else Content.PLAIN
     if found is None:
-        return Wrapping.WHOLE
+        return Content.ENCODED
     value, end = found
     is_only_json = text[end:].lstrip()[:1] in ("", "{", "[", "`", "\x1e")
     if type(value) is list:
-        return Wrapping.WHOLE if is_only_json else Wrapping.NONE
+        return Content.ENCODED if is_only_json else Content.PLAIN
     fields = flattened(value)
-    if is_jobs_own(fields) and not layout_of(tuple(fields)).by_collector:
-        return Wrapping.NONE
+    if is_jobs_own(fields) and not keys_of(tuple(fields)).by_collector:
+        return Content.PLAIN
     is_timed = time_key(fields) is not None
     key = message_key(fields, is_timed=is_timed)
     if key and is_jobs_own(fields, key.rpartition(".")[0]) and not is_only_json:
-        return Wrapping.NONE
+        return Content.PLAIN
     if key and "\n" not in text[:end].strip():
-        return Wrapping.LINES
-    if not is_only_json:
-        return Wrapping.NONE
-    return (
-        Wrapping.WHOLE
-        if key or is_timed or list in map(type, fields.values())
-        else Wrapping.NO_MESSAGE
-    )
+        return Content.WRAPPED
+    may_hold_records = key or is_timed or list in map(type, fields.values())
+    return Content.ENCODED if is_only_json and may_hold_records else Content.PLAIN

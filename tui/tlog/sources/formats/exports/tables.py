@@ -5,20 +5,19 @@ from __future__ import annotations
 import csv
 import io
 
-from tlog.sources.formats.decoding import DecodeContext
 from tlog.sources.formats.exports.json_values import LONGEST_VALUE
 from tlog.sources.formats.exports.records import ExportRecord, Fields, RecordReader
 from tlog.sources.formats.exports.table_header import CsvHeader
+from tlog.sources.formats.file_state import FileState
 
 _SAMPLE = 1000
 
 
 class TableExport:
     is_document = False
-    may_be_logger = False
 
-    def __init__(self, decoding: DecodeContext, header: CsvHeader) -> None:
-        self.reader = RecordReader(decoding)
+    def __init__(self, state: FileState, header: CsvHeader) -> None:
+        self.reader = RecordReader(state)
         self.unread: list[Fields] = []
         self._header = header
         self._rest: str | None = None  # none before the header

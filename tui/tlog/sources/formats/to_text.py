@@ -10,9 +10,10 @@ from typing import IO
 
 from tlog.sources.files.names import ARCHIVE
 from tlog.sources.formats.compression import compression, damage_errors, open_compressed
-from tlog.sources.formats.decoding import BinaryError, DecodeContext
-from tlog.sources.formats.detect import Content, content_of, is_enough, wide_encoding
+from tlog.sources.formats.content import Content
+from tlog.sources.formats.detect import content_of, is_enough, wide_encoding
 from tlog.sources.formats.dumps import dump_kind
+from tlog.sources.formats.file_state import BinaryError, FileState
 
 # A decompressor that meets corrupt data drops the output of that one call.
 _READ_BYTES = 8 << 10
@@ -24,7 +25,7 @@ def classify(head: bytes, *, is_all: bool, is_live: bool) -> Content:
         return Content.ENCODED
     if kind := compression(head):
         inner = content_of(
-            _peek(_decompressed(io.BytesIO(head), kind, DecodeContext()))[0], is_live=True
+            _peek(_decompressed(io.BytesIO(head), kind, FileState()))[0], is_live=True
         )
         if inner is Content.DUMP:
             return Content.PACKED_DUMP
@@ -42,24 +43,24 @@ def is_archive(head: bytes, path: str, *, is_named: bool) -> bool:
     return classify(head, is_all=True, is_live=False) is Content.ARCHIVE
 
 
-def decode(file: IO[bytes], head: bytes, decoding: DecodeContext) -> Iterator[bytes]:
+def to_text(file: IO[bytes], head: bytes, state: FileState) -> Iterator[bytes]:
     """`head` is what the file starts with. Pieces come as soon as the file gives their bytes."""
     kind = compression(head)
-    pieces = _decompressed(file, kind, decoding) if kind else iter(lambda: file.read(1 << 18), b"")
+    pieces = _decompressed(file, kind, state) if kind else iter(lambda: file.read(1 << 18), b"")
     head, pieces = _peek(pieces)
-    content = content_of(head, is_live=decoding.is_live)
+    content = content_of(head, is_live=state.is_live)
     if content in (Content.BINARY, Content.ARCHIVE) or compression(head):
         raise BinaryError
     if content is Content.ENCODED and (encoding := wide_encoding(head)):
         head, pieces = _peek(map(str.encode, codecs.iterdecode(pieces, encoding, "replace")))
-        content = content_of(head, is_live=decoding.is_live)
-    decoding.dump = dump_kind(head)
-    if content.is_verbatim(is_named=decoding.is_named):
+        content = content_of(head, is_live=state.is_live)
+    state.dump = dump_kind(head)
+    if content.is_verbatim:
         yield from pieces
     else:
         from tlog.sources.formats.exports.unwrap import unwrap
 
-        yield from unwrap(pieces, decoding)
+        yield from unwrap(pieces, state)
 
 
 def _peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
@@ -69,10 +70,12 @@ def _peek(pieces: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
     return head, chain([head], pieces)
 
 
-def _decompressed(file: IO[bytes], kind: str, decoding: DecodeContext) -> Iterator[bytes]:
+def _decompressed(file: IO[bytes], kind: str, state: FileState) -> Iterator[bytes]:
     try:
         with open_compressed(file, kind) as stream:
-            yield from iter(lambda: stream.read1(_READ_BYTES), b"")
+            while piece := stream.read1(_READ_BYTES):
+                state.limit.add(len(piece), piece.count(b"\n"), state.bytes_read)
+                yield piece
     except damage_errors() as error:
         damage = "is cut off" if isinstance(error, EOFError) else "is corrupt"
-        decoding.remark(f"{damage}; only the text before that point is shown", warning=True)
+        state.report_loss(f"{damage}; only the text before that point is shown")

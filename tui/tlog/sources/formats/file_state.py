@@ -1,9 +1,10 @@
-"""What the steps that decode one file are told, and what they learn besides its text."""
+"""What the steps that turn one file into text are told, and what they learn about it."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from tlog.sources.formats.expansion import ExpansionLimit
 from tlog.sources.log import AttachmentKind
 
 
@@ -12,12 +13,18 @@ class BinaryError(Exception):
 
 
 @dataclass
-class DecodeContext:
+class FileState:
     is_live: bool = False  # the end may never come, so no text may wait for it
-    is_named: bool = False  # the user asked for this very file, and so expects a log
+    limit: ExpansionLimit = field(default_factory=ExpansionLimit)
+    bytes_read: int = 0
     dump: AttachmentKind | None = None  # known before the first text
+    is_partial: bool = False  # see `Log`
     remarks: dict[str, bool] = field(default_factory=dict)  # true for a warning
 
     def remark(self, text: str, *, warning: bool = False) -> None:
         """Tell the user once. The text follows the file's name."""
         self.remarks[text] = warning
+
+    def report_loss(self, text: str) -> None:
+        self.is_partial = True
+        self.remark(text, warning=True)

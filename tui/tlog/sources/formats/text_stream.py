@@ -1,4 +1,7 @@
-"""Decodes bytes as they are handed in. Libraries read from a file, so they run in a thread."""
+"""Runs `to_text` on bytes that are handed in piece by piece.
+
+The decompressors want to read from a file, so they run in a thread of their own.
+"""
 
 from __future__ import annotations
 
@@ -8,35 +11,37 @@ from collections.abc import Iterator
 from queue import Queue
 from typing import IO, Any, cast
 
-from tlog.sources.formats.decode import decode
-from tlog.sources.formats.decoding import BinaryError, DecodeContext
-from tlog.sources.formats.detect import Content, content_of, is_enough
+from tlog.sources.formats.content import Content
+from tlog.sources.formats.detect import content_of, is_enough
 from tlog.sources.formats.dumps import dump_kind
+from tlog.sources.formats.file_state import BinaryError, FileState
+from tlog.sources.formats.to_text import to_text
 
 _PIECE_BYTES = 256 << 10
 _HEADER_FIELD_BYTES = 16  # gzip takes a short read of one for a broken file
 
 
-class Decoder:
-    """Plain text passes straight through. May raise BinaryError."""
+class TextStream:
+    """Plain text passes straight through. May raise BinaryError or ExpansionError."""
 
-    def __init__(self, decoding: DecodeContext) -> None:
-        self.decoding = decoding
+    def __init__(self, state: FileState) -> None:
+        self.state = state
         self.is_plain = False
         self._head = b""
-        self._thread: _DecodingThread | None = None
+        self._thread: _ConvertingThread | None = None
 
-    def decode(self, data: bytes, *, is_last: bool = False) -> Iterator[bytes]:
+    def feed(self, data: bytes, *, is_last: bool = False) -> Iterator[bytes]:
+        self.state.bytes_read += len(data)
         if not self.is_plain and not self._thread:
             self._head = data = self._head + data
             if not is_last and not is_enough(data):
                 return
-            content = content_of(data, is_live=self.decoding.is_live)
+            content = content_of(data, is_live=self.state.is_live)
             if content in (Content.BINARY, Content.ARCHIVE):
                 raise BinaryError
-            self.decoding.dump = dump_kind(data)
-            self.is_plain, self._head = content.is_verbatim(is_named=self.decoding.is_named), b""
-            self._thread = None if self.is_plain else _DecodingThread(data, self.decoding)
+            self.state.dump = dump_kind(data)
+            self.is_plain, self._head = content.is_verbatim, b""
+            self._thread = None if self.is_plain else _ConvertingThread(data, self.state)
         for part in [data] * bool(data) + [b""] * is_last:
             yield from self._thread.feed(part) if self._thread else [part]
 
@@ -45,14 +50,14 @@ class Decoder:
             self._thread.abandon()
 
 
-class _DecodingThread(io.RawIOBase):
-    """The file that its own thread reads. Only one of the two threads works at a time."""
+class _ConvertingThread(io.RawIOBase):
+    """A thread that runs `to_text`, and the file that it reads. It works only during `feed`."""
 
-    def __init__(self, head: bytes, decoding: DecodeContext) -> None:
-        self._decoding = decoding
+    def __init__(self, head: bytes, state: FileState) -> None:
+        self._state = state
         self._input: Queue[bytes] = Queue()
         self._output: Queue[bytes | Exception | None] = Queue(2)  # None asks for input
-        self._unread, self._decoded = memoryview(b""), bytearray()
+        self._unread, self._text = memoryview(b""), bytearray()
         self._has_input_ended = self._has_ended = False
         threading.Thread(target=self._run, args=(head,), daemon=True).start()
         self._output.get()
@@ -87,15 +92,15 @@ class _DecodingThread(io.RawIOBase):
 
     def _run(self, head: bytes) -> None:
         try:
-            for piece in decode(cast(IO[bytes], self), head, self._decoding):
-                self._decoded += piece
-                if len(self._decoded) >= _PIECE_BYTES:
+            for piece in to_text(cast(IO[bytes], self), head, self._state):
+                self._text += piece
+                if len(self._text) >= _PIECE_BYTES:
                     self._hand_over()
             self._hand_over(StopIteration())
         except Exception as error:
             self._hand_over(error)
 
     def _hand_over(self, *then: Exception | None) -> None:
-        text, self._decoded = bytes(self._decoded), bytearray()
+        text, self._text = bytes(self._text), bytearray()
         for item in (*[text] * bool(text), *then):
             self._output.put(item)
