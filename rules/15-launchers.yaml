@@ -267,6 +267,7 @@ signatures:
     match:
       - 'line \d+: +(?P<pid>\d+) (?P<signal>Killed|Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception)'
       - '^(?P<signal>Killed|Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception)(?: \(core dumped\))?$'
+      - 'zsh: (?P<signal>killed|segmentation fault|abort|IOT instruction|bus error|illegal hardware instruction|floating point exception) '
     hint: >-
       The process had no chance to print a traceback. Set PYTHONFAULTHANDLER=1 to get a stack from a
       crash.
@@ -274,6 +275,7 @@ signatures:
       - 'job.sh: line 14:  4711 Killed                  python train.py'
       - 'Segmentation fault (core dumped)'
       - 'Killed'
+      - 'zsh: segmentation fault (core dumped)  python train.py'
     counterexamples:
       - 'Killed 3 stale workers'
 

@@ -87,11 +87,15 @@ signatures:
     title: Too many recompilations
     role: cause
     action: fix
-    match: '(?:FailOnRecompileLimitHit|FailOnCacheLimitHit|RecompileLimitExceeded|RecompileError): '
+    match:
+      - '(?:FailOnRecompileLimitHit|FailOnCacheLimitHit|RecompileLimitExceeded|RecompileError): '
+      - 'Unsupported: (?:Dynamo recompile limit exceeded|\w+_limit reached)'
     hint: >-
-      A guard keeps failing, and recompiling is set to be fatal. TORCH_LOGS=recompiles names the
-      guard; mark changing sizes as dynamic.
+      A guard keeps failing, and fullgraph=True or a setting makes the recompile limit fatal. tlog
+      compiles names the guard. Mark changing sizes as dynamic, or raise
+      torch._dynamo.config.recompile_limit.
     examples:
+      - 'torch._dynamo.exc.Unsupported: Dynamo recompile limit exceeded'
       - 'torch._dynamo.exc.FailOnRecompileLimitHit: recompile_limit reached with fullgraph=True.'
 
   - id: dynamo.recompile-limit

@@ -181,6 +181,17 @@ signatures:
     examples:
       - 'RuntimeError: Mesh should not be bigger than default world size 4, but found 8 ranks!'
 
+  - id: pipeline.shape-changed
+    title: A pipeline stage got a batch of another shape
+    role: cause
+    action: fix
+    match: 'Pipelining(?:Shape|Metadata)Error: .*shape mismatch'
+    hint: >-
+      Stages keep the shapes of their first batch. Give every batch the same shape: set
+      drop_last=True, and pad to a fixed length.
+    examples:
+      - 'torch.distributed.pipelining._utils.PipeliningMetadataError: Stage 0 input[0]: shape mismatch: torch.Size([8, 64]) vs torch.Size([3, 64])'
+
   - id: rpc.timeout
     title: An RPC peer was slow or dead
     role: symptom

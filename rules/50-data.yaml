@@ -33,7 +33,7 @@ signatures:
   - id: dataloader.worker-stopped
     title: A DataLoader worker was stopped
     role: symptom
-    match: 'is killed by signal: (?:Terminated|Interrupt|Hangup)'
+    match: 'is killed by signal: (?:Terminated|Interrupt)'
     hint: >-
       The job was already being shut down. The reason is earlier.
     examples:
@@ -217,6 +217,20 @@ signatures:
     examples:
       - 'RuntimeError: Error(s) in loading state_dict for Net:'
 
+  - id: checkpoint.other-ranks
+    title: The data loader's state is for another number of ranks
+    role: cause
+    action: fix
+    match:
+      - 'cannot resume after changing the effective data-parallel degree'
+      - 'dp_degree is inconsistent before and after checkpoint'
+      - 'checkpoint is missing dataloader state for'
+    hint: >-
+      Resume with as many ranks as saved it, or add dataloader to exclude_from_loading and lose the
+      place in the data.
+    examples:
+      - 'ValueError: cannot resume after changing the effective data-parallel degree'
+
   - id: checkpoint.weights-only
     title: torch.load refused an object
     role: cause
@@ -244,6 +258,25 @@ signatures:
       Check that the node can read that path now; if it can, start the job again.
     examples:
       - 'OSError: [Errno 116] Stale file handle'
+
+  - id: service.unavailable
+    title: A service answered with a server error
+    role: cause
+    action: retry
+    match:
+      - 'Error: 50[0234] Server Error: '
+      - 'Error: Server error ''50[0234] '
+      - 'HTTPError: HTTP Error 50[0234]: '
+      - ': An error occurred \((?:50[0234]|SlowDown|RequestTimeout)\) when calling the '
+    hint: >-
+      The fault is the service's, and usually passes. To depend on it less, download what the job
+      needs beforehand, or retry the request.
+    examples:
+      - 'requests.exceptions.HTTPError: 503 Server Error: Service Unavailable for url: https://data.example/a'
+      - 'httpx.HTTPStatusError: Server error ''502 Bad Gateway'' for url ''https://data.example/a'''
+      - 'botocore.exceptions.ClientError: An error occurred (SlowDown) when calling the GetObject operation'
+    counterexamples:
+      - 'requests.exceptions.HTTPError: 501 Server Error: Not Implemented for url: https://data.example/a'
 
   - id: io.file-not-found
     title: A file is missing

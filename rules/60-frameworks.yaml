@@ -274,6 +274,16 @@ signatures:
     examples:
       - 'ValueError: Total available GPUs 8 is less than total desired GPUs 16'
 
+  - id: verl.worker-never-started
+    title: verl's first worker never came up
+    role: symptom
+    match: 'failed to get register_center_actor'
+    hint: >-
+      The worker died as it started, or is still waiting for its GPUs. Look above for its own error,
+      and then at `ray status`.
+    examples:
+      - 'AssertionError: failed to get register_center_actor: a1_register_center in []'
+
   - id: ray.no-cluster
     title: Ray's head node could not be reached
     role: cause
@@ -303,15 +313,33 @@ signatures:
       - '^Error (?:merging override \S+=|merging ''\S+'' with schema|parsing override '')'
       - '^In ''[\w./-]+'': \w+ raised while composing config'
       - '^Primary config (?:directory|module ''\S+'') not found'
+      - '^Additional config directory ''.*'' not found'
+      - '^Ambiguous value for argument '''
+      - '^Sweep parameters ''.*'' requires --multirun'
+      - '^Sweeping over Hydra''s configuration is not supported'
+      - '^Override \S+ looks like a config group override'
+      - '^force-add of config groups is not supported'
+      - '^You must specify ''\S+'', e\.g, '
+      - '^Multiple values for \S+ To override a value use'
+      - '^Duplicate _self_ defined in '
+      - '^\S+ appears more than once in the final defaults list'
+      - '^In \S+ Override ''.*'' is defined before '''
+      - '^In ''\S+'': (?:Overriding hydra\.searchpath|Defaults List interpolation) is'
+      - '^LexerNoViableAltException: '
+      - '^(?:(?:mismatched|extraneous) input ''.*'' expecting |no viable alternative at input ''|missing [A-Z_]+ at '')'
     capture: 'Could not (?P<verb>override) '''
     hint: >-
       Check the overrides on the command line against the configuration. You can only {verb} a key
-      that exists; a new one needs a + before it.
+      that exists; a new one needs a + before it. A value that holds a comma, = or a bracket needs
+      quotes that the shell leaves in place.
     examples:
       - 'Could not override ''optim.lr''.'
       - 'In ''config'': Could not find ''model/large'''
       - 'Error merging override optim.lr=fast'
       - 'Error parsing override ''optim.lr'''
+      - 'Ambiguous value for argument ''tags=a,b'''
+      - 'You must specify ''model'', e.g, model=<OPTION>'
+      - 'mismatched input ''='' expecting <EOF>'
 
   # No wrapper: Hydra prints this instead of the traceback, so it alone holds the error.
   - id: hydra.target

@@ -225,6 +225,21 @@ signatures:
     examples:
       - '/usr/bin/ld: ops.o: undefined reference to `cublasCreate_v2'''
 
+  # Apptainer and Singularity pad the level to eight columns.
+  - id: apptainer.fatal
+    title: The container could not start
+    role: cause
+    action: fix
+    traits: [fatal]
+    match: '^FATAL:   \S'
+    hint: >-
+      Apptainer or Singularity stopped before your program ran. Check that the image and each bound
+      path exist on every node.
+    examples:
+      - 'FATAL:   While setting bind mount configuration: no such folder'
+    counterexamples:
+      - 'FATAL:  role "train" does not exist'
+
   - id: shell.launcher-not-found
     title: The program to run was not found
     role: cause

@@ -59,11 +59,10 @@ signatures:
       - 'find_unused_parameters=True was specified'
       - 'Grad strides do not match bucket view strides'
       - 'RNN module weights are not part of single contiguous chunk'
-      - 'allocator cache flushes'
     hint: >-
       The result is the same; only speed is affected.
     examples:
-      - '2 pytorch allocator cache flushes since last step.'
+      - 'Grad strides do not match bucket view strides.'
 
   - id: notice.connecting
     title: Ranks are still finding each other

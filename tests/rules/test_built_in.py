@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from tlog.matching.scanner import compile_patterns
-from tlog.rules import Role, Trait, fill_hint
+from tlog.rules import Action, Role, Trait, fill_hint
 from tlog.rules.check import check_pack
 from tlog.rules.lookup import built_in_packs, combine
 
@@ -70,6 +70,13 @@ def test_the_scan_finds_every_example_behind_a_label_and_colours():
 def test_no_pattern_starts_or_ends_with_a_wildcard():
     patterns = [pattern for each in RULES.signatures for pattern in each.match]
     assert [each for each in patterns if re.search(r"^\.[*+]|(?<!\\)\.[*+]$", each)] == []
+
+
+def test_every_cause_states_its_action_and_what_would_settle_a_doubt():
+    causes = [(pack, each) for pack in PACKS for each in pack.signatures if each.role is Role.CAUSE]
+    unstated = [each for pack, each in causes if pack.lines[each, "action"] == [each.origin.line]]
+    unsettled = [each for _, each in causes if each.action is Action.INSPECT and not each.next]
+    assert [each.id for each in unstated + unsettled] == []
 
 
 def test_only_failures_are_fatal():

@@ -10,9 +10,10 @@ import click
 
 from tlog.cli.options import rules_option
 from tlog.errors import TlogError
-from tlog.rules import Format, Signature, load_rules
+from tlog.rules import Advice, Format, Signature, load_rules
 from tlog.rules.model import Rule
 from tlog.text import inert
+from tlog.words import counted
 
 
 @click.group()
@@ -29,7 +30,7 @@ def rules() -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print every field, as JSON.")
 @rules_option
 def list_rules(as_json: bool, packs: tuple[str, ...]) -> None:
-    """List the signatures, label formats and phrases in force.
+    """List the signatures, label formats, phrases and advice in force.
 
     Those of the highest priority come first.
 
@@ -44,12 +45,14 @@ def list_rules(as_json: bool, packs: tuple[str, ...]) -> None:
             "signatures": [_fields(signature) for signature in rule_set.signatures],
             "formats": [_fields(label) for label in rule_set.formats],
             "phrases": [_fields(phrase) for phrase in rule_set.phrases],
+            "advice": [_fields(each) for each in rule_set.advice],
         }
         click.echo(json.dumps(listing, indent=2))
         return
     rows = [(each.id, each.role.value, each.title) for each in rule_set.signatures]
     rows += [(each.id, "format", f"{each.layer.value} layer") for each in rule_set.formats]
     rows += [(each.id, "phrase", each.means) for each in rule_set.phrases]
+    rows += [(each.id, "advice", f"for {', '.join(each.subjects)}") for each in rule_set.advice]
     width = max((len(id) for id, _, _ in rows), default=0)
     for id, kind, title in rows:
         click.echo(inert(f"{id:{width}}  {kind:8}  {title}"))
@@ -67,6 +70,7 @@ def show(id: str, packs: tuple[str, ...]) -> None:
     """
     rule_set = load_rules(packs)
     everything: list[Rule] = [*rule_set.signatures, *rule_set.formats, *rule_set.phrases]
+    everything += rule_set.advice
     found = [rule for rule in everything if rule.id == id]
     if not found:
         from tlog.rules.pack import unknown
@@ -104,9 +108,10 @@ def check(named: tuple[str, ...], packs: tuple[str, ...]) -> None:
             (sum(len(pack.signatures) for pack in group), "signature"),
             (sum(len(pack.formats) for pack in group), "format"),
             (sum(len(pack.phrases) for pack in group), "phrase"),
+            (sum(len(pack.advice) for pack in group), "advice rule"),
             (sum(len(pack.disable) for pack in group), "disabled rule"),
         )
-        holds = ", ".join(_count(number, noun) for number, noun in counts if number)
+        holds = ", ".join(counted(number, noun) for number, noun in counts if number)
         click.echo(inert(f"{name}: ok ({holds or 'empty'})"))
 
 
@@ -123,17 +128,24 @@ def _fields(rule: Rule) -> dict[str, str | int | list[str]]:
             "match": list(rule.match),
             "capture": list(rule.capture),
         }
+    elif isinstance(rule, Advice):
+        fields |= {
+            "for": list(rule.subjects),
+            "when": [f"{each.key}: {each.value}" for each in rule.when],
+            "unless": [f"{each.key}: {each.value}" for each in rule.unless],
+            "hint": rule.hint,
+            "action": rule.action.value if rule.action else "",
+            "next": rule.next,
+            "notice": rule.notice,
+        }
     elif isinstance(rule, Format):
         fields |= {"layer": rule.layer.value, "match": [rule.match]}
     else:
         fields |= {"means": rule.means, "title": rule.title, "hint": rule.hint}
         fields |= {"match": list(rule.match)}
-    return fields | {
-        "examples": list(rule.examples),
-        "counterexamples": list(rule.counterexamples),
-        "file": rule.origin.file,
-        "line": rule.origin.line,
-    }
+    if not isinstance(rule, Advice):
+        fields |= {"examples": list(rule.examples), "counterexamples": list(rule.counterexamples)}
+    return fields | {"file": rule.origin.file, "line": rule.origin.line}
 
 
 def _describe(rule: Rule) -> Iterator[str]:
@@ -144,11 +156,7 @@ def _describe(rule: Rule) -> Iterator[str]:
             lines = [line for text in value for line in text.split("\n")]
         else:
             lines = [str(value)]
-            if name in ("hint", "next"):
+            if name in ("hint", "next", "notice"):
                 lines = textwrap.wrap(lines[0], 63, break_on_hyphens=False)
         for number, line in enumerate(lines):
             yield f"{'' if number else name:17}{line}"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -5,11 +5,14 @@ from tlog.rules.loading import load_rules
 from tlog.rules.model import (
     FORMAT_GROUPS,
     Action,
+    Advice,
+    Condition,
     Format,
     Layer,
     Origin,
     Phrase,
     Role,
+    RunState,
     Signature,
     Trait,
 )
@@ -18,6 +21,8 @@ from tlog.rules.rule_set import Match, Matcher, RuleSet
 __all__ = [
     "FORMAT_GROUPS",
     "Action",
+    "Advice",
+    "Condition",
     "Format",
     "Layer",
     "Match",
@@ -26,6 +31,7 @@ __all__ = [
     "Phrase",
     "Role",
     "RuleSet",
+    "RunState",
     "Signature",
     "Trait",
     "fill_hint",

@@ -3,12 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from tlog.matching.regex import PatternError, Regex, encode
 from tlog.matching.translate import can_be_empty
 from tlog.rules.hints import given_values, placeholders
-from tlog.rules.model import FORMAT_GROUPS, Format, Origin, Phrase, Rule, Signature
+from tlog.rules.model import (
+    FORMAT_GROUPS,
+    PATTERN_CONDITIONS,
+    SUBJECT_KINDS,
+    Advice,
+    Format,
+    Origin,
+    Phrase,
+    Rule,
+    Signature,
+)
 from tlog.rules.pack import Pack, quote, unknown
 from tlog.rules.yaml_file import refuse
 
@@ -29,6 +39,31 @@ def check_pack(pack: Pack) -> None:
         _check_line_rule(pack, rule)
     for label in pack.formats:
         _check_format(pack, label)
+    for advice in pack.advice:
+        for condition in (*advice.when, *advice.unless):
+            if condition.key in PATTERN_CONDITIONS:
+                _compile(advice.origin, condition.value)
+
+
+def check_names(advice: Advice, signatures: Sequence[Signature]) -> None:
+    """The signatures and groups that advice names may be in any pack."""
+    ids = [each.id for each in signatures]
+    seen = [each.value for each in (*advice.when, *advice.unless) if each.key == "seen"]
+    for id in (*(each for each in advice.subjects if each not in SUBJECT_KINDS), *seen):
+        if id not in ids:
+            refuse(advice.origin, unknown("signature", id, [*ids, *SUBJECT_KINDS]))
+    subjects = [each for each in signatures if each.id in advice.subjects]
+    patterns = [pattern for each in subjects for pattern in (*each.match, *each.capture)]
+    patterns += [each.value for each in advice.when]
+    groups = (name for pattern in patterns for name in _GROUP_NAME.findall(pattern))
+    _check_placeholders(advice.origin, advice.hint + advice.notice, groups)
+
+
+def _check_placeholders(origin: Origin, hint: str, groups: Iterable[str]) -> None:
+    names = given_values(groups)
+    for name in placeholders(hint):
+        if name not in names:
+            refuse(origin, f"the hint uses {{{name}}}, but no pattern has a group (?P<{name}>...)")
 
 
 def _check_line_rule(pack: Pack, rule: Signature | Phrase) -> None:
@@ -38,12 +73,9 @@ def _check_line_rule(pack: Pack, rule: Signature | Phrase) -> None:
     matchers = [_compile_match(*each) for each in placed("match", rule.match)]
     captures = placed("capture", rule.capture) if isinstance(rule, Signature) else ()
     capturers = [_compile(*each) for each in captures]
-    names = given_values(name for regex in matchers + capturers for name in regex.groups)
+    groups = [name for regex in matchers + capturers for name in regex.groups]
     for origin, hint in placed("hint", [rule.hint]):
-        for name in placeholders(hint):
-            if name not in names:
-                reason = f"the hint uses {{{name}}}, but no pattern has a group (?P<{name}>...)"
-                refuse(origin, reason)
+        _check_placeholders(origin, hint, groups)
 
     def is_matched(text: str) -> bool:
         return any(regex.search(line) for line in encode(text).split(b"\n") for regex in matchers)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 
-from tlog.rules.model import Phrase, Signature
+from tlog.rules.model import Advice, Phrase, Signature
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([A-Za-z_]\w*)\}")  # ${NAME} is a shell variable
 _SIZE = re.compile(r"(\d{1,12}(?:\.\d+)?) ?(?:([KMGT])i?B|bytes)$")
@@ -23,14 +23,15 @@ def given_values(groups: Iterable[str]) -> set[str]:
     return names | {name for name, needs in _DERIVED.items() if names.issuperset(needs)}
 
 
-def fill_hint(rule: Signature | Phrase, values: Mapping[str, str]) -> str:
-    """The hint with its placeholders filled, less each sentence that lacks a value."""
+def fill_hint(rule: Signature | Phrase | Advice, values: Mapping[str, str]) -> str:
+    """The hint or notice with its placeholders filled, less each sentence that lacks a value."""
+    text = rule.notice or rule.hint if isinstance(rule, Advice) else rule.hint
     wanted, free = (_bytes(values.get(name, "")) for name in ("wanted", "free"))
     has_room = wanted is not None and free is not None and free > 2 * wanted + (1 << 30)
     values = {"spare": values["free"], **values} if has_room else {"full": "the GPU", **values}
     return " ".join(
         _PLACEHOLDER.sub(lambda found: values[found[1]], sentence)
-        for sentence in _SENTENCE_GAP.split(rule.hint)
+        for sentence in _SENTENCE_GAP.split(text)
         if all(values.get(name) for name in placeholders(sentence))
     )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from tlog.errors import TlogError
-from tlog.rules.check import check_pack
+from tlog.rules.check import check_names, check_pack
 from tlog.rules.folders import BUILT_IN, user_folders
 from tlog.rules.model import Rule
 from tlog.rules.pack import Pack, read_pack, unknown
@@ -39,6 +39,8 @@ def combine(built_in: Sequence[Pack], users: Sequence[Pack]) -> RuleSet:
     signatures = [signature for pack in built_in for signature in pack.signatures]
     formats = [label for pack in built_in for label in pack.formats]
     phrases = [phrase for pack in built_in for phrase in pack.phrases]
+    advice = [each for pack in built_in for each in pack.advice]
+    every_signature = [signature for pack in (*built_in, *users) for signature in pack.signatures]
     meanings = sorted({phrase.means for phrase in phrases})
     known = {id for pack in (*built_in, *users) for id in pack.ids}
     for pack in users:
@@ -48,10 +50,13 @@ def combine(built_in: Sequence[Pack], users: Sequence[Pack]) -> RuleSet:
         for phrase in pack.phrases:
             if phrase.means not in meanings:
                 refuse(phrase.origin, unknown("meaning", phrase.means, meanings))
+        for each in pack.advice:
+            check_names(each, every_signature)
+        advice = _overlay(pack.advice, advice, pack.disable)
         signatures = _overlay(pack.signatures, signatures, pack.disable)
         formats = _overlay(pack.formats, formats, pack.disable)
         phrases = _overlay(pack.phrases, phrases, pack.disable)
-    return RuleSet(signatures, formats, phrases)
+    return RuleSet(signatures, formats, phrases, advice)
 
 
 def _overlay(new: Sequence[_Rule], old: list[_Rule], disable: Iterable[str]) -> list[_Rule]:

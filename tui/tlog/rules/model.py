@@ -32,6 +32,7 @@ class Trait(Enum):
     COUNTERS = "counters"  # the writer's place among collectives: enqueued, completed, group
     NAMES_ABSENT = "names-absent"  # the line lists the ranks that never arrived: absent
     MISMATCH = "mismatch"  # ranks called different collectives
+    CLUE = "clue"  # no event, but advice depends on it, so the scan looks for it
 
 
 class Action(Enum):
@@ -104,7 +105,42 @@ class Phrase:
     origin: Origin
 
 
-Rule = Signature | Format | Phrase
+class RunState(Enum):
+    """What a condition can ask about a run, besides its words."""
+
+    TRAINED = "trained"  # it took a step
+    DISTRIBUTED = "distributed"  # its log shows ranks
+    BLAMED = "blamed"  # the verdict blames some ranks
+    HUNG = "hung"
+    SEVERAL_COPIES = "several-copies"  # the message was printed more than once
+    EVERY_STEP = "every-step"  # the message comes with nearly every step, up to the last
+
+
+@dataclass(frozen=True)
+class Condition:
+    key: str  # one of PATTERN_CONDITIONS, `seen` or `state`
+    value: str  # a pattern, a signature's id, or a `RunState`
+
+
+@dataclass(frozen=True, eq=False)
+class Advice:
+    """A hint, an action or a notice that applies only if the run shows certain things."""
+
+    id: str
+    subjects: tuple[str, ...]  # signatures' ids, or SUBJECT_KINDS
+    when: tuple[Condition, ...]  # all must hold
+    unless: tuple[Condition, ...]  # none may hold
+    hint: str
+    action: Action | None
+    next: str
+    notice: str
+    origin: Origin
+
+
+Rule = Signature | Format | Phrase | Advice
+
+PATTERN_CONDITIONS = ("value", "text", "frame", "log")
+SUBJECT_KINDS = ("unknown", "hang", *(each.value for each in (*Role, *Trait)))
 
 # docs/rank-formats.md says what each means.
 FORMAT_GROUPS = frozenset(

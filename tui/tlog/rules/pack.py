@@ -11,11 +11,25 @@ from typing import NoReturn, TypeVar
 
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from tlog.rules.model import Action, Format, Layer, Origin, Phrase, Role, Rule, Signature, Trait
+from tlog.rules.model import (
+    PATTERN_CONDITIONS,
+    Action,
+    Advice,
+    Condition,
+    Format,
+    Layer,
+    Origin,
+    Phrase,
+    Role,
+    Rule,
+    RunState,
+    Signature,
+    Trait,
+)
 from tlog.rules.yaml_file import line_of, read_documents, refuse
 from tlog.words import shortened
 
-_PACK_KEYS = ("version", "signatures", "formats", "phrases", "disable")
+_PACK_KEYS = ("version", "signatures", "formats", "phrases", "advice", "disable")
 _EXAMPLE_KEYS = ("examples", "counterexamples")
 _ADVICE_KEYS = ("hint", "action", "next")
 _SIGNATURE_KEYS = (
@@ -30,6 +44,8 @@ _SIGNATURE_KEYS = (
 )
 _FORMAT_KEYS = ("id", "match", "layer", *_EXAMPLE_KEYS)
 _PHRASE_KEYS = ("id", "means", "title", "match", "hint", *_EXAMPLE_KEYS)
+_CONDITIONAL_KEYS = ("id", "for", "when", "unless", *_ADVICE_KEYS, "notice")
+_CONDITION_KEYS = ("state", "seen", *PATTERN_CONDITIONS)  # the cheapest to test come first
 _NULLS = ("", "~", "null", "Null", "NULL")
 _NOTHING = MappingNode("", [])
 _ID = re.compile(r"\w[\w.:/+-]*")
@@ -44,14 +60,14 @@ class Pack:
     signatures: tuple[Signature, ...]
     formats: tuple[Format, ...]
     phrases: tuple[Phrase, ...]
+    advice: tuple[Advice, ...]
     disable: dict[str, Origin]
     lines: dict[tuple[Rule, str], list[int]]  # of each value under a rule's key
 
     @property
     def ids(self) -> list[str]:
-        return [
-            rule.id for rules in (self.signatures, self.formats, self.phrases) for rule in rules
-        ]
+        kinds = self.signatures, self.formats, self.phrases, self.advice
+        return [rule.id for rules in kinds for rule in rules]
 
 
 def read_pack(path: Path) -> Pack:
@@ -66,8 +82,13 @@ def read_pack(path: Path) -> Pack:
         top.refuse("version", f"unknown version {quote(version)}; this tlog reads version 1")
     top.allow(_PACK_KEYS)
     rules: dict[Rule, _RuleFields] = {}
-    for kind, read in (("signature", _signature), ("format", _format), ("phrase", _phrase)):
-        entries = [_RuleFields(file, node, f"a {kind}") for node in top.items(f"{kind}s")]
+    for key, what, read in (
+        ("signatures", "a signature", _signature),
+        ("formats", "a format", _format),
+        ("phrases", "a phrase", _phrase),
+        ("advice", "a piece of advice", _advice),
+    ):
+        entries = [_RuleFields(file, node, what) for node in top.items(key)]
         rules |= {read(fields): fields for fields in entries}
     first_lines: dict[tuple[type, str], int] = {}
     for rule, fields in rules.items():
@@ -80,6 +101,7 @@ def read_pack(path: Path) -> Pack:
         tuple(rule for rule in rules if isinstance(rule, Signature)),
         tuple(rule for rule in rules if isinstance(rule, Format)),
         tuple(rule for rule in rules if isinstance(rule, Phrase)),
+        tuple(rule for rule in rules if isinstance(rule, Advice)),
         {id: Origin(file, line) for id, line in disabled},
         {(rule, key): at for rule, fields in rules.items() for key, at in fields.lines.items()},
     )
@@ -107,13 +129,13 @@ def _signature(fields: _RuleFields) -> Signature:
         role=fields.choice("role", Role, fields.text("role")),
         match=fields.texts("match", required=True),
         capture=fields.texts("capture"),
-        hint=" ".join(fields.text("hint", "").split()),
+        hint=fields.sentences("hint"),
         traits=frozenset(fields.choice("traits", Trait, word) for word in fields.texts("traits")),
         examples=fields.texts("examples"),
         counterexamples=fields.texts("counterexamples"),
         origin=fields.origin,
         action=fields.choice("action", Action, fields.text("action", Action.INSPECT.value)),
-        next=" ".join(fields.text("next", "").split()),
+        next=fields.sentences("next"),
     )
 
 
@@ -136,12 +158,42 @@ def _phrase(fields: _RuleFields) -> Phrase:
     return Phrase(
         id=_id(fields),
         means=fields.text("means"),
-        title=" ".join(fields.text("title", "").split()),
+        title=fields.sentences("title"),
         match=fields.texts("match", required=True),
-        hint=" ".join(fields.text("hint", "").split()),
+        hint=fields.sentences("hint"),
         examples=fields.texts("examples"),
         counterexamples=fields.texts("counterexamples"),
         origin=fields.origin,
+    )
+
+
+def _advice(fields: _RuleFields) -> Advice:
+    fields.allow(_CONDITIONAL_KEYS)
+    action = fields.text("action", "")
+    advice = Advice(
+        id=_id(fields),
+        subjects=fields.texts("for", required=True),
+        when=_conditions(fields.mapping("when")),
+        unless=_conditions(fields.mapping("unless")),
+        hint=fields.sentences("hint"),
+        action=fields.choice("action", Action, action) if action else None,
+        next=fields.sentences("next"),
+        notice=fields.sentences("notice"),
+        origin=fields.origin,
+    )
+    if bool(advice.notice) == bool(advice.hint or advice.action or advice.next):
+        fields.refuse(
+            "notice", "advice needs either a notice, or a hint or an action"
+        )
+    return advice
+
+
+def _conditions(fields: _RuleFields) -> tuple[Condition, ...]:
+    fields.allow(_CONDITION_KEYS)
+    return tuple(
+        Condition(key, fields.choice(key, RunState, value).value if key == "state" else value)
+        for key in _CONDITION_KEYS
+        for value in fields.texts(key)
     )
 
 
@@ -186,6 +238,12 @@ class _RuleFields:
         self.lines[key] = [self.origin.line]
         return default
 
+    def sentences(self, key: str) -> str:
+        return " ".join(self.text(key, "").split())
+
+    def mapping(self, key: str) -> _RuleFields:
+        return _RuleFields(self.origin.file, self._node(key) or _NOTHING, f"'{key}'")
+
     def texts(self, key: str, required: bool = False) -> tuple[str, ...]:
         """A list of texts, or one text that stands for a list of one."""
         node = self._node(key)
@@ -200,7 +258,7 @@ class _RuleFields:
         try:
             return kind(word.lower())
         except ValueError:
-            self.refuse(key, unknown(kind.__name__.lower(), word, [each.value for each in kind]))
+            self.refuse(key, unknown(key.removesuffix("s"), word, [each.value for each in kind]))
 
     def refuse(self, key: str, reason: str) -> NoReturn:
         if key in self._entries:

@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from tlog.matching.regex import Regex, compile_set, encode
 from tlog.matching.translate import scan_pattern
-from tlog.rules.model import Format, Phrase, Signature
+from tlog.rules.model import Advice, Format, Phrase, Signature
 
 _regex = cache(Regex)
 _LineRule = TypeVar("_LineRule", Signature, Phrase)
@@ -70,23 +70,25 @@ class Matcher(Generic[_LineRule]):
 
 
 class RuleSet(Matcher[Signature]):
-    """Signatures, formats and phrases, highest priority first. It matches the signatures."""
+    """All the rules, highest priority first. It matches the signatures."""
 
     def __init__(
         self,
         signatures: Iterable[Signature],
         formats: Iterable[Format] = (),
         phrases: Iterable[Phrase] = (),
+        advice: Iterable[Advice] = (),
     ) -> None:
         super().__init__(signatures)
         self.signatures = self.rules
         self.formats = tuple(formats)
         self.phrases = tuple(phrases)
+        self.advice = tuple(advice)
         self._topics: dict[str, Matcher[Phrase]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For the cache and for workers. What re2 has compiled can't be pickled."""
-        rules = self.signatures, self.formats, self.phrases
+        rules = self.signatures, self.formats, self.phrases, self.advice
         return RuleSet, rules, {"scan_patterns": self.scan_patterns}
 
     def topic(self, name: str) -> Matcher[Phrase]:

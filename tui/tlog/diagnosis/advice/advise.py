@@ -1,19 +1,78 @@
-"""Add the next action to a verdict."""
+"""Add to a verdict the hint that fits its evidence, the next action, and notices of waste."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
+from tlog.diagnosis.advice.conditions import RunEvidence, Subject
 from tlog.diagnosis.advice.next_action import after_failure, without_failure
 from tlog.diagnosis.history import History
 from tlog.diagnosis.verdict import Verdict
+from tlog.facts.model import Fact
+from tlog.remarks import WasteNotice
+from tlog.rules import Advice, Signature, fill_hint
+from tlog.rules.folders import BUILT_IN
+from tlog.text import inert
 
 
 def advise(verdict: Verdict, history: History) -> Verdict:
-    if not verdict.failures:
-        return replace(verdict, next=without_failure(verdict))
+    evidence = RunEvidence(verdict, history)
+    verdict = replace(verdict, notices=(*verdict.notices, *_notices(evidence, history)))
+    if verdict.failures:
+        return _advise_on_failure(verdict, evidence, history)
+    hang = Subject(frozenset({"hang"} if verdict.hang else ()))
+    advice = _first_that_applies(hang, None, evidence, history)
+    return replace(verdict, next=without_failure(verdict, advice))
+
+
+def _advise_on_failure(verdict: Verdict, evidence: RunEvidence, history: History) -> Verdict:
     top = verdict.failures[0]
     cause = next(fact for fact in history.facts if fact.event is top.first.event)
+    # The failure may have another signature than its first fact, if that only wraps an error.
     known = (each for each in history.rules.signatures if each.id == top.signature)
-    cause = replace(cause, signature=next(known, cause.signature))
-    return replace(verdict, next=after_failure(verdict, cause, history))
+    signature = next(known, cause.signature)
+    subject = _subject_of(verdict, cause, signature)
+    if advice := _first_that_applies(subject, signature, evidence, history):
+        top = replace(top, hint=advice.hint or top.hint)
+        verdict = replace(verdict, failures=(top, *verdict.failures[1:]))
+    cause = replace(cause, signature=signature)
+    return replace(verdict, next=after_failure(verdict, cause, advice, history))
+
+
+def _subject_of(verdict: Verdict, cause: Fact, signature: Signature) -> Subject:
+    names = {signature.id, signature.role.value, *(trait.value for trait in signature.traits)}
+    if not signature.match:
+        names.add("unknown")
+    if verdict.hang or verdict.was_stuck:
+        names.add("hang")
+    own = [each.line for each in verdict.failures[0].occurrences if not each.event.relayed]
+    return Subject(frozenset(names), own, cause.event.lines, cause.values)
+
+
+def _first_that_applies(
+    subject: Subject, signature: Signature | None, evidence: RunEvidence, history: History
+) -> Advice | None:
+    """With its hint filled in. Built-in advice never overrules a signature of the user's."""
+    is_users = signature is not None and bool(signature.match) and not _is_built_in(signature)
+    for advice in history.rules.advice:
+        if advice.notice or (is_users and _is_built_in(advice)):
+            continue
+        if (values := evidence.values_for(advice, subject)) is not None:
+            return replace(advice, hint=inert(fill_hint(advice, values)))
+    return None
+
+
+def _notices(evidence: RunEvidence, history: History) -> Iterator[WasteNotice]:
+    for advice in (each for each in history.rules.advice if each.notice):
+        for id in filter(evidence.seen.__contains__, advice.subjects):
+            lines = evidence.seen[id]
+            found = next(match.values for match in lines[0].matches if match.rule.id == id)
+            subject = Subject(frozenset({id}), lines, lines[:1], found)
+            if (values := evidence.values_for(advice, subject)) is not None:
+                yield WasteNotice(advice.id, inert(fill_hint(advice, values)), lines[0])
+                break
+
+
+def _is_built_in(rule: Signature | Advice) -> bool:
+    return rule.origin.file.startswith(f"{BUILT_IN}/")

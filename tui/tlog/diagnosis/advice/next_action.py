@@ -10,7 +10,7 @@ from tlog.dumps import Hang, HangKind
 from tlog.facts.model import Fact
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence
-from tlog.rules import Action, Role, Trait
+from tlog.rules import Action, Advice, Role, Trait
 from tlog.text import inert
 
 _HOST_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
@@ -18,12 +18,16 @@ _TAKE_STACKS = "tlog stacks --attach shows that while a job hangs."
 _BAD_LOSS = "Find why the loss went bad: the batch at that step, the learning rate or one GPU."
 
 
-def after_failure(verdict: Verdict, cause: Fact, history: History) -> NextAction:
-    """The signature's action, unless something else in the run speaks against it."""
+def after_failure(
+    verdict: Verdict, cause: Fact, advice: Advice | None, history: History
+) -> NextAction:
+    """The action that the packs give, unless something else in the run speaks against it."""
     action, words = cause.signature.action, inert(cause.signature.next)
+    if advice and (advice.action or advice.next):
+        action, words = advice.action or action, inert(advice.next)
     if action is Action.FIX:
         return _then_resume(verdict, action, words or "Fix this, or the job will fail again.")
-    if verdict.hang or verdict.was_stuck:
+    if (verdict.hang or verdict.was_stuck) and not (words and action is Action.INSPECT):
         return _after_hang(verdict, verdict.hang)
     if action is Action.INSPECT:
         return _then_resume(verdict, action, words or _where_to_look(verdict))
@@ -36,7 +40,11 @@ def after_failure(verdict: Verdict, cause: Fact, history: History) -> NextAction
     return _start_again(verdict, action, words)
 
 
-def without_failure(verdict: Verdict) -> NextAction | None:
+def without_failure(verdict: Verdict, advice: Advice | None) -> NextAction | None:
+    """No hint is shown without a failure, so advice on a hang goes into the action's text."""
+    if advice and (words := advice.hint or inert(advice.next)):
+        action = Action.FIX if advice.action is Action.FIX else Action.INSPECT
+        return _then_resume(verdict, action, words)
     if verdict.hang:
         return _after_hang(verdict, verdict.hang)
     return _then_resume(verdict, Action.INSPECT, _BAD_LOSS) if verdict.loss_went_bad else None
@@ -64,7 +72,7 @@ def _after_hang(verdict: Verdict, hang: Hang | None) -> NextAction:
 def _where_to_look(verdict: Verdict) -> str:
     top = verdict.failures[0]
     if top.role is Role.CAUSE and top.user_frame:
-        return f"Read the code at {top.user_frame}, to see whether this would happen again."
+        return f"Read the code at {top.user_frame.place}, to see whether this would happen again."
     if verdict.blamed:
         return f"Read the last lines of {name_ranks(verdict.blamed)}, and the node's kernel log."
     if verdict.blamed_hosts:

@@ -1,0 +1,206 @@
+# Hints and actions that depend on what else a run shows. The first that applies is used, so the
+# more specific come first.
+version: 1
+advice:
+  # Hangs
+
+  - id: advice.stale-build-lock
+    for: [hang, outside]
+    when: {frame: 'torch/utils/file_baton\.py:wait'}
+    unless: {frame: 'cpp_extension\.py:_run_ninja_build'}
+    hint: >-
+      A rank waits for the lock file of an extension's build, which a killed build leaves behind. If
+      no compiler is running, delete the file named lock in that extension's folder under
+      ~/.cache/torch_extensions, or under TORCH_EXTENSIONS_DIR.
+    action: inspect
+    next: Check whether anything is building the extension, and if not, delete its lock file.
+
+  - id: advice.first-collective
+    for: nccl.timeout
+    when: {value: '^seq=1$'}
+    unless: {state: [trained, blamed]}
+    hint: >-
+      This is the very first collective. If every rank reached it, the GPUs cannot talk: try
+      NCCL_P2P_DISABLE=1, and if that helps, turn off PCIe ACS or the IOMMU. Across nodes, check
+      NCCL_SOCKET_IFNAME. If a rank was still preparing data, raise the process group's timeout.
+    next: Run a bare all-reduce on these GPUs, with and without NCCL_P2P_DISABLE=1.
+
+  - id: advice.efa-handshake
+    for: [network.libfabric, nccl.peer-lost]
+    when: {log: 'reachable by EFA device but handshake failed'}
+    unless: {state: trained}
+    hint: >-
+      EFA's handshake never completed. Unless the peer had died, its security group blocks it: that
+      group needs an inbound and an outbound rule that allow all traffic to the group itself, as
+      0.0.0.0/0 does not cover EFA.
+    next: Check the security group's rules, and that the peer was alive.
+
+  # Autograd and the compiler
+
+  - id: advice.ddp-batch-norm
+    for: autograd.modified-inplace
+    when: {state: distributed, log: 'Error detected in \w*BatchNorm'}
+    hint: >-
+      DDP overwrites BatchNorm's running statistics at each forward, so two forwards before one
+      backward fail. Pass broadcast_buffers=False (forward_sync_buffers=False from PyTorch 2.13),
+      use SyncBatchNorm, or join the inputs into one forward.
+
+  # A vector or an integer tensor that no op made is likely to be a buffer.
+  - id: advice.ddp-buffer
+    for: autograd.modified-inplace
+    when: {state: distributed, text: '(?:Tensor \[\d+\]|LongTensor \[[\d, ]+\])\] is at version'}
+    unless: {log: 'Error detected in '}
+    hint: >-
+      This looks like a buffer, such as BatchNorm's statistics, which DDP overwrites at each forward.
+      If the model runs twice before one backward, pass broadcast_buffers=False
+      (forward_sync_buffers=False from PyTorch 2.13). If not, look for an optimizer step between
+      forward and backward.
+
+  - id: advice.ddp-optimizer
+    for: [unknown, dynamo.backend-failed, dynamo.internal-error]
+    when: {text: 'torch/_dynamo/backends/distributed\.py'}
+    hint: >-
+      This failed while DDPOptimizer compiled the parts that it had split the graph into. Set
+      torch._dynamo.config.optimize_ddp = False, or compile the model before DDP wraps it.
+    action: fix
+
+  # Memory
+
+  - id: advice.vllm-wake-up
+    for: [cuda.driver-out-of-memory, cuda.out-of-memory]
+    when: {log: 'cumem_allocator\.cpp|vllm/\S+", line \d+, in wake_up'}
+    hint: >-
+      vLLM could not take its memory back on waking up, because training still holds it. Lower
+      gpu_memory_utilization, or offload the trainer's parameters and optimizer between steps.
+    action: fix
+
+  - id: advice.vllm-out-of-memory
+    for: cuda.out-of-memory
+    when: {text: '/vllm/'}
+    hint: >-
+      vLLM needed {wanted} more, with {free} free. If the weights were still loading, raise
+      tensor_parallel_size or use a quantised model. Otherwise lower gpu_memory_utilization,
+      max_num_seqs or max_model_len, or set enforce_eager.
+
+  - id: advice.object-of-absurd-size
+    for: cuda.out-of-memory
+    when: {text: ['more than 1EB', 'in \w+_object(?:_list)?$']}
+    hint: >-
+      The object's size arrived as garbage, so the GPU is not full. The ranks are in different
+      collectives, or did not call torch.cuda.set_device(local_rank) first.
+
+  - id: advice.memory-while-loading
+    for: [cuda.out-of-memory, cuda.driver-out-of-memory]
+    when: {text: 'torch/serialization\.py", line \d+, in (?:default_restore_location|\w*_deserialize)'}
+    hint: >-
+      torch.load puts each tensor back on the GPU that saved it, so every rank loads onto the same
+      one. Pass map_location="cpu".
+    action: fix
+
+  - id: advice.memory-in-evaluation
+    for: cuda.out-of-memory
+    when: {text: 'in (?:nested_concat|torch_pad_and_concatenate)$'}
+    hint: >-
+      The Trainer keeps the logits of the whole evaluation set on the GPU. Set
+      eval_accumulation_steps, or reduce them in preprocess_logits_for_metrics.
+
+  - id: advice.memory-in-optimizer
+    for: cuda.out-of-memory
+    when: {text: 'torch/optim/\w+\.py", line \d+, in (?:_init_group|_multi_tensor_\w+)'}
+    hint: >-
+      The optimizer's own tensors did not fit, so a smaller batch will hardly help. It needed
+      {wanted} with {free} free. Shard or offload its state, train fewer parameters, or pass
+      fused=True or foreach=False.
+
+  - id: advice.killed-while-loading
+    for: signal.kill
+    when: {log: 'Loading (?:checkpoint shards|weights)'}
+    unless: {state: trained}
+    hint: >-
+      SIGKILL before the first step usually means that the host ran out of CPU memory, as each rank
+      loads its own copy of the model. Ask for more memory, load on one rank or straight into shards,
+      and offload less to the CPU. `dmesg -T` confirms it.
+
+  # Checkpoints and files
+
+  - id: advice.data-state-of-other-ranks
+    for: checkpoint.mismatch
+    when: {text: 'Missing key in checkpoint state_dict: dataloader\.'}
+    hint: >-
+      The checkpoint has no data-loader state for this rank, so it was saved with another number of
+      ranks. Resume with as many as saved it, or add dataloader to exclude_from_loading and lose the
+      place in the data.
+
+  - id: advice.shards-of-other-ranks
+    for: io.file-not-found
+    when: {value: '^path=.*_world_size_(?P<ranks>\d+)_rank_\d+\.pt'}
+    hint: >-
+      This looks for the shards of {ranks} ranks. If the folder's files name another world size,
+      resume with that many ranks, or merge the shards into one model first. If not, the save was cut
+      short, or went to each node's own disk.
+
+  - id: advice.stale-handle
+    for: io.storage-fault
+    when: {text: 'Stale file handle'}
+    action: retry
+
+  # Faults that look as if they would pass, or as if they would not
+
+  - id: advice.port-taken-by-own-ranks
+    for: store.port-in-use
+    when: {state: several-copies}
+    hint: >-
+      Several processes tried to listen on the port. It is {port}. Either each thinks that it is rank
+      0, as when a launcher is started once for each GPU instead of once for each node, or another
+      job holds the port.
+    action: inspect
+    next: Check that each node starts one launcher, and that nothing else holds the port.
+
+  - id: advice.own-server-failed
+    for: service.unavailable
+    when: {text: '//(?:localhost|127\.0\.0\.1|0\.0\.0\.0)\b'}
+    hint: The server runs on this node, so the error is in its own log.
+    action: inspect
+    next: Read the server's log.
+
+  - id: advice.pod-preempted
+    for: kubernetes.evicted
+    when: {text: '[Pp]reempt|imminent node shutdown'}
+    action: resume
+
+  - id: advice.slurm-request-refused
+    for: slurm.launch-failed
+    when: {text: 'execve\(\)|More processors requested|Invalid |configuration is not available'}
+    action: fix
+
+  - id: advice.image-not-fetched
+    for: apptainer.fatal
+    when: {text: 'Unable to handle \S+ uri'}
+    action: inspect
+    next: Check the image's name, and that the node can reach its registry.
+
+  # Errors that no signature knows
+
+  - id: advice.library-call-does-not-fit
+    for: unknown
+    when:
+      text: '^TypeError: (?P<callee>[\w.]+)\(\) (?:got an unexpected keyword|got multiple values|missing \d+ required|takes .* positional)'
+    hint: >-
+      The call does not fit the arguments of {callee}. If either side is in a library, their versions
+      do not match: install the version that the calling code was written for, or update the call or
+      the overriding method.
+    action: fix
+
+  - id: advice.module-lacks-name
+    for: unknown
+    when: {text: '^AttributeError: (?:partially initialized )?module ''(?P<module>[\w.]+)''.* has no attribute ''(?P<name>\w+)'''}
+    hint: >-
+      The installed version of {module} has no {name}. Install the version that the calling code was
+      written for, and check that no file of yours has that module's name.
+    action: fix
+
+  - id: advice.python-error
+    for: unknown
+    when:
+      text: '^(?:Name|UnboundLocal|Syntax|Indentation|Import|Type|Attribute|Key|Index|Value|Assertion|ZeroDivision|NotImplemented|Recursion)Error\b'
+    action: fix
