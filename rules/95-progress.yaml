@@ -7,12 +7,10 @@ signatures:
     role: harmless
     traits: [start]
     match:
-      - 'Setting OMP_NUM_THREADS environment variable for each process to be'
       - '\[runner\.py:\d+:main\] cmd = '
     hint: >-
       If the same program has run before in this log, a new launch begins here.
     examples:
-      - 'Setting OMP_NUM_THREADS environment variable for each process to be 1 in default'
       - '[2026-03-04 10:15:02,013] [INFO] [runner.py:610:main] cmd = /usr/bin/python -u -m deepspeed.launcher.launch'
 
   - id: program.started

@@ -182,9 +182,7 @@ def _advice(fields: _RuleFields) -> Advice:
         origin=fields.origin,
     )
     if bool(advice.notice) == bool(advice.hint or advice.action or advice.next):
-        fields.refuse(
-            "notice", "advice needs either a notice, or a hint or an action"
-        )
+        fields.refuse("notice", "advice needs either a notice, or a hint or an action")
     return advice
 
 
