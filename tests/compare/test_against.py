@@ -180,8 +180,8 @@ def test_curves_part_ways_only_where_they_stay_apart(compared, bad, loss_parts_a
 def test_past_the_limit_of_kinds_lines_are_still_hidden_and_the_last_error_shown(
     compared, monkeypatch
 ):
-    monkeypatch.setattr("tlog.compare.against._MOST_KINDS", 3)
-    monkeypatch.setattr("tlog.compare.against._MOST_RANKED", 2)
+    monkeypatch.setattr("tlog.compare.against.comparison._MOST_KINDS", 3)
+    monkeypatch.setattr("tlog.compare.against.comparison._MOST_RANKED", 2)
     known, new = ("".join(f"{word} {c * 3}\n" for c in "ghijklm") for word in ("known", "new"))
     with compared(known, new + known + f"{LEAF}\n") as runs:
         against = GoodRunComparison(runs[0].index)
@@ -232,3 +232,22 @@ def test_a_value_of_many_digits_is_compared_whole(compared):
     with compared(*filled("seed: " + "7" * 90_000 + "@", "1", "2")) as runs:
         (change,) = find_changes(*runs).settings
     assert (change.old[-2:], change.new[-2:]) == ("71", "72")
+
+
+def launch(lr, said, first_loss):
+    lines = [f"Namespace(lr={lr}, batch_size=8, epochs=3)", "Loading the training data", said]
+    lines += [f"step {n}/30 loss {first_loss - n / 50:.2f}" for n in range(1, 31)]
+    return "\n".join([*lines, "Training complete\n"])
+
+
+@pytest.mark.parametrize(
+    ("option", "lr", "said"), [("", "0.3", "Third"), ("--launch=1", "0.2", "Second")]
+)
+def test_one_launch_of_each_log_is_compared(tmp_path, option, lr, said):
+    (tmp_path / "good").write_text(launch(0.5, "Zeroth", 9) + launch(0.1, "First", 2))
+    (tmp_path / "bad").write_text(launch(0.2, "Second", 2) + launch(0.3, "Third", 3))
+    done = tlog("diff", "--json", "--against", "good", "bad", *option.split(), cwd=tmp_path)
+    report = json.loads(done.stdout)
+    assert [(each["old"], each["new"]) for each in report["settings"]] == [("0.1", lr)]
+    assert [each["text"] for each in report["new_messages"]] == [said]
+    assert [each["text"] for each in report["gone_messages"]] == ["First"]

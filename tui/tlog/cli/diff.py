@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tlog.cli.options import RunInput, against_options, finish, finish_good, input_options
+from tlog.cli.options import (
+    RunInput,
+    against_options,
+    finish,
+    finish_good,
+    input_options,
+    launch_option,
+)
 from tlog.cli.output import absent, terminal_width, wants_colour, working, write_lines
 from tlog.errors import TlogError
 from tlog.ranksets import parse_ranks
@@ -40,6 +47,7 @@ if TYPE_CHECKING:
 @click.option("--all", "everything", is_flag=True, help="Show every difference, in full.")
 @click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 @input_options
+@launch_option
 @against_options
 def diff(
     given: RunInput,
@@ -68,6 +76,8 @@ def diff(
         )
     if good:
         return _compare_runs(good, given, everything, as_json)
+    if given.launch:
+        raise TlogError("--launch goes with --against; two ranks are compared over the whole log")
     numbers = [rank for text in ranks for rank in sorted(parse_ranks(text))]
     names = [*(f"rank {rank}" for rank in numbers), *streams]
     if len(names) > 2 or len(set(names)) < len(names):

@@ -150,9 +150,11 @@ def _curve_rows(pairs: list[CurvePair]) -> Iterator[ChangeRow]:
 
 def _about(snapshot: Snapshot, noise: NoiseMask) -> str:
     verdict = snapshot.verdict
-    return name_of(snapshot) + (
-        f"  {verdict.mark} {noise.shown(verdict.sentence)}" if verdict else ""
-    )
+    if not verdict:
+        return name_of(snapshot)
+    count = len(verdict.launches)
+    launch = f" (launch {verdict.launch_number:,} of {count:,})" * (count > 1)
+    return f"{name_of(snapshot)}{launch}  {verdict.mark} {noise.shown(verdict.sentence)}"
 
 
 def _share_out(wanted: Sequence[int]) -> list[int]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tlog.compare.against import ChangedSetting, GoodRunComparison, Message, NoiseMask
+from tlog.launches import Launch
 from tlog.run import Snapshot
 from tlog.runs.curves import CurvePair, compare_curves
 from tlog.runs.grouping import group_runs
@@ -32,8 +33,8 @@ class Changes:
 
 
 def find_changes(good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = bool) -> Changes:
-    """Both need an index. May raise Cancelled."""
-    against = GoodRunComparison(good.index)
+    """Between the launches that their verdicts are on. Both need an index. May raise Cancelled."""
+    against = GoodRunComparison(good.index, _launch_of(good), _launch_of(run))
     against.update(run.index, cancelled)
     sizes = [each.verdict.details.world_size if each.verdict else 0 for each in (good, run)]
     settings = against.settings()
@@ -48,6 +49,14 @@ def find_changes(good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = 
     new, gone = against.new_messages(), against.gone_messages()
     curves = list(compare_curves(good, run, cancelled))
     return Changes(good, run, settings, *new, *gone, curves, against.noise)
+
+
+def _launch_of(snapshot: Snapshot) -> Launch | None:
+    """None if the log has only one."""
+    verdict = snapshot.verdict
+    if not verdict or len(verdict.launches) < 2:
+        return None
+    return verdict.launches[verdict.launch_number - 1].launch
 
 
 def name_of(snapshot: Snapshot) -> str:

@@ -18,8 +18,10 @@ from tlog.compare.against.setting_forms import (
     stated_anywhere,
 )
 from tlog.compare.templates import ALARMING, FRAME, Masker
+from tlog.index.batches import batches
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
+from tlog.launches import Launch
 from tlog.masks import without_bars, wording
 from tlog.secrets import hide_secrets
 from tlog.words import words_of
@@ -69,8 +71,10 @@ class Setting:
 class Catalogue:
     """Grows with its run. Shapes (see `templates`) are numbered in order of appearance."""
 
-    def __init__(self) -> None:
-        self.shape_of_row = Column(np.uint32)
+    def __init__(self, launch: Launch | None = None) -> None:
+        self._launch = launch  # None for the whole log
+        self._rows_seen = 0
+        self.shape_of_row = Column(np.uint32)  # for the rows of the launch
         self.numbers: dict[int, int] = {}  # by a shape's hash
         self.first_rows: list[int] = []
         self.counts: list[int] = []
@@ -88,16 +92,19 @@ class Catalogue:
     def extend(self, index: Index, cancelled: Callable[[], bool] = bool) -> None:
         """Take in the settled rows that are new. All the indexes must be of one epoch."""
         masker = Masker(index, cancelled)
-        for start in range(len(self.shape_of_row), index.settled, _STRIDE):
-            masked = masker.mask(np.arange(start, min(start + _STRIDE, index.settled)))
-            shapes, samples = self._number(masked.shapes, start)
+        for start in range(self._rows_seen, index.settled, _STRIDE):
+            stop = min(start + _STRIDE, index.settled)
+            rows = _rows_in(self._launch, index, range(start, stop))
+            masked = masker.mask(rows)
+            shapes, samples = self._number(masked.shapes, rows)
             self.details.update(np.unique(shapes[masked.kinds & FRAME != 0]).tolist())
             self.alarming.update(np.unique(shapes[masked.kinds & ALARMING != 0]).tolist())
-            for at, line in zip(samples, index.lines(start + at for at in samples), strict=True):
+            for at, line in zip(samples, index.lines(rows[samples]), strict=True):
                 self._read_settings(line, int(shapes[at]), int(masked.kinds[at]))
             self.shape_of_row.extend(shapes)
+            self._rows_seen = stop
 
-    def _number(self, hashes: Array, start: int) -> tuple[Array, list[int]]:
+    def _number(self, hashes: Array, rows: Array) -> tuple[Array, list[int]]:
         """Each row's shape, and the places of the rows to search for settings."""
         distinct, firsts, which, counts = np.unique(
             hashes, return_index=True, return_inverse=True, return_counts=True
@@ -106,7 +113,7 @@ class Catalogue:
         for at in firsts.argsort().tolist():
             number = numbers[at] = self.numbers.setdefault(int(distinct[at]), len(self.numbers))
             if number == len(self.counts):
-                self.first_rows.append(start + int(firsts[at]))
+                self.first_rows.append(int(rows[firsts[at]]))
                 self.counts.append(0)
             seen[at] = self.counts[number]
             self.counts[number] += int(counts[at])
@@ -156,6 +163,20 @@ class Catalogue:
         if value not in setting.values and not setting.varies and not is_noise(pair.name):
             setting.values.append(value)
             setting.newest_row = row
+
+
+def _rows_in(launch: Launch | None, index: Index, rows: range) -> Array:
+    if launch is None:
+        return np.arange(rows.start, rows.stop)
+    starts, ends = np.array(launch.starts), np.array(launch.ends)
+    return np.concatenate(
+        [
+            batch.rows[
+                (starts[batch.sources] <= batch.starts) & (batch.starts < ends[batch.sources])
+            ]
+            for batch in batches(index, rows)
+        ]
+    )
 
 
 def _is_size(name: str) -> bool:

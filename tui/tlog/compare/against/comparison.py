@@ -19,6 +19,7 @@ from tlog.compare.against.setting_forms import SettingSyntax
 from tlog.errors import Cancelled
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
+from tlog.launches import Launch
 from tlog.secrets import HIDDEN, hide_secrets
 from tlog.words import words_of
 
@@ -47,9 +48,9 @@ class Message(NamedTuple):
 
 
 class _Side:
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index, launch: Launch | None) -> None:
         self.index = index
-        self.catalogue = Catalogue()
+        self.catalogue = Catalogue(launch)
         self.kinds: list[str] = []  # for each shape, its wording
 
     def find_kinds(self, mask: NoiseMask, cancelled: Callable[[], bool]) -> None:
@@ -63,16 +64,20 @@ class _Side:
 class GoodRunComparison:
     """The good run's sources must stay open. For one thread at a time."""
 
-    def __init__(self, good: Index) -> None:
-        self._good = _Side(good)
-        self._run = _Side(good)
+    def __init__(
+        self, good: Index, good_launch: Launch | None = None, launch: Launch | None = None
+    ) -> None:
+        """Without launches, whole logs are compared, as `new_rows` needs."""
+        self._launch = launch
+        self._good = _Side(good, good_launch)
+        self._run = _Side(good, launch)
         self._names: set[str] = set()
         self.noise = NoiseMask()
 
     def update(self, index: Index, cancelled: Callable[[], bool] = bool) -> None:
         """Take in the run as it now is. Only what is new gets read. May raise Cancelled."""
         if index.epoch != self._run.index.epoch:
-            self._run = _Side(index)
+            self._run = _Side(index, self._launch)
         self._run.index = index
         sides = self._good, self._run
         for side in sides:
