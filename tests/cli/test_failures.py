@@ -81,8 +81,8 @@ def test_each_ranks_causes_and_hosts_across_runs(tmp_path):
     assert report["recurring_hosts"] == {"bad01": 2}
     done = tlog("failures", "--each", "*.out", "gone.log", cwd=tmp_path)
     assert done.returncode == 2
-    assert done.stdout.startswith("4 of 6 runs failed. 1 could not be read.")
-    assert "recurring host: bad01 (2 runs)" in done.stdout
+    assert done.stdout.startswith("4 of 6 runs failed; 1 unfinished, 1 could not be read.")
+    assert "bad01 2×" in done.stdout
 
 
 def test_a_users_pack_names_an_error(tmp_path):

@@ -187,3 +187,14 @@ def test_a_summary_does_not_depend_on_the_clock(tmp_path):
     fresh = summarise(task)
     os.utime(tmp_path / "run.log", (1e9, 1e9))
     assert summarise(task) == fresh and "after step 19" in fresh.sentence
+
+
+@pytest.mark.parametrize("form", ["--json", "--markdown", "--all"])
+def test_failures_each_is_runs_and_reads_the_err_files(tmp_path, form):
+    write_jobs(tmp_path)
+    each, runs = (
+        tlog(*command, form, "slurm-801.out", "slurm-804.out", cwd=tmp_path)
+        for command in (["failures", "--each"], ["runs"])
+    )
+    assert (each.returncode, each.stdout) == (runs.returncode, runs.stdout)
+    assert each.returncode == 1 and "bad01" in each.stdout

@@ -1,6 +1,6 @@
 import random
 
-from tlog.report.runs import survey_text
+from tlog.report.runs.text import survey_text
 from tlog.runs.ranking import Survey
 from tlog.runs.summary import RunSummary
 

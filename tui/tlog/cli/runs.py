@@ -28,10 +28,13 @@ if TYPE_CHECKING:
 
 @click.command()
 @json_option
+@click.option("--markdown", is_flag=True, help="Print the tables as Markdown.")
 @click.option("--all", "everything", is_flag=True, help="Print every cause, host and run.")
 @click.option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster's workers.")
 @input_options
-def runs(given: RunInput, as_json: bool, everything: bool, scheduler: str | None) -> int:
+def runs(
+    given: RunInput, as_json: bool, markdown: bool, everything: bool, scheduler: str | None
+) -> int:
     """Find the runs in a folder, and rank their causes and hosts.
 
     On a terminal this is a browser; otherwise it prints tables, and exits 0 if no run failed,
@@ -45,33 +48,49 @@ def runs(given: RunInput, as_json: bool, everything: bool, scheduler: str | None
     """
     if given.processes and scheduler is not None:
         raise TlogError("choose one of --jobs and --scheduler")
+    if as_json and markdown:
+        raise TlogError("choose one of --json and --markdown")
+    return rank_runs(given, as_json, markdown, everything, scheduler=scheduler)
 
-    from tlog.report.runs import survey_text
-    from tlog.report.runs_json import survey_json
-    from tlog.runs.discovery import find_runs, logins_in
+
+def rank_runs(
+    given: RunInput,
+    as_json: bool,
+    markdown: bool,
+    everything: bool,
+    *,
+    scheduler: str | None = None,
+    each: bool = False,
+) -> int:
+    """With `each`, as for `tlog failures --each`, sources are runs and no browser opens."""
+    from tlog.report.runs.json import survey_json
+    from tlog.report.runs.text import survey_markdown, survey_text
+    from tlog.runs.discovery import each_as_a_run, find_runs, logins_in
     from tlog.runs.shared_ssh import shared_logins
 
+    if given.launch:
+        raise TlogError("--launch is for one run; of many, each one's last launch counts")
     with shared_logins(given.ssh_command, logins_in(given.own_specs)) as ssh_command:
-        shared = replace(given, ssh_command=ssh_command)
-        found = find_runs(given.own_specs, ssh_command, warn) if given.own_specs else []
-        tasks = tasks_of(shared, found)
+        shared, find = replace(given, ssh_command=ssh_command), each_as_a_run if each else find_runs
+        tasks = _tasks(shared, find(given.own_specs, ssh_command, warn) if given.own_specs else [])
         if scheduler is not None:
             tasks = [replace(t, folder=os.getcwd(), ssh_command=given.ssh_command) for t in tasks]
         else:
-            each = given.processes_per_run(len(tasks))
-            tasks = [replace(task, processes=each) for task in tasks]
-        with _workers(tasks, given.processes, scheduler, bool(logins_in(given.specs))) as workers:
-            if not as_json and not everything and _is_on_a_terminal():
+            tasks = [replace(t, processes=given.processes_per_run(len(tasks))) for t in tasks]
+        with _workers(given, len(tasks), scheduler, each) as workers:
+            if not (as_json or markdown or everything or each) and _is_on_a_terminal():
                 return _browse(shared, tasks, workers)
-            survey = survey_of(tasks, workers)
+            survey = _read_all(tasks, workers)
     if as_json:
         print(json.dumps(survey_json(survey)))
+    elif markdown:
+        write_lines(survey_markdown(survey, everything))
     else:
         write_lines(survey_text(survey, terminal_width(160), everything, wants_colour()))
-    return exit_code(survey)
+    return 2 if survey.counts["unreadable"] else int(survey.counts["failed"] > 0)
 
 
-def tasks_of(given: RunInput, found: Sequence[FoundRun]) -> list[RunTask]:
+def _tasks(given: RunInput, found: Sequence[FoundRun]) -> list[RunTask]:
     """The runs that were found, then the Slurm jobs."""
     from tlog.runs.summary import RunTask, pickled_packs
 
@@ -85,8 +104,8 @@ def tasks_of(given: RunInput, found: Sequence[FoundRun]) -> list[RunTask]:
     ]
 
 
-def survey_of(tasks: Sequence[RunTask], workers: Workers) -> Survey:
-    """With progress on a terminal's stderr, and then what went wrong in reading."""
+def _read_all(tasks: Sequence[RunTask], workers: Workers) -> Survey:
+    """Shows progress on a terminal's stderr, and then warns of what went wrong in reading."""
     from tlog.runs.ranking import Survey
     from tlog.runs.summary import UNREADABLE
     from tlog.runs.workers import summarise_all
@@ -103,10 +122,6 @@ def survey_of(tasks: Sequence[RunTask], workers: Workers) -> Survey:
     return survey
 
 
-def exit_code(survey: Survey) -> int:
-    return 2 if survey.counts["unreadable"] else int(survey.counts["failed"] > 0)
-
-
 def _is_on_a_terminal() -> bool:
     return sys.stdout.isatty() and os.isatty(0) and os.environ.get("TERM") != "dumb"
 
@@ -117,11 +132,11 @@ def _browse(given: RunInput, tasks: Sequence[RunTask], workers: Workers) -> int:
     from tlog.app.terminal import explore, is_light
     from tlog.runs.workers import summarise_all
 
-    jobs = {task.sources: [task.job] for task in tasks if task.job}
+    jobs = {task.name: [task.job] for task in tasks if task.job}
 
     @contextmanager
     def open_run(summary: RunSummary) -> Iterator[Run]:
-        one = replace(given, specs=summary.sources, jobs=jobs.get(summary.sources, ()))
+        one = replace(given, specs=summary.sources, jobs=jobs.get(summary.name, ()))
         with one.open() as (run, _):
             yield run
 
@@ -133,18 +148,19 @@ def _browse(given: RunInput, tasks: Sequence[RunTask], workers: Workers) -> int:
 
 
 @contextmanager
-def _workers(
-    tasks: Sequence[RunTask], processes: int | None, scheduler: str | None, is_remote: bool
-) -> Iterator[Workers]:
+def _workers(given: RunInput, runs: int, scheduler: str | None, each: bool) -> Iterator[Workers]:
     from tlog.runs.dask_workers import dask_workers
+    from tlog.runs.discovery import logins_in
     from tlog.runs.shared_ssh import MOST_SESSIONS
-    from tlog.runs.workers import local_processes
+    from tlog.runs.workers import in_this_process, local_processes
     from tlog.scan.workers.cores import usable_cores
 
     if scheduler is not None:
         with dask_workers(scheduler, warn) as workers:
             yield workers
+    elif each and not all(os.path.isfile(spec) or os.path.isdir(spec) for spec in given.specs):
+        yield in_this_process()  # only it can read a pipe, or ask for an ssh password
     else:
-        most = min(len(tasks), MOST_SESSIONS) if is_remote else len(tasks)
-        with local_processes(min(processes or usable_cores(), most)) as workers:
+        most = min(runs, MOST_SESSIONS) if logins_in(given.specs) else runs
+        with local_processes(min(given.processes or usable_cores(), most)) as workers:
             yield workers
