@@ -13,16 +13,21 @@ phrases:
     means: metrics.step
     match:
       - '^(?:(?:train|training|trainer) )?(?:global|optimizer|optim|acc) (?:step|iter|iteration)s?$|^num updates$'
-      - '^(?:(?:train|training|current|cur) )?steps?$'
-      - '^(?:(?:train|training|current|cur) )?(?:iter|iters|iteration|itr|it|update|episode)$'
+      - '^(?:(?:train|training|current|cur) )?step$|^steps$'
+      - '^(?:(?:train|training|current|cur) )?(?:iter|iteration|itr|it|update|episode)$|^iters$'
       - '^(?:(?:train|training) )?(?:batch|minibatch)(?: idx| index)?$'
     examples: [global step, num updates, iteration]
-    counterexamples: [max steps, train loss step, number of skipped iterations]
+    counterexamples: [max steps, train iters, train loss step, number of skipped iterations]
 
   - id: metrics.epoch
     means: metrics.epoch
     match: '^(?:(?:train|training|current) )?(?:epoch|ep)$'
     examples: [train epoch]
+
+  - id: metrics.setting
+    means: metrics.ignored
+    match: '\b(?:min|max|init|initial|threshold) loss\b|\bloss (?:\w+ )?(?:window|interval|freq|threshold|type|fn|func|smoothing|beta|gamma|eps)$'
+    examples: [loss scale window, min loss scale]
 
   - id: metrics.loss-scale
     means: metrics.loss-scale
@@ -103,3 +108,13 @@ phrases:
     means: metrics.line
     match: '\[(?P<epoch>\d+), +(?P<batch>\d+)\] loss'
     examples: ['[1,  2000] loss: 2.123']
+
+  - id: metrics.line.number-before-epoch
+    means: metrics.line
+    match: '\b(?P<epoch>\d+)(?:-|th )epoch(?::| \((?P<batch>\d+)/)'
+    examples: ['7-epoch (500/900): loss 2.1', '12th epoch: loss 2.1']
+
+  - id: metrics.line.planned-steps
+    means: metrics.line
+    match: '\bTotal (?:optimization )?steps = (?P<planned_steps>\d[\d,]*)'
+    examples: ['  Total optimization steps = 1,200']

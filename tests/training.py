@@ -5,12 +5,13 @@ import math
 import random
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from engine import rules
 from tlog.metrics.progress import RunProgress, read_progress
-from tlog.metrics.run_metrics import MetricsReader, RunMetrics
+from tlog.metrics.run_metrics import ChunkNumbers, MetricsReader, RunMetrics
 from tlog.run import Run
 from tlog.sources import Sources
 
@@ -37,9 +38,11 @@ def read(*texts, packs=(), **options):
         with Sources([str(path) for path in paths]) as sources:
             run = Run(sources, rules(tuple(packs)), index=False, **options)
             reader = MetricsReader(rules(tuple(packs)))
-            run.on_chunk = reader.add
+            run.read_chunks(partial(ChunkNumbers, rules(tuple(packs))), reader.add)
             roster = run.finish().roster
-            return Read(reader.metrics(roster), read_progress(run.scanned(), roster))
+            metrics = reader.metrics(roster, run.scanned().logs)
+            assert metrics.metrics is not None  # the stamps are read while the files are there
+            return Read(metrics, read_progress(run.scanned(), roster))
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from engine import rules, traceback
 from tlog.metrics import sample
 from tlog.metrics.progress import read_progress
 from tlog.metrics.sparkline import sparkline
-from tlog.numbers.store import NumberStore
+from tlog.numbers.reader import NumberReader
 from tlog.report.metrics_plot import odd_stream
 from tlog.run import Run
 from tlog.sources import Sources
@@ -93,9 +93,9 @@ def test_it_reads_a_bounded_part_of_a_large_log(tmp_path, monkeypatch):
     with Sources([str(path)]) as sources:
         run = Run(sources, rules(), index=False)
         roster, scanned, sizes = run.finish().roster, run.scanned(), []
-        real = NumberStore.add
+        real = NumberReader.read
         monkeypatch.setattr(
-            NumberStore, "add", lambda *given: sizes.append(len(given[1])) or real(*given)
+            NumberReader, "read", lambda *given: sizes.append(len(given[1])) or real(*given)
         )
         monkeypatch.setattr("tlog.metrics.progress._WORTH_READING", 0)
         assert read_progress(scanned, roster).finding.step == 2345

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -46,14 +47,14 @@ def metrics(
         raise TlogError("choose one of --json and --csv")
     wanted = frozenset[int]().union(*map(parse_ranks, ranks))
     from tlog.events.regions import line_at
-    from tlog.metrics.run_metrics import MetricsReader
+    from tlog.metrics.run_metrics import ChunkNumbers, MetricsReader
     from tlog.report.metrics import NO_NUMBERS, finding_lines, table_lines, write_csv, write_json
 
     with given.open(index=False) as (run, _):
-        reader = MetricsReader(run.scanned().compiled.rules)
-        run.on_chunk = reader.add
+        reader = MetricsReader(rules := run.scanned().compiled.rules)
+        run.read_chunks(partial(ChunkNumbers, rules), reader.add)
         snapshot = finish(run)
-        found, scanned = reader.metrics(snapshot.roster), run.scanned()
+        found, scanned = reader.metrics(snapshot.roster, snapshot.logs), run.scanned()
         if reader.overflowed:
             warn("the log has too many kinds of lines with numbers; the later kinds are left out")
         shown = _of_ranks(found.metrics if plot is None else [found.named(plot)], wanted)

@@ -11,15 +11,18 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from tlog.labels.rows import Place
+from tlog.labels.times import SECOND, elapsed
 from tlog.metrics.series import Axis, Series
 from tlog.metrics.stream_lines import StreamLines
-from tlog.numbers.line_kinds import CLOCK, LineKind, MetricField, SeriesKey
+from tlog.numbers.line_kinds import LineKind, MetricField, SeriesKey
 from tlog.numbers.store import NumberBlock, unpack_place
-from tlog.numbers.vocabulary import LOSSES, Meaning, Vocabulary
+from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary
 from tlog.ranks.roster import Stream, StreamKey
 
 _FEWEST_POINTS = 3  # of a value whose meaning is unknown
 _MOST_KEPT = 200_000  # points of one metric that stay in memory once loaded
+_FEWEST_OF_STAGE = 8
+_PACE_POINTS = 500
 _MOST_STREAMS = 64  # whose steps are read
 _ORDER = list(Meaning)
 
@@ -80,7 +83,9 @@ class MetricSet:
         blocks: Mapping[LineKind, list[NumberBlock]],
         stream_of: Callable[[int], Stream],
         vocabulary: Vocabulary,
+        time_at: Callable[[Place], int | None],
     ) -> None:
+        self._time_at = time_at
         self._blocks = blocks
         self._vocabulary = vocabulary
         self._lines: dict[StreamKey, StreamLines] = {}
@@ -107,16 +112,30 @@ class MetricSet:
 
     @cached_property
     def loss(self) -> Metric | None:
-        """The training loss."""
-        losses = [m for m in self._printed if m.meaning in (Meaning.LOSS, Meaning.LOSS_PART)]
-        return self._plainest([metric for metric in losses if self._is_worth_showing(metric)])
+        """The training loss. Where a script trains in stages, that of the last."""
+        losses = [m for m in self._printed if m.meaning in TRAINING_LOSSES]
+        losses = [metric for metric in losses if self._is_worth_showing(metric)]
+        loss = self._plainest(losses)
+        stages = [
+            metric
+            for metric in losses
+            if metric.meaning is Meaning.LOSS and metric.most_lines >= _FEWEST_OF_STAGE
+            if self._kinds[metric][0].style.names_step
+        ]
+        while loss and (later := [each for each in stages if _follows(each, loss)]):
+            loss = self._plainest(later)
+        return loss
 
     @cached_property
     def metrics(self) -> list[Metric]:
         """The training loss first."""
         found = [metric for metric in self._printed if self._is_worth_showing(metric)]
         if not any(m.meaning in (Meaning.STEP_TIME, Meaning.THROUGHPUT) for m in found):
-            found += self._pace()
+            pace = self.pace(_PACE_POINTS) if self.loss else None
+            if pace and len(pace.x) >= _FEWEST_POINTS:
+                field = MetricField("time per step", "s", Meaning.STEP_TIME)
+                counts = {pace.stream.key: len(pace.x)}
+                found.append(Metric(field, counts, [pace.stream], lambda _: pace))
         return sorted(found, key=lambda each: (each is not self.loss, _ORDER.index(each.meaning)))
 
     @cached_property
@@ -128,10 +147,18 @@ class MetricSet:
             if found[0].axis == "step":
                 return [each for each in found if each.axis == "step"]
         order = sorted(self._lines.values(), key=lambda lines: -lines.lines_of(lines.pieces))
-        counted = list(filter(None, (e.steps_without_loss() for e in order[:_MOST_STREAMS])))
+        planned = {total for lines in order[:_MOST_STREAMS] for total in lines.planned_steps()}
+        counted = list(filter(None, (e.steps_without_loss(planned) for e in order[:_MOST_STREAMS])))
         candidates = [*counted, *([self.loss.first] if self.loss else ())]
         axis = min((each.axis for each in candidates), key=get_args(Axis).index, default=None)
         return [each for each in candidates if each.axis == axis]
+
+    def pace(self, most: int, recent: int = 0) -> Series | None:
+        """Seconds for each step, by the stamps or else by the bar, at up to `most` points."""
+        if not self.steps or (steps := self.steps[0]).axis != "step":
+            return None
+        by_stamps = _pace_by_stamps(steps.part(slice(-recent, None)), most, self._time_at)
+        return by_stamps or self._lines[steps.stream.key].pace_by_bar(steps)
 
     def place_of_step(self, step: int, preferred: Container[StreamKey] = ()) -> Place | None:
         """The first line at or after a step, in the last attempt that has it."""
@@ -182,7 +209,11 @@ class MetricSet:
                 for field in kind.fields:
                     groups[_MetricKey(field.name.lower(), kind.style)][kind] = field
         by_name: defaultdict[str, list[dict[LineKind, MetricField]]] = defaultdict(list)
-        for group in sorted(groups, key=lambda group: -self._size(groups[group])):
+
+        def weight(group: _MetricKey) -> int:
+            return self._size(groups[group]) * (4 if group.style.counter else 1)
+
+        for group in sorted(groups, key=weight, reverse=True):
             fields, others = groups[group], by_name[group.name]
             if others and all(kind.is_remark for kind in fields):
                 others[0] |= fields
@@ -245,16 +276,29 @@ class MetricSet:
         changing = series.x if kind.style.counter else series.values
         return bool((changing != changing[0]).any())
 
-    def _pace(self) -> list[Metric]:
-        """How fast the steps go, where no line says so: by the bar, or else by the clock."""
-        if not self.loss:
-            return []
-        kind, fields = self._kinds[self.loss]
-        loss = self.loss.first
-        lines = self._lines[loss.stream.key]
-        is_stamped = CLOCK[0] in kind.extras
-        pace = lines.pace_by_clock(fields, loss) if is_stamped else lines.pace_by_bar(loss)
-        if pace is None:
-            return []
-        field = MetricField("time per step", "s", Meaning.STEP_TIME)
-        return [Metric(field, {loss.stream.key: len(pace.x)}, [loss.stream], lambda _: pace)]
+
+def _follows(later: Metric, earlier: Metric) -> bool:
+    start, end = later.first.place(0), earlier.first.place(-1)
+    return start.source == end.source and start > end
+
+
+def _pace_by_stamps(
+    steps: Series, most: int, time_at: Callable[[Place], int | None]
+) -> Series | None:
+    """Over stretches that are long for the clock's resolution."""
+    steps = steps.part(
+        slice((len(steps.x) - 1) % (stride := len(steps.x) // most + 1), None, stride)
+    )
+    if time_at(steps.place(-1)) is None:
+        return None
+    stamps = [(at, time) for at in range(len(steps.x)) if (time := time_at(steps.place(at)))]
+    shortest = 10 * (1 if any(time % SECOND for _, time in stamps) else SECOND)
+    points, seconds, (start, began) = [], [], stamps[0]
+    for at, time in stamps[1:]:
+        taken, moved = elapsed(began, time), steps.x[at] - steps.x[start]
+        if moved > 0 and taken >= shortest:
+            points.append(at)
+            seconds.append(round(taken / SECOND / moved, 6))
+        if moved < 0 or taken < 0 or (moved > 0 and taken >= shortest):
+            start, began = at, time
+    return steps.part(np.array(points))._replace(values=np.array(seconds)) if points else None

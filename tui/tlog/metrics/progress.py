@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,6 @@ from tlog.errors import report_bug
 from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
-from tlog.labels.times import SECOND, elapsed
 from tlog.metrics.findings.find import loss_findings
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.findings.nonfinite import final_run
@@ -24,7 +22,7 @@ from tlog.metrics.thinning import thin
 from tlog.numbers.counters import StepCounters, step_counters
 from tlog.numbers.store import pack_place
 from tlog.numbers.units import seconds_in
-from tlog.numbers.vocabulary import Meaning
+from tlog.numbers.vocabulary import Meaning, plain_name
 from tlog.ranks.roster import Roster
 from tlog.scan.scan import ScanResult
 
@@ -33,14 +31,15 @@ _WORTH_READING = 64 << 20  # bytes; a bad loss in no more than this is judged on
 _QUIET = 512 << 10  # bytes with no step, which show that training has ended or not yet begun
 _STRETCHES = 40
 _RECENT = 50  # points that set the pace
-_STAMPS = 6
+_STAMPS = 12
 
 
 class Position(NamedTuple):
     """One line of training."""
 
     step: int | None  # on the axis of `tlog metrics`, which counts on across epochs
-    printed: StepCounters  # the epoch may be that of a line above
+    printed: StepCounters  # the epoch may be that of a heading above
+    epoch: int | None  # also where it is a fraction beside the loss, as Hugging Face's is
     line: Line  # of a bar, only that state
 
 
@@ -92,7 +91,7 @@ class _Reading:
             first=first,
             last=last,
             total=_total(first, last),
-            seconds_per_step=self._seconds_per_step(steps),
+            seconds_per_step=self._seconds_per_step(),
             loss=self._loss(),
             finding=finding,
             line=finding and self._line(finding.place),
@@ -166,15 +165,15 @@ class _Reading:
     def _position(self, series: Series, point: int) -> Position:
         line, rules = self._line(series.place(point)), self._scanned.compiled.rules
         printed, step = step_counters(line, rules), series.step(point)
+        dated = printed
         if printed.epoch is None and (place := self._sample.metrics.epoch_above(series, point)):
-            above = step_counters(self._line(place), rules)
             if not self._sample.gaps(*place, line.place.offset):
-                # An epoch beside a loss may be a fraction, and says nothing of what `total` spans.
-                epochs = above.epochs or (0 if above.is_training else None)
-                printed = printed._replace(epoch=above.epoch, epochs=epochs)
+                dated = step_counters(self._line(place), rules)
+            if dated.has_whole_epoch:
+                printed = printed._replace(epoch=dated.epoch, epochs=dated.epochs)
         if printed.step not in (step, None) and printed.epoch is None and not self._sample.is_whole:
             step = None  # the count starts again and again, and a sample can't say how often
-        return Position(step, printed, line)
+        return Position(step, printed, dated.epoch, line)
 
     def _line(self, place: Place) -> Line:
         return line_at(self._scanned, place)
@@ -189,22 +188,14 @@ class _Reading:
             values = values[x.searchsorted(np.linspace(x[0], x[-1], 2000)).clip(0, len(x) - 1)]
         return (*values[thin(values, _STRETCHES)][:-1].tolist(), float(curve.values[-1]))
 
-    def _seconds_per_step(self, steps: Series) -> float | None:
-        """By the stamps, since a printed time may be that of several steps."""
-        recent = steps.by_attempt()[-1].part(slice(-_RECENT, None))
-        points = sorted({*np.linspace(0, len(recent.x) - 1, _STAMPS).astype(int).tolist()})
-        stamps = [(recent.step(at), self._line(recent.place(at)).time) for at in points]
-        paces = [
-            elapsed(start, end) / SECOND / (step - earlier)
-            for (earlier, start), (step, end) in pairwise(stamps)
-            if start and end and step and earlier is not None and step > earlier
-        ]
-        if paces and min(paces) > 0:
-            return round(median(np.array(paces)), 6)
-        time = self._sample.metrics.step_time
-        if time is None or steps.axis != "step" or not len(values := time.first.finite().values):
-            return None
-        seconds = median(values[-_RECENT:]) * seconds_in(time.name, time.unit)
+    def _seconds_per_step(self) -> float | None:
+        """A bare `time` may be that of one step, or of all since the last line."""
+        metrics, unit = self._sample.metrics, 1.0
+        pace, time = metrics.pace(_STAMPS, _RECENT), metrics.step_time
+        if pace is None and time and (printed := time.first.finite()).axis == "step":
+            is_clear = plain_name(time.name) != "time" or (np.diff(printed.x[-2:]) == 1).all()
+            pace, unit = printed if is_clear else None, seconds_in(time.name, time.unit)
+        seconds = median(pace.values[-_RECENT:]) * unit if pace and len(pace.x) else 0
         return round(seconds, 6) if 0 < seconds < 1e9 else None
 
 
@@ -223,7 +214,7 @@ def _total(first: Position, last: Position) -> int | None:
     if step is None or last.step is None or not total or step > total:
         return None
     earlier = last.step - step
-    if not earlier and (epoch is None or epochs in (0, 1) or epoch != first.printed.epoch):
+    if not earlier and (epoch is None or epochs == 1 or epoch != first.printed.epoch):
         return total
     counts_from_one = bool(first.printed.epoch)  # or else `epochs` may be the last one's number
     if earlier and epoch and epochs and counts_from_one and epoch <= epochs:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,12 +13,13 @@ from tlog.labels.prefix import PrefixParser
 from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.find import find_all
 from tlog.metrics.findings.finding import Finding
-from tlog.numbers.reader import NumberReader
+from tlog.numbers.reader import NumberReader, RecordNumbers
 from tlog.numbers.store import NumberStore, pack_place
 from tlog.numbers.vocabulary import Meaning, plain_name, vocabulary_of
 from tlog.ranks.roster import Roster
 from tlog.rules import RuleSet
 from tlog.scan.scan import ScannedChunk
+from tlog.sources import Log
 
 _MOST_NAMED = 30
 _GLANCE = 8 << 10
@@ -44,12 +45,24 @@ class RunMetrics(MetricSet):
         raise TlogError(f"no value is named {name[:80]!r}; the log has {has}")
 
 
+class ChunkNumbers:
+    """Reads a scan's chunks, in whichever process scans them."""
+
+    def __init__(self, rules: RuleSet) -> None:
+        self._reader = NumberReader(PrefixParser(rules.formats), vocabulary_of(rules))
+
+    def __call__(self, chunk: ScannedChunk) -> list[RecordNumbers]:
+        self._reader.parser = chunk.parser
+        return self._reader.read_records(chunk.rows.text, chunk.rows.text_starts)
+
+
 class MetricsReader:
     """For one thread. Give it either a scan's chunks or indexes, not both."""
 
     def __init__(self, rules: RuleSet) -> None:
         self._vocabulary = vocabulary_of(rules)
-        self._store = NumberStore(NumberReader(PrefixParser(rules.formats), self._vocabulary))
+        self._reader = NumberReader(PrefixParser(rules.formats), self._vocabulary)
+        self._store = NumberStore()
         self._read_to: dict[int, int] = {}  # for each source of an index
 
     @property
@@ -61,13 +74,15 @@ class MetricsReader:
         """There were too many kinds of lines, and the later kinds were left out."""
         return self._store.overflowed
 
-    def add(self, chunk: ScannedChunk) -> None:
-        rows = chunk.rows
-        places = rows.starts[:-1] + pack_place(chunk.source, chunk.offset)
-        self._store.add(rows.text, rows.text_starts, rows.writers, places)
+    def add(self, chunk: ScannedChunk, found: list[RecordNumbers]) -> None:
+        """What `ChunkNumbers` found in a chunk."""
+        self._reader.parser = chunk.parser
+        places = chunk.rows.starts[:-1].astype(np.int64) + pack_place(chunk.source, chunk.offset)
+        self._store.add(found, chunk.rows.writers, places)
 
     def catch_up(self, index: Index, should_stop: Callable[[], bool] = bool) -> bool:
         """Read the settled rows that are new. False if it stopped before their end."""
+        self._reader.parser = index.parser
         for block in index.blocks:
             end, done = block.offset + int(block.starts[-1]), self._read_to.get(block.source, 0)
             if block.first >= index.settled or end <= done:
@@ -83,12 +98,15 @@ class MetricsReader:
                 low = int(rows.min())
                 writers = index.writers(low, int(rows.max()) + 1)[rows - low]
                 places = starts[:-1] + pack_place(block.source, 0)
-                self._store.add(text, starts - starts[0], writers, places)
+                self._store.add(
+                    self._reader.read_records(text, starts - starts[0]), writers, places
+                )
             self._read_to[block.source] = end
         return True
 
-    def metrics(self, roster: Roster) -> RunMetrics:
-        return RunMetrics(self._store.so_far(), roster.stream_of, self._vocabulary)
+    def metrics(self, roster: Roster, logs: Sequence[Log]) -> RunMetrics:
+        time_at = partial(self._reader.time_at, logs)
+        return RunMetrics(self._store.so_far(), roster.stream_of, self._vocabulary, time_at)
 
 
 def has_numbers_near_ends(index: Index, rules: RuleSet) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from bisect import insort
 from collections import Counter, defaultdict
+from functools import partial
 
 import numpy as np
 
@@ -33,7 +34,8 @@ class Sample:
     def __init__(self, scanned: ScanResult, roster: Roster) -> None:
         self._scanned, self._roster = scanned, roster
         self._vocabulary = vocabulary_of(scanned.compiled.rules)
-        self._store = NumberStore(NumberReader(scanned.compiled.labeller.parser, self._vocabulary))
+        self._reader = NumberReader(scanned.compiled.labeller.parser, self._vocabulary)
+        self._store = NumberStore()
         self._taken: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         self._writers = Counter(writer.source for writer, _ in scanned.line_counts)
         self._metrics: MetricSet | None = None
@@ -52,8 +54,11 @@ class Sample:
     @property
     def metrics(self) -> MetricSet:
         if self._metrics is None:
-            blocks = self._store.so_far()
-            self._metrics = MetricSet(blocks, self._roster.stream_of, self._vocabulary)
+            blocks, time_at = (
+                self._store.so_far(),
+                partial(self._reader.time_at, self._scanned.logs),
+            )
+            self._metrics = MetricSet(blocks, self._roster.stream_of, self._vocabulary, time_at)
         return self._metrics
 
     @property
@@ -136,5 +141,5 @@ class Sample:
             rows.writers[0] = line_at(self._scanned, Place(source, start)).writer_id
         writers = np.where(rows.writers < len(self._roster.writers), rows.writers, 0)
         places = rows.starts[:-1] + pack_place(source, start)
-        self._store.add(rows.text, rows.text_starts, writers, places)
+        self._store.add(self._reader.read_records(rows.text, rows.text_starts), writers, places)
         self._metrics = None

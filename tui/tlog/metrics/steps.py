@@ -40,7 +40,7 @@ def count_on(counts: Array, totals: Array | None, epochs: Array | None, is_bar: 
     if not (moves <= 0).any():
         return counts
     if epochs is not None and (turns := np.diff(np.floor(epochs)) > 0).any():
-        if (moves[turns] > 0).all() or ((moves[turns] >= 0).all() and counts.min() < counts.max()):
+        if (moves[turns] > 0).all() or (counts.min() < counts.max() and (moves[turns] >= 0).all()):
             return counts
         length = counts.max() + (counts.min() == 0)
         if totals is not None and totals.max() >= counts.max():

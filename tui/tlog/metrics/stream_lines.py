@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -12,9 +12,9 @@ from tlog.columns import Array
 from tlog.metrics import steps as counting
 from tlog.metrics.series import Axis, Series
 from tlog.numbers.line_kinds import (
-    CLOCK,
     COUNT,
     EPOCH,
+    PLANNED,
     RATE,
     TOTAL,
     LineKind,
@@ -27,9 +27,9 @@ from tlog.numbers.vocabulary import Meaning
 from tlog.ranks.roster import Stream
 
 _VALUE, _X = "#value", "#x"
-_BARS_TRIED = 4
+_BARS_TRIED = 8
+_RISES_FOR_A_FALL = 10
 _LARGEST_EPOCH = 1e9
-_DAY = 86_400
 _FieldByKind = Mapping[LineKind, MetricField | None]
 _Columns = dict[str, Array]  # by column
 _PLACE = "#place"
@@ -56,31 +56,37 @@ class StreamLines:
         """The lines that count the steps of a loss. They may go on past its last point."""
         if loss.axis != "step":
             return loss
-        table = self._table(fields, (COUNT, TOTAL, EPOCH))
+        counting_kinds = [kind for kind in fields if kind in self.pieces and COUNT in kind.extras]
+        table = self._table(dict.fromkeys(counting_kinds or fields), (COUNT, TOTAL, EPOCH))
         if COUNT not in table:
             lent = self._borrowed(table, is_loss=True) or self._borrowed(table, is_loss=False)
             steps = self._series(lent[1]) if lent else loss
-        elif any(kind.is_bar for kind in fields):  # a state with the last loss again is a step too
-            steps = self._series(self._counted(table, is_bar=True))
-        else:
-            return loss
+        else:  # a bar that shows the last loss again has taken a step too
+            steps = self._series(self._moves(table, counting_kinds[0].is_bar))
         reached = np.flatnonzero(steps.x >= loss.x[-1])
         return self._with_attempts(steps.part(slice(reached[-1] + 1))) if len(reached) else loss
 
-    def steps_without_loss(self) -> Series | None:
-        """Those of training, or else a named step that advances. A setting doesn't."""
+    def steps_without_loss(self, planned: Container[float]) -> Series | None:
+        """Those of training, or else a named step that advances. Prose starts again and again."""
         if table := self._commonest(kind for kind in self.pieces if kind.is_training):
             return self._series(table)
+        for bar in self._longest_bars:
+            if bar[TOTAL][0] in planned:
+                return self._series(bar)
         if table := self._step_lines:
-            counts, totals = table[COUNT], table.get(TOTAL)
-            has_total = totals is not None and counts[-1] <= totals[-1]
-            rises, falls = (np.count_nonzero(np.diff(counts) * sign > 0) for sign in (1, -1))
-            if has_total or rises > falls:
+            moves = np.diff(table[_X])
+            rises, falls = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
+            has_total = TOTAL in table and table[COUNT][-1] <= table[TOTAL][-1]
+            if has_total or rises > _RISES_FOR_A_FALL * falls:
                 return self._series(table)
         epochs = self._epoch_lines
         if epochs and epochs.counts[-1] > epochs.counts[0]:
             return self._series({_PLACE: epochs.places, _X: epochs.counts}, "epoch")
         return None
+
+    def planned_steps(self) -> list[float]:
+        kinds = [kind for kind in self.pieces if PLANNED in kind.extras]
+        return list(self._table(dict.fromkeys(kinds), (PLANNED,))[PLANNED]) if kinds else []
 
     def epoch_above(self, place: int) -> int | None:
         """The last line with an epoch at or before a place."""
@@ -88,28 +94,13 @@ class StreamLines:
         at = places.searchsorted(place, "right")
         return int(places[at - 1]) if at else None
 
-    def pace_by_clock(self, fields: _FieldByKind, loss: Series) -> Series | None:
-        """Seconds for each step, over stretches that are long for the clock's resolution."""
-        table = self._table(fields, CLOCK)
-        if CLOCK[0] not in table or len(table[_PLACE]) != len(loss.x) or loss.axis != "step":
-            return None
-        worths = zip(CLOCK, (3600, 60, 1, 0.001), strict=True)
-        clock = np.sum([table[name] * worth for name, worth in worths if name in table], axis=0)
-        elapsed = np.append(0, (np.diff(clock) % _DAY).clip(0, _DAY / 2) % (_DAY / 2)).cumsum()
-        resolution = 0.001 if (clock % 1).any() else 1
-        ends = np.flatnonzero(np.diff(elapsed // (10 * resolution), prepend=-1))
-        ends = ends[np.diff(loss.x[ends], prepend=-1) != 0]
-        moves, seconds = np.diff(loss.x[ends]), np.diff(elapsed[ends])
-        pace = loss.part(ends[1:])._replace(values=np.round(seconds / moves, 6)).part(moves > 0)
-        return self._with_attempts(pace) if len(pace.x) > 2 else None
-
-    def pace_by_bar(self, loss: Series) -> Series | None:
-        """The rate of the bar that gave the loss its steps."""
-        bar = self.bars_of._bar_beside(loss.places)
-        if bar is None or _VALUE not in bar or loss.axis != "step":
+    def pace_by_bar(self, steps: Series) -> Series | None:
+        """Seconds for each step, if a bar counts these steps."""
+        bar = self.bars_of._bar_beside(steps.places)
+        if bar is None or _VALUE not in bar or steps.places[-1] not in bar[_PLACE]:
             return None
         bar = _rows(bar, np.flatnonzero(np.diff(bar[COUNT], prepend=0)))
-        return self._series(bar) if len(bar[_X]) > 2 else None
+        return self._series(bar) if len(bar[_X]) else None
 
     def _series(self, table: _Columns, axis: Axis = "step") -> Series:
         x, values = table[_X], table.get(_VALUE, table[_X])
@@ -136,10 +127,17 @@ class StreamLines:
             epochs = counting.carried(table[_PLACE], self._epoch_lines)
         return table | {_X: counting.count_on(counts, table.get(TOTAL), epochs, is_bar)}
 
+    def _moves(self, table: _Columns, is_bar: bool) -> _Columns:
+        """Counted. A bar may show the next epoch's title with the last one's count."""
+        is_new = ~counting.repeats(table[COUNT]) if is_bar else slice(None)
+        return self._counted(_rows(table, is_new), is_bar)
+
     def _borrowed(self, table: _Columns, is_loss: bool) -> tuple[Array, _Columns] | None:
         """Steps for lines that have none, and the lines that lend them."""
         places, bars = table[_PLACE], self.bars_of
-        for lines, are_bars in ((self._step_lines, False), (bars._bar_beside(places), True)):
+        lenders = [(self._step_lines, False), (bars._bar_beside(places), True)]
+        is_lone = self._step_lines is not None and not np.ptp(self._step_lines[_X])
+        for lines, are_bars in lenders[:: -1 if is_lone else 1]:  # such as `resuming from step 9`
             if lines is not None:
                 counted = counting.Counts(lines[_PLACE], lines[_X])
                 steps = counting.borrow_steps(places, counted, are_bars)
@@ -167,8 +165,7 @@ class StreamLines:
             styles[kind.style] += [kind] * (COUNT in kind.extras)
         if not (best := max(styles.values(), key=self.lines_of, default=[])):
             return None
-        table = self._table(dict.fromkeys(best), (COUNT, TOTAL, EPOCH))
-        return self._counted(table, best[0].is_bar)
+        return self._moves(self._table(dict.fromkeys(best), (COUNT, TOTAL, EPOCH)), best[0].is_bar)
 
     @cached_property
     def _epoch_lines(self) -> counting.Counts | None:
@@ -181,7 +178,7 @@ class StreamLines:
         rates = {
             kind: next((field for field in kind.fields if field.name == RATE), None)
             for kind in self.pieces
-            if kind.is_bar and TOTAL in kind.extras
+            if kind.is_bar and TOTAL in kind.extras and not kind.is_validation
         }
         return self._table(rates, (COUNT, TOTAL), "s/it") if rates else None
 
@@ -235,8 +232,8 @@ class StreamLines:
             for name, column in (wanted | ({_VALUE: field.name} if field else {})).items()
             for at in [columns.index(column)]
         }
-        for name in wanted.keys() - {COUNT, TOTAL}:  # only those two are sure to be whole numbers
-            table[name] = table[name].clip(0, _LARGEST_EPOCH)
+        if EPOCH in table:  # the other counts are sure to be whole numbers
+            table[EPOCH] = table[EPOCH].clip(0, _LARGEST_EPOCH)
         if field:
             table[_VALUE] = convert(table[_VALUE], field.unit, unit)
         places = [
@@ -245,5 +242,5 @@ class StreamLines:
         return table | {_PLACE: np.concatenate(places)}
 
 
-def _rows(table: _Columns, which: Array) -> _Columns:
+def _rows(table: _Columns, which: Array | slice) -> _Columns:
     return {name: column[which] for name, column in table.items()}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from tlog.matching.regex import encode
 from tlog.numbers.naming import IN_NAME, Number, hide_numbers_in_names, numbers_in
 from tlog.numbers.skeleton import NONFINITE, WHOLE
 from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary
@@ -12,18 +13,21 @@ from tlog.text import inert
 
 # Columns that are no named value. No name can start like this.
 COUNT, TOTAL, EPOCH, EPOCHS = "#count", "#total", "#epoch", "#epochs"
-CLOCK = ("#hours", "#minutes", "#seconds", "#milliseconds")
+PLANNED = "#planned"  # the steps that a trainer says it will take
 RATE = "it/s"
 
 _ANY_NUMBER = re.compile("[\x01-\x03]")
 _BAR_END = re.compile(r"\[\x01:[^\]]*(?:it/s|s/it|/s|s/\w+)[^\]]*\]")
-_CLOCK = re.compile(r"(?<![\[<:\x01])\x01:\x01:[\x01\x02](,\x01)?|^\[\x01:\x01:[\x01\x02]")
+_TORN_BAR = re.compile(r"%\|[^{\]]*(?=\{')")
+_SETTING = re.compile(r"[=:] ?(?:True|False|None|true|false|null)\b| --[a-z]")
+_MOST_SETTINGS = 4  # of those, in a line that still reports on the work
 _CONTEXT = re.compile(
     r"(?i)(?<![\w/.-])(?:(val|valid|validat(?:e|ion|ing)|eval|evaluat(?:e|ion|ing)|test|testing)"
     r"|train|training)(?![\w/.-]|: n/a)"
 )
 _NAMED_STEP = re.compile("(?i)step|iter|update")
 _SUMMARY = re.compile(r"(?i)\b(?:averaged?|summary|final|finished|sav(?:ed|ing)|checkpoint)\b")
+_STAGE = re.compile(r"(?:Step|STEP) \x01(?:/\x01)?[:.)\]]+ [A-Z][a-z]+ [A-Za-z]")  # as in a recipe
 _SPEED_OR_SIZE = (Meaning.STEP_TIME, Meaning.PART_TIME, Meaning.THROUGHPUT, Meaning.MEMORY)
 _TIME_UNITS = ("ms", "s", "sec")
 _TOTAL_OF = {"total": "step", "bar_total": "bar", "epochs": "epoch"}  # groups of a pack's pattern
@@ -38,19 +42,27 @@ class MetricField(NamedTuple):
 class SeriesKey(NamedTuple):
     """Values of one name form one series only if their lines agree in this."""
 
-    counter: str  # the name of the step; `/` for a bare `7/50`; empty if there is none
-    has_epoch: bool
-    has_fraction: bool
-    is_summary: bool
+    counter: str = ""  # the name of the step; `/` for a bare `7/50`; empty if there is none
+    has_epoch: bool = False
+    has_total: bool = False
+    has_fraction: bool = False
+    is_summary: bool = False
+
+    @property
+    def names_step(self) -> bool:
+        """It counts steps by name, and not batches or just anything."""
+        return _NAMED_STEP.search(self.counter) is not None
 
 
 class LineKind(NamedTuple):
     style: SeriesKey
-    is_bar: bool  # it is drawn again and again
-    is_training: bool  # it has a training loss or the like, or it is the training loop's bar
-    is_remark: bool  # it only says that a value is not finite
-    fields: tuple[MetricField, ...]
-    extras: tuple[str, ...]  # the columns after the fields'
+    is_bar: bool = False  # it is drawn again and again
+    is_training: bool = False  # it has a training loss or the like, or is the training loop's bar
+    is_validation: bool = False  # its first words say so
+    has_whole_epoch: bool = False  # Hugging Face's is a fraction
+    is_remark: bool = False  # it only says that a value is not finite
+    fields: tuple[MetricField, ...] = ()
+    extras: tuple[str, ...] = ()  # the columns after the fields'
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -81,9 +93,14 @@ def read_layouts(
     skeleton: str, start: int, by_packs: dict[int, str], trains: object, vocabulary: Vocabulary
 ) -> tuple[LineFields, ...]:
     """`start` is where the line's prefix ends. Text that is glued to a bar has its own layout."""
+    if len(_SETTING.findall(skeleton)) > _MOST_SETTINGS:
+        return ()  # a dump of the arguments, or a command line
     line = _Skeleton(skeleton, by_packs, vocabulary)
     bar = _BAR_END.search(skeleton, start)
+    if not bar and (torn := _TORN_BAR.search(skeleton, start)):
+        start = torn.end()
     spans = [(start, bar.end()), (bar.end(), len(skeleton))] if bar else [(start, len(skeleton))]
+    spans = [(a, b) for a, b in spans if not vocabulary.is_tracker(encode(skeleton[a:b].strip()))]
     found = (line.layout(*span, bool(bar) and span[0] == start, bool(trains)) for span in spans)
     return tuple(layout for layout in found if layout)
 
@@ -98,6 +115,8 @@ class _Skeleton:
 
     def layout(self, start: int, stop: int, is_bar: bool, trains: bool) -> LineFields | None:
         numbers = self._numbers(start, stop)
+        if planned := [number.index for number in numbers if number.name == "planned_steps"]:
+            return LineFields(LineKind(SeriesKey(), extras=(PLANNED,)), (planned[0],))
         steps, epochs, values = self._sort_out(numbers)
         fractions = [n for n in numbers if n.mark == WHOLE and self._counts(n, steps + epochs)]
         counter = min(steps, key=self._step_order, default=fractions[-1] if fractions else None)
@@ -114,9 +133,12 @@ class _Skeleton:
                 if (is_step and (number.has_sign or field.meaning is not Meaning.OTHER))
                 or (number.has_sign and field.meaning in (*_SPEED_OR_SIZE, Meaning.GRAD_NORM))
             ]
-            if not (fields or is_step):
+            if not fields and (not is_step or _STAGE.search(self._text, start, stop)):
                 return None
-        in_validation = all(field.name.startswith("val ") for field, _ in fields)
+        in_validation = all(
+            field.name.startswith("val ") or field.meaning is Meaning.VALIDATION_LOSS
+            for field, _ in fields
+        )
         if fields and in_validation and not (counter and _NAMED_STEP.search(counter.name)):
             counter = None  # it counts the batches of the validation
         extras = {EPOCH: epochs[0].index} if epochs else {}
@@ -124,24 +146,30 @@ class _Skeleton:
         if counter:
             extras[COUNT] = counter.index
             extras |= {} if counter.total is None else {TOTAL: counter.total}
-            if has_loss and meanings.isdisjoint((Meaning.STEP_TIME, Meaning.THROUGHPUT)):
-                extras |= self._clock(counter.at)
         if not (fields or extras):
             return None
         first_value = min((number.name_at for _, number in fields), default=stop)
         style = SeriesKey(
             counter=(counter.name.lower() if steps else "/") if counter else "",
             has_epoch=bool(epochs),
+            has_total=TOTAL in extras,
             has_fraction=bool(fractions),
             is_summary=_SUMMARY.search(self._text, start, first_value) is not None,
         )
-        is_remark = [number.mark for _, number in fields] == [NONFINITE]
-        is_training = not meanings.isdisjoint(TRAINING_LOSSES) or (
-            (trains or (is_bar and bool(epochs)))
-            and not any(word[1] for word in _CONTEXT.finditer(self._text, start, first_value))
+        first_count = min((each.at for each in filter(None, (counter, *epochs))), default=stop)
+        context = _CONTEXT.finditer(self._text, start, first_count if is_bar else first_value)
+        is_validation = any(word[1] for word in context)
+        kind = LineKind(
+            style,
+            is_bar,
+            is_training=not meanings.isdisjoint(TRAINING_LOSSES)
+            or ((trains or (is_bar and bool(epochs))) and not is_validation),
+            is_validation=is_validation,
+            has_whole_epoch=bool(epochs) and epochs[0].mark == WHOLE,
+            is_remark=[number.mark for _, number in fields] == [NONFINITE],
+            fields=tuple(field for field, _ in fields),
+            extras=tuple(extras),
         )
-        named = tuple(field for field, _ in fields)
-        kind = LineKind(style, is_bar, is_training, is_remark, named, tuple(extras))
         in_names = [index for _, number in fields for index in self._in_name(number)]
         return LineFields(kind, (*(n.index for _, n in fields), *extras.values(), *in_names))
 
@@ -169,7 +197,8 @@ class _Skeleton:
             if meaning is Meaning.OTHER and lead and self._ends_in_counter(lead, word):
                 number.name, meaning = word, self._sense(word).meaning
                 number.name_at += len(lead) + 1
-            if meaning is Meaning.STEP and number.mark == WHOLE and not number.unit:
+            is_setting = number.follows_word and number.name.endswith("s") and number.total is None
+            if meaning is Meaning.STEP and number.mark == WHOLE and not (number.unit or is_setting):
                 steps.append(number)
             elif meaning is Meaning.EPOCH and number.mark != NONFINITE and not number.unit:
                 epochs.append(number)
@@ -205,6 +234,8 @@ class _Skeleton:
             start = number.at
             if own := _CONTEXT.search(name):
                 after_validation = bool(own[1])
+            elif self._sense(name).meaning is Meaning.VALIDATION_LOSS:
+                pass
             elif in_validation or (after_validation and (name.lower(),) in fields):
                 name = f"val {name}"
             meaning = self._sense(name).meaning
@@ -221,12 +252,6 @@ class _Skeleton:
         return [
             self._indexes[at] for at in range(number.name_at, stop) if self._text[at] == IN_NAME
         ]
-
-    def _clock(self, before: int) -> dict[str, int]:
-        stamp = _CLOCK.search(self._skeleton, 0, before)
-        places = range(*stamp.span()) if stamp else ()
-        indexes = [self._indexes[at] for at in places if at in self._indexes]
-        return dict(zip(CLOCK, indexes, strict=False))
 
 
 def _name_for_unit(unit: str, is_bar: bool) -> str:

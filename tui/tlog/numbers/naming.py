@@ -29,6 +29,7 @@ _UNIT = re.compile(
 )
 _NEXT_VALUE = re.compile(r"['\"]? *[:=]| +[\x01-\x03]")
 _NOT_ALONE = re.compile(r"[-:.][\x01\x02]|%\|")  # a time, date or version; a bar's percentage
+_ENDS_IN_WORD = re.compile(r"[A-Za-z] $")
 _QUALIFIERS = (
     " train training val valid validation eval test avg average mean running total global best lm"
     " grad gradient loss data step iter batch learning max peak forward backward per tokens "
@@ -45,6 +46,7 @@ class Number:
     name_at: int
     unit: str
     has_sign: bool  # a `:` or `=` ties it to its name
+    follows_word: bool = False  # as `steps` does in `warmup steps = 5`
     total: int | None = None  # the index of the 50 in `7/50`
 
 
@@ -69,11 +71,12 @@ def numbers_in(text: str, indexes: dict[int, int], start: int, stop: int) -> Ite
             unit, start = after["unit"], after.end()
         else:
             start, unit = end, unit if name else ""
-        is_glued = start == end and found[0] == WHOLE and text[end : end + 1].isalpha()
+        is_glued = start == end and text[end : end + 1].isalpha()
         if is_glued or _NOT_ALONE.match(text, end) or gap in (":", "-", "."):
             last = None
             continue
-        last = Number(indexes[at], at, found[0], name, at - length, unit, has_sign)
+        follows_word = _ENDS_IN_WORD.search(gap, 0, len(gap) - length) is not None
+        last = Number(indexes[at], at, found[0], name, at - length, unit, has_sign, follows_word)
         yield last
 
 
@@ -93,7 +96,7 @@ def _name_before(gap: str) -> tuple[str, int, str, bool]:
         kept = 1
         while kept < len(words) and f" {words[-kept - 1].lower()} " in _QUALIFIERS:
             kept += 1
-    name = " ".join(words[-kept:])
+    name = " ".join(words[-kept:]).lstrip("-/")
     unit = (separator["unit"] or "")[::-1]
     unit = "" if f" {unit} " in _QUALIFIERS else unit  # `Epoch(train)`
     length = separator.end() + len(name) - 2 * (NONFINITE in found[0][: len(name)])

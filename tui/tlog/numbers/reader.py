@@ -6,7 +6,7 @@ Python reads one line of each skeleton. Lines of a common shape are then convert
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +14,16 @@ import numpy as np
 from tlog.columns import Array
 from tlog.labels.escapes import visible
 from tlog.labels.prefix import MAX_PREFIX, PrefixParser
+from tlog.labels.rows import Place
+from tlog.labels.time_and_flags import time_in
 from tlog.numbers.line_kinds import LineFields, LineKind, read_layouts
 from tlog.numbers.shapes import COMMON, Spans, by_shape, convert
 from tlog.numbers.skeleton import TO_SHAPE, take_apart
 from tlog.numbers.vocabulary import Vocabulary
+from tlog.sources import Log
 
 LONGEST_LINE = 16 << 10  # numbers further along a line are not read
+_HEAD = 2048  # bytes of a line that hold its stamp
 _MOST_REMEMBERED = 20_000
 _MOST_NAMINGS = 64  # more spellings than this in one chunk are no names, but ids
 
@@ -32,10 +36,19 @@ class ParsedLines(NamedTuple):
     values: Array  # a row for each of the kind's columns
 
 
+class RecordNumbers(NamedTuple):
+    """The same, by record. A record may hold many states of a bar."""
+
+    kind: LineKind
+    records: Array
+    offsets: Array | int  # from the record's start
+    values: Array
+
+
 class NumberReader:
     def __init__(self, parser: PrefixParser | None, vocabulary: Vocabulary) -> None:
         """With no `parser`, lines must come without their labels and headers."""
-        self._parser = parser
+        self.parser = parser
         self._vocabulary = vocabulary
         self._by_shape: dict[bytes, list[tuple[LineKind, Spans]]] = {}
         self._by_skeleton: dict[str, tuple[LineFields, ...]] = {}
@@ -62,10 +75,27 @@ class NumberReader:
                 lines, values = lines[order], values.take(order, axis=1)
             yield from _by_name(ParsedLines(kind, lines, values))
 
+    def read_records(self, text: bytes, record_starts: Array) -> list[RecordNumbers]:
+        found, is_plain = [], b"\r" not in text
+        for kind, at, values in self.read(text, record_starts):
+            if is_plain and len(at) == len(record_starts) - 1:
+                records = np.arange(len(at), dtype=np.int32)
+            else:
+                records = (record_starts.searchsorted(at, "right") - 1).astype(np.int32)
+            offsets = 0 if is_plain else (at - record_starts[records]).astype(np.int32)
+            found.append(RecordNumbers(kind, records, offsets, values))
+        return found
+
     def read_line(self, line: bytes) -> list[tuple[LineKind, list[float]]]:
         """A value for each column. Text that is glued to a bar gives a second entry."""
         plan = self._plan(line[:LONGEST_LINE].translate(TO_SHAPE), line, 0)
         return [(kind, _floats(line, 0, spans)) for kind, spans in plan]
+
+    def time_at(self, logs: Sequence[Log], place: Place) -> int | None:
+        """The stamp of the record at a place."""
+        line = visible(logs[place.source].read(place.offset, _HEAD).partition(b"\n")[0])
+        parser = self.parser
+        return time_in(line, parser.parse(line), parser.calendar) if parser else None
 
     def _plan(self, shape: bytes, text: bytes, at: int) -> list[tuple[LineKind, Spans]]:
         if (plan := self._by_shape.get(shape)) is not None:
@@ -88,7 +118,7 @@ class NumberReader:
         if not spans:
             return ()
         head = visible(line)[:MAX_PREFIX]
-        header_end = self._parser.parse(head).header_end if self._parser else 0
+        header_end = self.parser.parse(head).header_end if self.parser else 0
         prefix = head[:header_end].rstrip().translate(TO_SHAPE)
         by_packs = {
             index: name

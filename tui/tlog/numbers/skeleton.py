@@ -20,6 +20,7 @@ _NUMBER = re.compile(
     rb"(?:(?:(?<![\w.,])(?<!0:)0{1,3}(?:,000)+(?!,?0)|0+)(?:\.0+)?|(?<![\w.])\.0+)(?:[eE][-+]?0+)?"
     rb"|(?<!\w)-?(?i:nan|inf(?:inity)?)(?!\w))"
 )
+_HEX = re.compile(rb"(?<![\w.])(?:0x[0a-f]+|(?=[a-f]*0)(?=[0e]*[a-df]|0*e0*e)[0a-f]{6,})(?![\w.])")
 _ESCAPE = re.compile(ESCAPE_PATTERN.encode())
 _FILL = re.compile(r"[▉-▏█━╸╺#=>.]{3,}|[█-▏━╸╺]+")
 _SPACES = re.compile(r"\s\s+|\t")
@@ -29,7 +30,7 @@ def take_apart(shape: bytes) -> tuple[str, list[tuple[int, int]]]:
     """The skeleton, and where each number lies."""
     if b"\x1b" in shape:
         shape = _ESCAPE.sub(lambda found: bytes(len(found[0])), shape)
-    parts = _NUMBER.split(shape)
+    parts = _NUMBER.split(_HEX.sub(lambda found: b"?".ljust(len(found[0]), b"\0"), shape))
     ends = list(accumulate(map(len, parts)))
     parts[1::2] = map(_mark, parts[1::2])
     text = decode(b"".join(parts)).replace("\0", "").replace("\xa0", " ")

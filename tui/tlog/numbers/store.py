@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from tlog.columns import Array
 from tlog.labels.rows import Place
 from tlog.numbers.line_kinds import LineKind
-from tlog.numbers.reader import NumberReader
+from tlog.numbers.reader import RecordNumbers
 
 MOST_KINDS = 2000
 _BLOCK_VALUES = 1 << 20
@@ -64,25 +64,19 @@ _Lines = tuple[Array, Array, Array]  # writers, places, values
 
 
 class NumberStore:
-    def __init__(self, reader: NumberReader) -> None:
-        self._reader = reader
+    def __init__(self) -> None:
         self._blocks: defaultdict[LineKind, list[NumberBlock]] = defaultdict(list)
         self._pending: dict[LineKind, list[_Lines]] = {}
         self._pending_values: defaultdict[LineKind, int] = defaultdict(int)
         self.overflowed = False
 
-    def add(self, text: bytes, starts: Array, writers: Array, places: Array) -> None:
-        """Records: where each starts in `text` (and the last ends), its writer and its place."""
-        is_plain = b"\r" not in text
-        for kind, at, values in self._reader.read(text, starts):
+    def add(self, found: Iterable[RecordNumbers], writers: Array, places: Array) -> None:
+        """Each record has a writer and a place."""
+        for kind, records, offsets, values in found:
             if kind not in self._pending and len(self._pending) >= MOST_KINDS:
                 self.overflowed = True
                 continue
-            if is_plain and len(at) == len(writers):
-                lines = writers, places, values
-            else:
-                records = starts.searchsorted(at, "right") - 1
-                lines = writers[records], places[records] + (at - starts[records]), values
+            lines = writers[records], places[records] + offsets, values
             self._pending.setdefault(kind, []).append(lines)
             self._pending_values[kind] += values.size
             if self._pending_values[kind] >= _BLOCK_VALUES:

@@ -65,6 +65,8 @@ class Vocabulary:
                 lines += [pattern] * (not groups.keys().isdisjoint(("step", "bar", "epoch")))
                 training += [pattern] * ("measure" in groups or phrase.means == _TRAINING_BAR)
         self._lines = [Regex(f"(?s:.*?)(?:{pattern})") for pattern in lines]
+        trackers = [p for p in rules.topic("progress").rules if p.means == "progress.tracker"]
+        self.is_tracker = compile_set(pattern for phrase in trackers for pattern in phrase.match)
         self.trains = compile_set(training)  # finds signs of training besides a loss
         # A user's own names may be all that a line has.
         own = [

@@ -68,7 +68,7 @@ def _metrics(snapshot: Snapshot, cancelled: Callable[[], bool]) -> RunMetrics:
     reader = MetricsReader(snapshot.rules)
     if not reader.catch_up(snapshot.index, cancelled):
         raise Cancelled
-    return reader.metrics(snapshot.roster)
+    return reader.metrics(snapshot.roster, snapshot.logs)
 
 
 def _in_seconds(metric: Metric) -> Series:

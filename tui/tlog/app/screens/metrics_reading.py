@@ -26,7 +26,7 @@ def read_metrics(workspace: Workspace, seconds: float = float("inf")) -> tuple[R
         )
         check_cancelled()
         share = 1.0 if is_done and snapshot.caught_up else reader.bytes_read / (snapshot.size + 1)
-        return reader.metrics(snapshot.roster), share
+        return reader.metrics(snapshot.roster, snapshot.logs), share
 
 
 def place_of_step(workspace: Workspace, step: int) -> Place | None:
