@@ -72,7 +72,9 @@ def rank_runs(
         raise TlogError("--launch is for one run; of many, each one's last launch counts")
     with shared_logins(given.ssh_command, logins_in(given.own_specs)) as ssh_command:
         shared, find = replace(given, ssh_command=ssh_command), each_as_a_run if each else find_runs
-        tasks = _tasks(shared, find(given.own_specs, ssh_command, warn) if given.own_specs else [])
+        tasks = tasks_of(
+            shared, find(given.own_specs, ssh_command, warn) if given.own_specs else []
+        )
         if scheduler is not None:
             tasks = [replace(t, folder=os.getcwd(), ssh_command=given.ssh_command) for t in tasks]
         else:
@@ -90,7 +92,7 @@ def rank_runs(
     return 2 if survey.counts["unreadable"] else int(survey.counts["failed"] > 0)
 
 
-def _tasks(given: RunInput, found: Sequence[FoundRun]) -> list[RunTask]:
+def tasks_of(given: RunInput, found: Sequence[FoundRun]) -> list[RunTask]:
     """The runs that were found, then the Slurm jobs."""
     from tlog.runs.summary import RunTask, pickled_packs
 
