@@ -9,7 +9,7 @@ from support import ROOT
 PACKAGE = ROOT / "tui" / "tlog"
 # A part imports only from those before it.
 ORDER = [
-    *("errors", "words", "secrets", "masks", "text", "ranksets", "columns", "stamps"),
+    *("errors", "words", "signs", "secrets", "masks", "text", "ranksets", "columns", "stamps"),
     *(
         "sources",
         "matching",

@@ -1,6 +1,8 @@
+import re
 from dataclasses import replace
 
 from support import SAMPLES
+from tlog.cli.options import RunInput, open_good
 from training import plain, scaled, train
 
 NAN, SLOW = SAMPLES / "loss-goes-nan.log", SAMPLES / "slow-rank.log"
@@ -77,3 +79,16 @@ async def test_a_log_without_numbers(explore, write):
         await user.is_at("hello")
         await user.press("M", *"n+]sG", "right", "down")
         await user.sees("No numbers found")
+
+
+async def test_the_good_runs_curve_lies_under_this_ones(explore, write):
+    def log(name, start):
+        return write("".join(f"step {n} loss {start - n / 100:.2f}\n" for n in range(60)), name)
+
+    with open_good(RunInput([str(log("good.log", 2))])) as against:
+        async with explore(log("bad.log", 4), against=against) as user:
+            await user.press("M")
+            await user.sees("•• the good run", "step 59  loss 3.41  good run 1.41")
+            ours = [y for y, row in enumerate(user.rows) if re.search("[⠁-⣿]", row)]
+            good = [y for y, row in enumerate(user.rows) if "•••" in row]
+            assert max(ours) < min(good) < max(good)

@@ -8,7 +8,7 @@ from many_jobs import write_jobs
 from tlog.app.explorer import Explorer
 from tlog.app.screens.runs.browser import RunsScreen
 from tlog.cli.options import RunInput
-from tlog.cli.runs import tasks_of
+from tlog.cli.runs import _tasks
 from tlog.runs.discovery import find_runs
 from tlog.runs.workers import in_this_process, summarise_all
 
@@ -24,8 +24,8 @@ def browse(tmp_path, monkeypatch, user_of):
             yield run
 
     @asynccontextmanager
-    async def browse(gate=None):
-        tasks = tasks_of(RunInput(["."]), find_runs(["*"], None, print))
+    async def browse(gate=None, ready="5 of 7 runs failed"):
+        tasks = _tasks(RunInput(["."]), find_runs(["*"], None, print))
 
         def read(is_cancelled):
             for number, summary in summarise_all(tasks, in_this_process(), is_cancelled):
@@ -37,7 +37,7 @@ def browse(tmp_path, monkeypatch, user_of):
         async with app.run_test(size=(100, 24)) as pilot:
             user = user_of(pilot)
             if not gate:
-                await user.sees("5 of 7 runs failed")
+                await user.sees(ready)
             yield user
 
     return browse
@@ -86,6 +86,21 @@ async def test_comparing_two_runs_leads_to_the_line(browse):
         await user.is_at("Training complete")
 
 
+async def test_picked_runs_are_drawn_together(browse, tmp_path):
+    for name, steps, loss in (("slurm-803.out", 30, "5.5"), ("slurm-804.out", 90, "1.25")):
+        (tmp_path / name).write_text("".join(f"step {n} loss {loss}\n" for n in range(steps)))
+    async with browse(ready="of 7 runs failed") as user:
+        await user.press("3", "s")
+        for name in ("slurm-803", "slurm-804"):
+            await user.click(*user.where(name))
+            await user.press("space")
+        await user.press("M")
+        await user.sees("Curves", "[loss]", "5.5 at step 29", "1.25 at step 89")
+        assert user.where("•" * 80)[1] > next(y for y, r in enumerate(user.rows) if "⠉" * 20 in r)
+        await user.press("j", "enter")
+        await user.sees("All lines", "loss 1.25")
+
+
 async def test_a_run_that_has_gone_is_said_so(browse, tmp_path):
     async with browse() as user:
         (tmp_path / "slurm-801.err").unlink()
@@ -95,7 +110,7 @@ async def test_a_run_that_has_gone_is_said_so(browse, tmp_path):
 
 async def test_random_keys_and_sizes_never_break_it(browse):
     chance = random.Random(0)
-    keys = [*"123sr=jkGgyT?/xa", "tab", "enter", "escape", "escape", "backspace"]
+    keys = [*"123sr M=jkGgyT?/xa", "tab", "enter", "escape", "escape", "backspace"]
     async with browse() as user:
         for _ in range(8):
             await user.press(*chance.choices(keys, k=12))

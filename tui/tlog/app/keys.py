@@ -233,6 +233,7 @@ RUNS = _page(
     Key("2", "The hosts", "tab", "Hosts"),
     Key("3", "The runs", "tab", "Runs"),
     Key("space", "Pick this run", "pick", hint="Space pick"),
+    Key("M", "Plot the picked runs together", "curves", hint="M plot"),
     Key("=", "Compare: first the good run", "compare", hint="= compare"),
     *_SORTING,
     Key("y", "Copy the row's names", "copy"),
@@ -244,6 +245,15 @@ CHANGES = _page(
     "The settings, messages and curves that differ between a good run and another.",
     _GO_THERE,
     Key("a", "Show all, or fewer", "show_all", hint="a all or fewer"),
+)
+CURVES = _page(
+    "Curves",
+    "One value of several runs, on the same axes.",
+    Key("enter", "Open this run", "choose", hint="Enter open"),
+    Key("l right tab", "Next value", "metric", 1, "←→ value"),
+    Key("h left shift+tab", "Previous value", "metric", -1),
+    Key("s", "Linear or logarithmic scale", "switch_scale", hint="s scale"),
+    Key("y", "Copy the plot", "copy"),
 )
 HELP = _page(
     "Help",

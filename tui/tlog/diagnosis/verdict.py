@@ -15,6 +15,7 @@ from tlog.launches import Launch
 from tlog.ranks.roster import Stream
 from tlog.remarks import Confidence, Remark, WasteNotice
 from tlog.rules import Action, Role
+from tlog.signs import SIGN_OF
 
 
 class Outcome(Enum):
@@ -133,10 +134,12 @@ class Verdict:
         return self.outcome is Outcome.FAILED
 
     @property
+    def state(self) -> str:
+        """A word of the table of signs. Only a run that went well is `finished`."""
+        if not self.failed and self.loss_went_bad:
+            return "diverged"
+        return "finding" if self.notices and not (self.failed or self.hang) else self.outcome.value
+
+    @property
     def mark(self) -> str:
-        """Only a run that finished well gets a tick."""
-        if self.failed:
-            return "✖"
-        if self.loss_went_bad or (self.notices and not self.hang):
-            return "!"
-        return "✔" if self.outcome is Outcome.FINISHED else "?"
+        return SIGN_OF[self.state]

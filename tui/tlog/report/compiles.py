@@ -21,12 +21,14 @@ from tlog.compiles.model import (
 from tlog.events.frames import Frame
 from tlog.labels.times import format_duration
 from tlog.ranksets import label_ranks, name_ranks
+from tlog.signs import SIGN_OF
 from tlog.words import counted, first_few, first_few_and_more, how_often, shortened
 
 NOTHING_LOGGED = (
     "No torch.compile messages in this log. Run the job with TORCH_LOGS=recompiles,graph_breaks,"
     " and add dynamo to that list for compile times and DDPOptimizer's buckets."
 )
+_WARNING = SIGN_OF["warning"]
 _MOST_ROWS = 10
 _MOST_DETAILS = 4
 _MOST_VALUES = 8
@@ -94,7 +96,8 @@ class CompilesReport:
 
     def _failure(self, failure: FailedCompile) -> Iterator[Passage]:
         mentions = failure.mentions
-        title = f"{'!' if failure.fell_back else '✖'} {failure.title}{self._on(mentions.counts)}"
+        sign = SIGN_OF["survived" if failure.fell_back else "failed"]
+        title = f"{sign} {failure.title}{self._on(mentions.counts)}"
         if failure.fell_back:
             title += "; the function runs eagerly"
         yield Passage(title, "warning" if failure.fell_back else "error", 2, mentions, cites=True)
@@ -115,9 +118,10 @@ class CompilesReport:
             who, name = name_ranks(function.ahead).capitalize(), _function(function.site)
             counts = {function.counts[rank] for rank in function.ahead}
             times = "up to " * (len(counts) > 1) + how_often(max(counts))
-            text = f"! {who} alone recompiled {name}, {times}."
+            text = f"{_WARNING} {who} alone recompiled {name}, {times}."
             if function.usual:
-                text = f"! {who} recompiled {name} {times}; most, {how_often(function.usual)}."
+                usual = how_often(function.usual)
+                text = f"{_WARNING} {who} recompiled {name} {times}; most, {usual}."
             row = [Passage(text, "warning", 2, function.ahead_mentions, cites=True)]
             if function is uneven[-1]:
                 why = "While one rank compiles, the others wait at the next collective."
@@ -138,7 +142,9 @@ class CompilesReport:
         if not reasons:
             yield Passage("The failed guard is not in the log.", "quiet", 4, mentions)
         if limit:
-            text = f"! Hit {limit.setting} ({limit.value}){self._on(limit.mentions.counts)}"
+            text = (
+                f"{_WARNING} Hit {limit.setting} ({limit.value}){self._on(limit.mentions.counts)}"
+            )
             text += ", which raised an error." if limit.raised else ": new inputs now run eagerly."
             yield Passage(text, "warning", 4, limit.mentions, cites=True)
             yield from self._hint(limit.hint, 6, limit.mentions)
@@ -152,7 +158,7 @@ class CompilesReport:
         for text in filter(None, (found.code, found.explanation)):
             yield Passage(text, "plain", 4, mentions)
         if found.skips_function:
-            yield Passage("! The whole function runs eagerly.", "warning", 4, mentions)
+            yield Passage(f"{_WARNING} The whole function runs eagerly.", "warning", 4, mentions)
         yield from self._hint(found.hint, 4, mentions)
 
     def _split(self, split: BucketSplit) -> Iterator[Passage]:

@@ -23,6 +23,7 @@ from tlog.ranksets import label_ranks
 from tlog.report.json import SCHEMA
 from tlog.report.terminal import paint
 from tlog.report.wording import where
+from tlog.signs import SIGN_OF
 from tlog.words import shortened
 
 NO_NUMBERS = (
@@ -85,7 +86,7 @@ def finding_lines(findings: Located, width: int, colour: bool) -> Iterator[str]:
         rows = textwrap.wrap(
             finding.sentence,
             width,
-            initial_indent=f"! {finding.kind}: ",
+            initial_indent=f"{SIGN_OF['finding']} {finding.kind}: ",
             subsequent_indent="  ",
             break_on_hyphens=False,
         )

@@ -14,12 +14,14 @@ from tlog.labels.rows import Place
 from tlog.metrics.catalogue import Metric
 from tlog.metrics.findings.finding import Finding, figure
 from tlog.metrics.series import Series
-from tlog.metrics.spread import Span, Spread
+from tlog.metrics.spread import Span, Spread, spread_of
 from tlog.metrics.thinning import thin
 from tlog.ranks.roster import Stream
+from tlog.signs import SIGN_OF
 
 CURVE, BAND, NOT_FINITE = "[⠁-⣿]", "░", "×"
-FINDING, CHECKPOINT, RESTART = "▼", "◆", "↻"
+FINDING, CHECKPOINT, RESTART = "▼", "◆", SIGN_OF["launch"]
+OTHER_CURVES = "•+o*=#%"  # of other runs
 _LEGEND = {
     NOT_FINITE: "not finite",
     FINDING: "finding",
@@ -90,13 +92,14 @@ def draw_plot(
     marks: Iterable[Mark],
     size: tuple[int, int],
     logarithmic: bool,
+    others: Sequence[Series] = (),
 ) -> Plot:
-    """`series` is drawn over the `spread` of all `streams`, for the steps that the spread has."""
+    """`series` is drawn over the `spread` of all `streams` and over `others`, for its steps."""
     import plotext  # it takes a third of a second
 
     width, height = map(max, size, SMALLEST)
     span, columns = spread.span, width - LEFT - 1
-    scale = _Scale(spread.range or (0, 1), logarithmic)
+    scale = _Scale(_range_with(spread, others), logarithmic)
     plotext.terminal.limit(False, False)
     canvas = plotext.figure
     canvas.clear()
@@ -110,8 +113,9 @@ def draw_plot(
         x, low, high = band
         under = canvas.signal(x, low, marker=BAND)
         canvas.draw(canvas.signal(x, high, marker=BAND).fill(under).density("full"))
-    for x, y in _strokes(series, span, columns, scale):
-        canvas.draw(canvas.signal(x, y, marker="braille").lines().density("full"))
+    for curve, marker in [*zip(others, OTHER_CURVES, strict=False), (series, "braille")]:
+        for x, y in _strokes(curve, span, columns, scale):
+            canvas.draw(canvas.signal(x, y, marker=marker).lines().density("full"))
     if bad := ((span.cells(cells.x[cells.is_bad], columns) + 0.5) / columns).tolist():
         canvas.draw(canvas.signal(bad, [0.999] * len(bad), marker=NOT_FINITE))
     plot = Plot(canvas.build().string(True).splitlines(), "", span, columns)
@@ -124,6 +128,12 @@ def draw_plot(
     legend = [f"⠤⠒ {series.stream.name}", f"{BAND} all {streams:,}"] * (streams > 1)
     legend += [f"{symbol} {meaning}" for symbol, meaning in _LEGEND.items() if symbol in drawn]
     return plot._replace(legend="  ".join(legend + ["log scale"] * scale.is_logarithmic))
+
+
+def _range_with(spread: Spread, others: Sequence[Series]) -> tuple[float, float]:
+    ranges = [spread.range, spread_of(others, spread.span).range if others else None]
+    ends = [end for each in ranges for end in each or ()]
+    return (min(ends), max(ends)) if ends else (0, 1)
 
 
 class _Scale:

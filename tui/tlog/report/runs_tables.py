@@ -10,11 +10,12 @@ from rich.cells import cell_len, set_cell_size
 
 from tlog.runs.ranking import HostRecord, RunGroup, Survey
 from tlog.runs.summary import UNREADABLE, RunSummary
+from tlog.signs import SIGN_OF
 from tlog.text import natural_key
 from tlog.words import counted, first_few
 
 Item = TypeVar("Item")
-MARKS = {"failed": "✖", "diverged": "!", "unfinished": "?", UNREADABLE: "?", "finished": "✔"}
+_WORST_FIRST = ["failed", "diverged", "unfinished", UNREADABLE, "finished"]
 _GAP = "  "
 
 
@@ -72,12 +73,12 @@ def _share(count: int, host: HostRecord) -> str:
 CAUSE_COLUMNS: Sequence[TableColumn[RunGroup]] = (
     _number("Runs", lambda group: len(group.runs)),
     _number("GPU-h lost", lambda group: group.gpu_hours_lost, _group_hours),
-    _words("Cause", lambda group: f"{MARKS[group.state]} {group.title}", 30),
+    _words("Cause", lambda group: f"{SIGN_OF[group.state]} {group.title}", 30),
     _words("Blamed hosts", _recurring, 12),
     _words("For example", lambda group: group.runs[-1].name, 0),
 )
 HOST_COLUMNS: Sequence[TableColumn[HostRecord]] = (
-    _words("Host", lambda host: f"{'!' if host.is_suspect else ' '} {host.name}", 20),
+    _words("Host", lambda host: f"{SIGN_OF['guilty'] if host.is_suspect else ' '} {host.name}", 20),
     _number("Blamed", lambda host: host.badness[0], lambda host: _share(host.blamed, host)),
     _number("Failed", lambda host: host.badness[1], lambda host: _share(host.failed, host)),
     _number("Runs", lambda host: len(host.runs)),
@@ -86,7 +87,7 @@ HOST_COLUMNS: Sequence[TableColumn[HostRecord]] = (
 RUN_COLUMNS: Sequence[TableColumn[RunSummary]] = (
     _words("Run", lambda run: run.name, 20),
     TableColumn(
-        "Outcome", lambda r: f"{MARKS[r.state]} {r.state}", lambda r: [*MARKS].index(r.state)
+        "Outcome", lambda r: f"{SIGN_OF[r.state]} {r.state}", lambda r: _WORST_FIRST.index(r.state)
     ),
     _number("Ranks", lambda run: run.world_size or None),
     _number("Length", lambda run: run.seconds, lambda run: _length(run.seconds)),

@@ -20,12 +20,12 @@ from tlog.report.wording import (
     who,
 )
 from tlog.rules import Role
+from tlog.signs import SIGN_OF
 from tlog.words import counted, shortened
 
 _MOST_ROWS = 8
 _MOST_MESSAGE_LINES = 6
-_MARKS = {"cause": "✖", "symptom": "↳", "wrapper": "·", "warning": "!", "survived": "!"}
-_VERDICT_COLOURS = {"✖": "1;31", "✔": "1;32", "?": "1;33", "!": "1;33"}
+_VERDICT_COLOURS = {"failed": "1;31", "finished": "1;32"}
 _COLOURS = {"cause": "31", "symptom": "33", "wrapper": "2"}
 
 
@@ -38,7 +38,7 @@ class TextReport:
     def lines(self, verdict: Verdict, advice: str | None, everything: bool) -> Iterator[str]:
         self._is_one_file = verdict.details.files == 1
         for line in self._wrap(verdict.sentence, f"{verdict.mark} "):
-            yield self._paint(line, _VERDICT_COLOURS[verdict.mark])
+            yield self._paint(line, _VERDICT_COLOURS.get(verdict.state, "1;33"))
         if verdict.failures:
             yield ""
             yield from self._cause(verdict.failures[0])
@@ -104,7 +104,7 @@ class TextReport:
         for ranks, count, first, failure in rows:
             title = shortened(failure.title, room)
             kind = self._paint(
-                f"{_MARKS[role(failure)]} {role(failure):8}", _COLOURS.get(role(failure))
+                f"{SIGN_OF[role(failure)]} {role(failure):8}", _COLOURS.get(role(failure))
             )
             yield f"{kind} {title:{room}}  {ranks:{widths[0]}}  {count:>{widths[1]}}  {first}"
 

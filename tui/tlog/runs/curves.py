@@ -10,9 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tlog.columns import Array
-from tlog.errors import Cancelled
 from tlog.metrics.catalogue import Metric
-from tlog.metrics.run_metrics import MetricsReader, RunMetrics
+from tlog.metrics.counterpart import metrics_of
 from tlog.metrics.series import Series
 from tlog.numbers.units import convert, seconds_in
 from tlog.numbers.vocabulary import Meaning
@@ -49,7 +48,7 @@ class CurvePair:
 def compare_curves(
     good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = bool
 ) -> Iterator[CurvePair]:
-    before, after = _metrics(good, cancelled), _metrics(run, cancelled)
+    before, after = (metrics_of(each.index, each.rules, cancelled) for each in (good, run))
     pairs = []
     if before.loss and after.loss:
         pairs.append(_pair("loss", "", before.loss.first, after.loss.first, _LEAST_LOSS_CHANGE))
@@ -62,13 +61,6 @@ def compare_curves(
         series = series._replace(values=convert(series.values, old[0].unit, new[0].unit))
         pairs.append(_pair(new[0].name, new[0].unit, series, new[0].first, _LEAST_SPEED_CHANGE))
     return filter(None, pairs)
-
-
-def _metrics(snapshot: Snapshot, cancelled: Callable[[], bool]) -> RunMetrics:
-    reader = MetricsReader(snapshot.rules)
-    if not reader.catch_up(snapshot.index, cancelled):
-        raise Cancelled
-    return reader.metrics(snapshot.roster, snapshot.logs)
 
 
 def _in_seconds(metric: Metric) -> Series:

@@ -18,9 +18,8 @@ _ROLE = len("✖ survived ")
 
 
 def verdict_text(verdict: Verdict, palette: Palette) -> Text:
-    word = next(word for word in SIGN_OF if SIGN_OF[word] == verdict.mark)
     text = Text.assemble(
-        palette.sign(word), " ", (verdict.sentence, BOLD if verdict.failed else "")
+        palette.sign(verdict.state), " ", (verdict.sentence, BOLD if verdict.failed else "")
     )
     if verdict.failed and verdict.confidence is not Confidence.HIGH:
         text.append(f" ({verdict.confidence.value} confidence)", palette.quiet)

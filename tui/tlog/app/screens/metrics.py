@@ -13,7 +13,7 @@ from textual import events
 from textual.worker import Worker
 
 from tlog.app import keys
-from tlog.app.background import check_cancelled, report, run_in_thread
+from tlog.app.background import check_cancelled, is_cancelled, report, run_in_thread
 from tlog.app.draw.cells import wrapped
 from tlog.app.model.workspace import Workspace
 from tlog.app.screens import metrics_rows as rows
@@ -23,11 +23,12 @@ from tlog.app.screens.page import RunPage
 from tlog.app.widgets.footer import Prompt
 from tlog.errors import TlogError
 from tlog.labels.rows import Place
-from tlog.metrics.catalogue import Metric
+from tlog.metrics.counterpart import metrics_of
 from tlog.metrics.findings.finding import Finding
+from tlog.metrics.run_metrics import RunMetrics
 from tlog.ranks.roster import StreamKey
 from tlog.report.metrics import NO_NUMBERS
-from tlog.report.metrics_plot import Plot, draw_plot, is_wide
+from tlog.report.metrics_plot import LEFT, OTHER_CURVES, Plot, draw_plot, is_wide
 from tlog.run import Snapshot
 
 _FIRST_LOOK = 0.2  # seconds of reading before the first plot
@@ -39,7 +40,8 @@ class MetricsScreen(RunPage):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self._metrics: list[Metric] = []
+        self._found: RunMetrics | None = None
+        self._good: RunMetrics | None = None
         self._findings: list[Finding] = []
         self._share = 0.0  # of the log, that has been read
         streams = workspace.pane.streams
@@ -59,16 +61,24 @@ class MetricsScreen(RunPage):
         self._plot: Plot | None = None
         self._plotted: object = None
 
+    @property
+    def _names(self) -> list[str]:
+        return [metric.name for metric in self._found.metrics] if self._found else []
+
     def load(self, snapshot: Snapshot) -> None:
         import_module("plotext")  # here, so that keys needn't wait for it
+        if (against := self.workspace.request.against) and not self._good:
+            self._good = metrics_of(against.good, snapshot.rules, is_cancelled)
         seconds = _FIRST_LOOK
         while True:
             found, share = read_metrics(self.workspace, seconds)
             started = time.monotonic()
-            if share == 1 or not self._metrics:  # the plot needn't wait for the findings
-                report(self._receive, found.metrics, self._findings, min(share, 0.99))
+            if found.metrics and (
+                share == 1 or not self._found
+            ):  # the plot needn't wait for the findings
+                report(self._receive, found, self._findings, min(share, 0.99))
             check_cancelled()
-            report(self._receive, found.metrics, found.findings, share)
+            report(self._receive, found, found.findings, share)
             if share == 1 or self.workspace.trouble:
                 return
             worked = time.monotonic() - started
@@ -79,7 +89,7 @@ class MetricsScreen(RunPage):
         is_partial = self._share < 1
         self.title = "Metrics" + f" (partial: {self._share:.0%} read)" * is_partial
         if (view := self._view) is None:
-            text = "Reading the log…" if is_partial or self._metrics else NO_NUMBERS
+            text = "Reading the log…" if is_partial or self._names else NO_NUMBERS
             self.above.show(wrapped(Text(f" {text}"), self.width, indent=1))
             return
         width, palette, height = self.width, self.palette, self.app.size.height - 2
@@ -87,11 +97,16 @@ class MetricsScreen(RunPage):
         place, lines = view.series.place(self._point), min(max(height - 16, 1) // 2 | 1, 7)
         below += rows.log_rows(self.snapshot.index, place, lines, width, palette)
         plot = self._plot_of(view, (width - 1, height - len(below) - 3))
+        drawn, stream = rows.with_cursor(plot, view.series.x[self._point]), view.series.stream
+        legend = (
+            " " * LEFT + f"{OTHER_CURVES[0] * 2} the good run  " * bool(view.good) + plot.legend
+        )
+        colour = palette.ranks[0] if stream.rank is None else palette.of_stream(stream)
         self.above.show(
             [
-                rows.names_row(self._metrics, view.metric.name, width, palette),
+                rows.names_row(self._names, view.metric.name, width, palette),
                 rows.readout_row(view, self._point, width, palette),
-                *rows.plot_rows(plot, view, self._point, palette),
+                *rows.plot_rows([*drawn, legend], [colour, palette.good], palette),
                 *below,
             ][: max(height, 0)]
         )
@@ -129,7 +144,7 @@ class MetricsScreen(RunPage):
         self.ask(Prompt("Go to step ", go))
 
     def action_metric(self, by: int) -> None:
-        if names := [metric.name for metric in self._metrics]:
+        if names := self._names:
             at = names.index(self._choice.name) if self._choice.name in names else 0
             self._choose(self._choice._replace(name=names[(at + by) % len(names)]))
 
@@ -168,10 +183,10 @@ class MetricsScreen(RunPage):
             self.workspace.align()
         super().action_close()
 
-    def _receive(self, metrics: list[Metric], findings: list[Finding], share: float) -> None:
+    def _receive(self, found: RunMetrics, findings: list[Finding], share: float) -> None:
         is_new = findings is not self._findings
         self._share = share if is_new else max(share, self._share)
-        self._metrics, self._findings = metrics, findings
+        self._found, self._findings = found, findings
         if self._is_untouched and findings:
             self._show_finding(0)
         else:
@@ -189,10 +204,9 @@ class MetricsScreen(RunPage):
     def _look(self) -> None:
         if self._viewing:
             self._viewing.cancel()
-        if self._metrics:
-            work = partial(
-                view_of, self._choice, self._metrics, self._findings, self.snapshot.verdict
-            )
+        if self._found and self._names:
+            known = self._found, self._findings, self.snapshot.verdict, self._good
+            work = partial(view_of, self._choice, *known)
             self._viewing = run_in_thread(self, work, self._adopt)
 
     def _adopt(self, view: PlotData) -> None:
@@ -223,9 +237,9 @@ class MetricsScreen(RunPage):
     def _plot_of(self, view: PlotData, size: tuple[int, int]) -> Plot:
         is_logarithmic = self._wants_logarithm(view)
         if self._plot is None or self._plotted != (size, is_logarithmic):
-            streams = len(view.metric.streams)
+            streams, good = len(view.metric.streams), [view.good] if view.good else []
             self._plot = draw_plot(
-                view.series, view.spread, streams, view.marks, size, is_logarithmic
+                view.series, view.spread, streams, view.marks, size, is_logarithmic, good
             )
             self._plotted = size, is_logarithmic
         return self._plot

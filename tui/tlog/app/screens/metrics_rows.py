@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
+from rich.style import Style
 from rich.text import Text
 
 from tlog.app.draw.cells import clipped, spread, wrapped
@@ -11,16 +13,12 @@ from tlog.app.draw.theme import BOLD, Palette
 from tlog.app.screens.metrics_view import PlotData
 from tlog.index.index import Index
 from tlog.labels.rows import Place
-from tlog.metrics.catalogue import Metric
 from tlog.metrics.findings.finding import Finding, figure
 from tlog.report import metrics_plot as plots
 from tlog.text import verbatim
 
-_CURSOR = "┊"
 
-
-def names_row(metrics: Sequence[Metric], shown: str, width: int, palette: Palette) -> Text:
-    names = [metric.name for metric in metrics]
+def names_row(names: list[str], shown: str, width: int, palette: Palette) -> Text:
     at = names.index(shown) if shown in names else 0
     first = 0
     while first < at and len("  ".join(names[first : at + 2])) > width - 6:
@@ -37,6 +35,8 @@ def readout_row(view: PlotData, point: int, width: int, palette: Palette) -> Tex
     left = Text.assemble(f" {series.when(point)}  {metric.name} ", (value, BOLD))
     if len(metric.streams) > 1:
         left.append(" on ").append(series.stream.name, palette.of_stream(series.stream))
+    if view.good and len(at := (view.good.x == series.x[point]).nonzero()[0]):
+        left.append(f"  good run {figure(view.good.values[at[-1]], metric.unit)}")
     if len(series.attempts) > 1:
         left.append(f"  attempt {sum(start <= point for start in series.attempts)}")
     extent = view.spread.range
@@ -44,26 +44,30 @@ def readout_row(view: PlotData, point: int, width: int, palette: Palette) -> Tex
     return spread(left, Text(right * (width >= 60), palette.quiet), width)
 
 
-def plot_rows(plot: plots.Plot, view: PlotData, point: int, palette: Palette) -> Iterator[Text]:
-    column = plot.column_of(view.series.x[point])
-    styles = {
-        plots.CURVE: palette.of_stream(view.series.stream),
-        "[─│┌┐└┘┤┬]": palette.rule,
+def with_cursor(plot: plots.Plot, x: float) -> Iterator[str]:
+    column, axis = plot.column_of(x), len(plot.rows) - 2
+    for number, row in enumerate(plot.rows):
+        if number == axis or (0 < number < axis and row[column] in f" {plots.BAND}"):
+            row = row[:column] + ("▲" if number == axis else "┊") + row[column + 1 :]
+        yield row
+
+
+def plot_rows(rows: Iterable[str], curves: Sequence[Style], palette: Palette) -> Iterator[Text]:
+    """`curves` has the style of the main curve, then those of the other runs'."""
+    styles = dict(zip([plots.CURVE, *map(re.escape, plots.OTHER_CURVES)], curves, strict=False))
+    styles |= {
         plots.BAND: palette.quiet,
         plots.NOT_FINITE: palette.error,
-        plots.FINDING: palette.warning + BOLD,
+        plots.FINDING: palette.of("finding"),
         plots.CHECKPOINT: palette.good,
-        plots.RESTART: palette.echo,
+        plots.RESTART: palette.of("launch"),
     }
-    if view.series.stream.rank is None:
-        styles[plots.CURVE] = palette.ranks[0]
-    for number, row in enumerate([*plot.rows, " " * plots.LEFT + plot.legend]):
-        has_cursor = 0 < number < len(plot.rows) - 2 and row[column] in f" {plots.BAND}"
-        if has_cursor or number == len(plot.rows) - 2:
-            row = row[:column] + (_CURSOR if has_cursor else "▲") + row[column + 1 :]
-        text = Text(row)
+    for row in rows:
+        text = Text(row[plots.LEFT :])
         for pattern, style in styles.items():
             text.highlight_regex(f"{pattern}+", style)
+        text = Text(row[: plots.LEFT]) + text
+        text.highlight_regex("[─│┌┐└┘┤┬]+", palette.rule)
         yield text
 
 

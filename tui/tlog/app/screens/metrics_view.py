@@ -10,7 +10,9 @@ import numpy as np
 from tlog.diagnosis.verdict import Verdict
 from tlog.labels.rows import Place
 from tlog.metrics.catalogue import Metric
+from tlog.metrics.counterpart import counterpart
 from tlog.metrics.findings.finding import Finding
+from tlog.metrics.run_metrics import RunMetrics
 from tlog.metrics.series import Series
 from tlog.metrics.spread import Span, Spread, spread_of
 from tlog.ranks.roster import StreamKey
@@ -31,6 +33,7 @@ class PlotData(NamedTuple):
     series: Series
     spread: Spread
     marks: list[Mark]
+    good: Series | None  # the same value in the good run
 
     def nearest(self, x: float, near: int = -1) -> int:
         """The point at a step. Of one that was replayed, that closest to point `near`."""
@@ -70,15 +73,17 @@ class PlotData(NamedTuple):
 
 def view_of(
     choice: PlotSelection,
-    metrics: Sequence[Metric],
+    found: RunMetrics,
     findings: Sequence[Finding],
     verdict: Verdict | None,
+    good: RunMetrics | None,
 ) -> PlotData:
-    metric = next((each for each in metrics if each.name == choice.name), metrics[0])
+    metric = next((each for each in found.metrics if each.name == choice.name), found.metrics[0])
     chosen = (stream for stream in metric.streams if stream.key == choice.stream)
     series = metric.series(next(chosen, None) or odd_stream(metric, findings))
     if choice.window and choice.window.holds(series.x).sum() < 2:
         choice = choice._replace(window=None)
     spread = spread_of(metric, choice.window)
     marks = marks_on(series, findings, verdict)
-    return PlotData(choice._replace(name=metric.name), metric, series, spread, marks)
+    under = counterpart(metric, series, metric is found.loss, good) if good else None
+    return PlotData(choice._replace(name=metric.name), metric, series, spread, marks, under)

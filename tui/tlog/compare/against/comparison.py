@@ -68,7 +68,7 @@ class GoodRunComparison:
         self, good: Index, good_launch: Launch | None = None, launch: Launch | None = None
     ) -> None:
         """Without launches, whole logs are compared, as `new_rows` needs."""
-        self._launch = launch
+        self.good, self._launch = good, launch
         self._good = _Side(good, good_launch)
         self._run = _Side(good, launch)
         self._names: set[str] = set()

@@ -15,6 +15,7 @@ from tlog.app.background import is_cancelled, report, run_in_thread
 from tlog.app.draw.cells import clipped, wrapped
 from tlog.app.draw.theme import BOLD, PLAIN
 from tlog.app.screens.runs.changes import ChangesScreen, compare
+from tlog.app.screens.runs.curves import MOST_RUNS, CurvesScreen, read_curves
 from tlog.app.screens.runs.opening import OpenRun, show_run
 from tlog.app.screens.table import Table, TablePage
 from tlog.errors import TlogError
@@ -110,6 +111,17 @@ class RunsScreen(TablePage):
     def action_pick(self) -> None:
         if self._readable_run():
             super().action_pick()
+
+    def action_curves(self) -> None:
+        """Of the picked runs, or else of those that the cursor's row stands for."""
+        item = self.item
+        runs = [run for run in self._survey.runs if run.sources in self.picked]
+        runs = runs or ([item] if isinstance(item, RunSummary) else item.runs if item else [])
+        if not 0 < len(runs) <= MOST_RUNS:
+            self.say(f"Pick up to {MOST_RUNS} runs with Space; 3 lists all the runs.")
+        else:
+            work = partial(read_curves, self._open_run, runs)
+            self._open("Reading the numbers", work, partial(CurvesScreen, self._open_run, runs))
 
     def action_compare(self) -> None:
         if not (run := self._readable_run()):

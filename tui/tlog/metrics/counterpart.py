@@ -1,0 +1,34 @@
+"""A value of one run as another run has it, so that the two can be drawn together."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from tlog.errors import Cancelled
+from tlog.index.index import Index
+from tlog.metrics.catalogue import Metric
+from tlog.metrics.run_metrics import MetricsReader, RunMetrics
+from tlog.metrics.series import Series
+from tlog.numbers.units import convert
+from tlog.numbers.vocabulary import plain_name
+from tlog.rules import RuleSet
+
+
+def metrics_of(index: Index, rules: RuleSet, cancelled: Callable[[], bool] = bool) -> RunMetrics:
+    reader = MetricsReader(rules)
+    if not reader.catch_up(index, cancelled):
+        raise Cancelled
+    return reader.metrics(index.roster, index.logs)
+
+
+def counterpart(metric: Metric, shown: Series, is_loss: bool, other: RunMetrics) -> Series | None:
+    """In the unit of `metric`, and on the rank of `shown` if it can be. None on another axis."""
+    name = plain_name(metric.name)
+    named = (each for each in other.metrics if plain_name(each.name) == name)
+    if not (theirs := other.loss if is_loss else next(named, None)):
+        return None
+    same = [stream for stream in theirs.streams if stream.key == shown.stream.key]
+    series = theirs.series(same[0] if same else theirs.streams[-theirs.first.is_placeholder])
+    if series.axis != shown.axis:
+        return None
+    return series._replace(values=convert(series.values, theirs.unit, metric.unit))
