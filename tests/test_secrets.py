@@ -87,7 +87,12 @@ def test_ordinary_text_stays(text):
 def job(token, password, failed):
     url = f"https://bob:{password}@data.example/x"
     lines = [f"HF_TOKEN={token}", f"+ train.py --api-key {password} --lr 1", f"db_url: {url}"]
-    lines += ["wandb_key:", f"  value: {password}", "max_new_tokens: 64"]
+    lines += [
+        "wandb_key:",
+        f"  value: {password}",
+        "max_new_tokens: 64",
+        f"Logged in with {token}b",
+    ]
     lines += [f"[rank{r}]: step {n} loss {9 / n} key={token}" for n in range(1, 30) for r in (0, 1)]
     # At every place where a report might cut the line
     lines += [f"[rank1]: UserWarning: {'x' * n} {url} {token}" for n in range(20, 300, 7)]
@@ -121,7 +126,8 @@ def test_a_changed_secret_shows_as_changed(logs):
     changes = json.loads(tlog("diff", "--json", "--against", "good.log", "bad.log").stdout)
     assert {each["name"]: (each["old"], each["new"]) for each in changes["settings"]} == {
         **dict.fromkeys(
-            ["HF_TOKEN", "api-key", "wandb_key.value"], ("<secret>", "<changed secret>")
+            ["HF_TOKEN", "api-key", "wandb_key.value", "Logged in with"],
+            ("<secret>", "<changed secret>"),
         ),
         "db_url": (
             "https://bob:<secret>@data.example/x",

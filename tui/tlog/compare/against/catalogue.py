@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
@@ -88,6 +89,7 @@ class Catalogue:
         self._code_may_follow: set[int] = set()  # writers
         self._samples_left = _MOST_SAMPLES
         self._is_training = False
+        self._secrets: set[str] = set()  # their marks
 
     def extend(self, index: Index, cancelled: Callable[[], bool] = bool) -> None:
         """Take in the settled rows that are new. All the indexes must be of one epoch."""
@@ -148,8 +150,18 @@ class Catalogue:
                 pairs += found
         if pairs and len(pairs) < _DUMP and (prose := _prose(message, pairs)):
             self.prose[shape] = prose
-        for pair in pairs:
+        for pair in [*pairs, *self._other_secrets(message, pairs)]:
             self._add(pair, line.row, shape, message)
+
+    def _other_secrets(self, message: str, pairs: list[ParsedSetting]) -> Iterator[ParsedSetting]:
+        """A secret in a sentence is named after the words before it, so that a change shows."""
+        self._secrets.update(mark for pair in pairs for mark in SECRET_MARK.findall(pair.value))
+        for mark in islice(SECRET_MARK.finditer(message), _DUMP):
+            if mark[0] not in self._secrets:
+                self._secrets.add(mark[0])
+                before = SECRET_MARK.sub("", message[: mark.start()]).replace("=", " ")
+                name = " ".join(before.split()[-_FEW_WORDS:])[-60:] or "secret"
+                yield ParsedSetting(name, mark[0], SettingSyntax.STATED)
 
     def _add(self, pair: ParsedSetting, row: int, shape: int, message: str) -> None:
         value = _unquoted(pair.value)
