@@ -17,7 +17,7 @@ from tlog.app.screens.page import RunPage
 from tlog.app.screens.table import Table, TablePage
 from tlog.diagnosis.verdict import RankState
 from tlog.ranks.roster import Stream, StreamKey, StreamKind
-from tlog.report.runs_tables import TableColumn
+from tlog.report.runs.tables import TableColumn
 from tlog.signs import SIGN_OF
 from tlog.text import natural_key
 

@@ -12,7 +12,7 @@ from tlog.app.draw.cells import clipped
 from tlog.app.screens.page import Page
 from tlog.app.widgets.footer import Prompt
 from tlog.app.widgets.row_list import Row
-from tlog.report.runs_tables import Item, TableColumn, TableLayout
+from tlog.report.runs.tables import Item, TableColumn, TableLayout
 
 
 @dataclass(eq=False)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tlog.report import markdown
-from tlog.report.runs_tables import (
+from tlog.report.runs.tables import (
     CAUSE_COLUMNS,
     HOST_COLUMNS,
     RUN_COLUMNS,

@@ -19,7 +19,7 @@ from tlog.app.screens.runs.curves import MOST_RUNS, CurvesScreen, read_curves
 from tlog.app.screens.runs.opening import OpenRun, show_run
 from tlog.app.screens.table import Table, TablePage
 from tlog.errors import TlogError
-from tlog.report import runs_tables as tables
+from tlog.report.runs import tables
 from tlog.runs.ranking import HostRecord, RunGroup, Survey
 from tlog.runs.summary import UNREADABLE, RunSummary
 from tlog.signs import SIGN_OF

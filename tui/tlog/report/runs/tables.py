@@ -92,7 +92,7 @@ RUN_COLUMNS: Sequence[TableColumn[RunSummary]] = (
     _number("Ranks", lambda run: run.world_size or None),
     _number("Length", lambda run: run.seconds, lambda run: _length(run.seconds)),
     _number("GPU-h lost", lambda run: run.gpu_hours_lost, lambda run: _hours(run.gpu_hours_lost)),
-    _words("Blamed host", lambda run: ", ".join(run.blamed_hosts), 11),
+    _words("Blamed host", lambda run: ", ".join(run.hosts_at_fault), 11),
     _words("Cause", lambda run: run.title or ("" if run.state == "finished" else run.sentence), 10),
 )
 
