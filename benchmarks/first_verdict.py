@@ -19,9 +19,9 @@ SLOW_LINK = 1_250_000  # bytes a second: 10 Mbit/s
 _ROUNDS = 3
 
 
-def rows(folder: Path, recorded: Path) -> Iterator[tuple[str, ...]]:
-    size = recorded.stat().st_size
-    sources = {f"a recorded log of {size / 1e6:,.0f} MB": (recorded, logs.guilty(64))}
+def rows(folder: Path, log: Path) -> Iterator[tuple[str, ...]]:
+    size = log.stat().st_size
+    sources = {f"a log of {size / 1e6:,.0f} MB": (log, logs.guilty(64))}
     for each in (size // FILES // 20, size // FILES):
         files = write_folder(folder / f"ranks-{each}", each)
         sources[f"{FILES:,} files of {each / 1e3:,.0f} KB"] = files, logs.guilty(FILES)

@@ -13,6 +13,8 @@ from datetime import datetime, timedelta
 from itertools import count, cycle
 from pathlib import Path
 
+from mixed import mixed
+
 HERE = Path(__file__).resolve().parent
 _RECORDED = re.compile(r"(?m)^\[default(\d)\]:(?:\[rank\d\]:([VIW])\d{4} \S+ )?(.*)$")
 
@@ -86,12 +88,6 @@ def jsonl(ranks: int) -> Iterator[str]:
             yield f'{{"time": "{now}", {record}}}\n'
 
 
-def recorded(ranks: int) -> Iterator[str]:
-    """Every healthy recording among the tests' logs, as it was written, over and over."""
-    paths = sorted((HERE.parent / "tests" / "logs").glob("*ok-*/run.log"))
-    return cycle(path.read_bytes().decode(errors="replace") for path in paths)
-
-
 def errors(kinds: int) -> Iterator[str]:
     """Tracebacks that no two rules or masks would group."""
     for number in range(kinds):
@@ -100,7 +96,7 @@ def errors(kinds: int) -> Iterator[str]:
 
 
 Shape = Callable[[int], Iterator[str]]
-SHAPES: tuple[Shape, ...] = (verbose, steps, storm, text, jsonl, recorded)
+SHAPES: tuple[Shape, ...] = (mixed, verbose, steps, storm, text, jsonl)
 
 
 def guilty(ranks: int) -> int:

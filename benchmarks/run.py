@@ -1,6 +1,6 @@
 """Measure tlog beside the peers that are installed, and print the tables of docs/benchmarks.md.
 
-    python benchmarks/run.py [--mb 1000] [PART]...
+    python benchmarks/run.py [--mb 1000] [--rounds 3] [--log FILE]... [PART]...
 
 lnav, toolong (`tl`) and ripgrep (`rg`) are looked for on PATH. The logs go in TMPDIR.
 """
@@ -28,72 +28,85 @@ import many_runs
 import metrics
 import scaling
 from timing import TLOG, Cost, cost
+from tlog.scan.workers.cores import usable_cores
 
 Row = tuple[str, ...]
 NEEDLE = "no such words"
 
 
 class Bench:
-    def __init__(self, folder: Path, megabytes: float) -> None:
+    def __init__(self, folder: Path, megabytes: float, rounds: int, given: list[Path]) -> None:
         self.folder = folder
         self.megabytes = megabytes
+        self.rounds = rounds
+        self.given = {path.stem: path for path in given}
+        self.shapes = {shape.__name__: shape for shape in logs.SHAPES}
+        self.names = list(self.given | self.shapes)
         self.log = cache(self._log)
         self.lnav = cache(self._lnav)
 
     def failures(self) -> Iterator[Row]:
-        yield (
-            "Shape",
-            "`tlog failures`",
-            "lnav's load",
-            "Ratio",
-            "ripgrep",
-            "tlog memory",
-            "lnav memory",
-        )
-        for shape in logs.SHAPES:
-            ours, lnav = self._failures(self.log(shape)), self.lnav(shape)
-            grep = _peer("rg", "-c", NEEDLE, self.log(shape))
+        yield "Shape", "tlog", "lnav's load", "Ratio", "ripgrep", "tlog memory", "lnav memory"
+        for name in self.names:
+            ours, lnav = self._failures(self.log(name)), self.lnav(name)
+            grep = self._peer("rg", "-c", NEEDLE, self.log(name))
             yield (
-                shape.__name__,
+                name,
                 *(_seconds(ours), _seconds(lnav), _ratio(ours.seconds, lnav), _seconds(grep)),
                 *(_megabytes(ours), _megabytes(lnav)),
             )
+
+    def cores(self) -> Iterator[Row]:
+        """With the default number of processes for each number of cores. Only on Linux."""
+        cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
+        counts = [count for count in (1, 2, 4, 8) if count < len(cores)] + [len(cores)]
+        yield "Shape", *(f"{count} cores" for count in counts), "Speed-up", "Memory"
+        varied = [name for name in self.names if name not in self.shapes] + ["mixed", "storm"]
+        for name in varied if cores else ():
+            spent = []
+            for count in counts:
+                os.sched_setaffinity(0, cores[:count])
+                spent.append(self._failures(self.log(name)))
+            if len({each.output for each in spent}) > 1:
+                raise SystemExit(f"{name}: the report depends on the number of cores")
+            speed_up = f"{spent[0].seconds / spent[-1].seconds:.1f}"
+            yield name, *map(_seconds, spent), speed_up, _megabytes(spent[-1])
 
     def sizes(self) -> Iterator[Row]:
         yield "`tlog failures` on", "Time", "Peak memory"
         small = cost(*TLOG, "failures", logs.HERE.parent / "sample_logs" / "leaf-inplace.log")
         yield "a small log", _seconds(small), _megabytes(small)
-        huge = self.folder / "huge.log"
-        if shutil.disk_usage(self.folder).free > 12e6 * self.megabytes:
-            with huge.open("wb") as out, self.log(logs.steps).open("rb") as one:
-                body = self.log(logs.steps).stat().st_size - len(logs.ending(64))
+        huge, name = self.folder / "huge.log", self.names[0]
+        size = self.log(name).stat().st_size
+        if shutil.disk_usage(self.folder).free > 12 * size:
+            with huge.open("wb") as out, self.log(name).open("rb") as one:
                 for _ in range(10):
                     one.seek(0)
                     shutil.copyfileobj(one, out)
-                    out.seek(body - one.tell(), os.SEEK_CUR)
-                out.write(logs.ending(64).encode())
+                    out.seek(-len(logs.ending(64)), os.SEEK_CUR)
                 out.flush()
                 os.fsync(out.fileno())  # or the kernel's write-back would take one of the cores
-            spent = self._failures(huge, rounds=2)
+            for path, times in ((self.log(name), 1), (huge, 10)):
+                spent = self._failures(path)
+                yield f"{times * size / 1e9:.3g} GB of {name}", _seconds(spent), _megabytes(spent)
             huge.unlink()
-            yield f"{self.megabytes / 100:g} GB of steps", _seconds(spent), _megabytes(spent)
 
     def explorer(self) -> Iterator[Row]:
         yield (
             *("Shape", "First text", "Indexed", "Ratio to lnav's load", "Search"),
             *("lnav's search", "Memory", "120 MB + 16 B a line"),
         )
-        for shape in logs.SHAPES:
-            path, lnav = self.log(shape), self.lnav(shape)
+        for name in self.names:
+            path, lnav = self.log(name), self.lnav(name)
             ours = min(
                 (explorer.opening(path, NEEDLE) for _ in range(2)), key=lambda f: f["indexed_s"]
             )
-            filtered = _peer("lnav", "-n", "-q", "-c", f":filter-in {NEEDLE}", path)
+            filtered = self._peer("lnav", "-n", "-q", "-c", f":filter-in {NEEDLE}", path)
             with path.open("rb") as file:
                 lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
             yield (
-                shape.__name__,
-                *(f"{ours[name]:.2f} s" for name in ("first_text_s", "indexed_s")),
+                name,
+                *(f"{ours[each]:.2f} s" for each in ("first_text_s", "indexed_s")),
                 _ratio(ours["indexed_s"], lnav),
                 f"{ours['search_s']:.2f} s",
                 f"{filtered.seconds - lnav.seconds:.2f} s" if filtered and lnav else "-",
@@ -102,14 +115,14 @@ class Bench:
             )
 
     def verdict(self) -> Iterator[Row]:
-        return first_verdict.rows(self.folder, self.log(logs.recorded))
+        return first_verdict.rows(self.folder, self.log("mixed"))
 
     def toolong(self) -> Iterator[Row]:
-        figures = explorer.toolong(self.log(logs.verbose)) if shutil.which("tl") else {}
+        figures = explorer.toolong(self.log("verbose")) if shutil.which("tl") else {}
         return _figures(figures)
 
     def keys(self) -> Iterator[Row]:
-        return _figures(explorer.latencies(self.log(logs.steps)))
+        return _figures(explorer.latencies(self.log("steps")))
 
     def live(self) -> Iterator[Row]:
         return _figures(explorer.trickle() | explorer.flood())
@@ -135,23 +148,30 @@ class Bench:
     def awkward(self) -> Iterator[Row]:
         return scaling.awkward(self.folder)
 
-    def _log(self, shape: logs.Shape) -> Path:
-        return logs.write(self.folder / f"{shape.__name__}.log", shape, self.megabytes)
+    def _log(self, name: str) -> Path:
+        path = self.folder / f"{name}.log"
+        return self.given.get(name) or logs.write(path, self.shapes[name], self.megabytes)
 
-    def _lnav(self, shape: logs.Shape) -> Cost | None:
-        return _peer("lnav", "-n", "-q", self.log(shape))
+    def _lnav(self, name: str) -> Cost | None:
+        return self._peer("lnav", "-n", "-q", self.log(name))
 
-    def _failures(self, log: Path, rounds: int = 3) -> Cost:
-        spent = cost(*TLOG, "failures", "--json", log, rounds=rounds)
+    def _peer(self, program: str, *arguments: str | Path) -> Cost | None:
+        if not shutil.which(program):
+            return None
+        return cost(program, *arguments, rounds=self.rounds, keep_output=False)
+
+    def _failures(self, log: Path) -> Cost:
+        spent = cost(*TLOG, "failures", "--json", log, rounds=self.rounds)
         report = json.loads(spent.output)
-        answer = report["failures"][0]["signature"], report["blamed_ranks"]
-        if answer != ("autograd.leaf-inplace", [logs.guilty(64)]):
+        answer = [each["signature"] for each in report["failures"][:1]], report["blamed_ranks"]
+        if log.stem in self.shapes and answer != (["autograd.leaf-inplace"], [logs.guilty(64)]):
             raise SystemExit(f"{log.name}: wrong verdict: {report['verdict']}")
         return spent
 
 
 PARTS = (
     "failures",
+    "cores",
     "sizes",
     "explorer",
     "verdict",
@@ -166,10 +186,6 @@ PARTS = (
     "growth",
     "awkward",
 )
-
-
-def _peer(program: str, *arguments: str | Path) -> Cost | None:
-    return cost(program, *arguments, keep_output=False) if shutil.which(program) else None
 
 
 def _seconds(spent: Cost | None) -> str:
@@ -198,16 +214,24 @@ def _print_table(rows: Iterable[Row]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--mb", type=float, default=1000, help="size of each large log")
+    parser.add_argument("--rounds", type=int, default=3, help="runs of each command")
+    parser.add_argument(
+        "--log",
+        type=Path,
+        action="append",
+        default=[],
+        help="measure this file too, or in place of the shape that it is named after",
+    )
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"no such part: {', '.join(unknown)}")
-    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}")
+    print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}")
     with tempfile.TemporaryDirectory(prefix="tlog-bench-") as folder:
         # As for an installed tlog, bytecode is cached. lnav's settings stay out of the real home.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ |= {"PYTHONPYCACHEPREFIX": f"{folder}/bytecode", "HOME": folder}
-        bench = Bench(Path(folder), options.mb)
+        bench = Bench(Path(folder), options.mb, options.rounds, options.log)
         for part in options.parts or PARTS:
             measure: Callable[[], Iterator[Row]] = getattr(bench, part)
             print(f"\n## {part}\n")
