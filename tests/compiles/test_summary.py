@@ -14,7 +14,6 @@ def summary_of(path, log):
             sources.wait(1)
         scan = Scan(CompiledRules(rules(()), MARKS))
         list(scan.advance(poll.extents))
-        scan.close()
         scanned = scan.so_far()
         return summarize(scanned, Roster(scanned.logs, scanned.line_counts))
 

@@ -12,7 +12,7 @@ from operator import attrgetter
 import psutil
 import pytest
 
-from engine import LEAF, PEER_CLOSED, nccl, rules, traceback
+from engine import LEAF, PEER_CLOSED, nccl, rules, steps, traceback
 from support import ROOT, TLOG, tlog, wait_for
 from tlog.errors import TlogError
 from tlog.events.patterns import MARKS
@@ -23,7 +23,7 @@ from tlog.scan.workers.cores import default_processes, usable_cores
 from tlog.scan.workers.pool import WorkerPool
 from tlog.sources import Sources
 
-CHUNK = 1500
+CHUNK = 1000
 ENDING = traceback(LEAF, 2) + traceback(PEER_CLOSED, 0)
 
 
@@ -42,14 +42,14 @@ def is_running(process):
 @pytest.fixture
 def only_workers(monkeypatch):
     """They would take longer to start than this process takes to scan a test's log."""
-    grow = WorkerPool.grow_to
+    collect = WorkerPool.collect
 
-    def grow_and_wait(pool, count):
-        grow(pool, count)
+    def collect_once_all_are_ready(pool, setup, wait):
         while not all(worker.is_ready for worker in pool._workers.values()):
-            pool.collect(wait=True)
+            collect(pool, setup, wait=True)
+        collect(pool, setup, wait)
 
-    monkeypatch.setattr(WorkerPool, "grow_to", grow_and_wait)
+    monkeypatch.setattr(WorkerPool, "collect", collect_once_all_are_ready)
     monkeypatch.setattr(scanning, "_AHEAD_PER_PROCESS", 1)
 
 
@@ -72,10 +72,11 @@ def scanned(path, processes, chunk_size=CHUNK, follow=False):
 
     with Sources([str(path)], follow=follow) as sources:
         poll = wait_for(lambda: (poll := sources.poll()).caught_up and poll)
-        scan = Scan(CompiledRules(rules(()), MARKS), chunk_size, processes, keep)
+        workers = WorkerPool(processes)
+        scan = Scan(CompiledRules(rules(()), MARKS), chunk_size, workers, keep)
         list(scan.advance(poll.extents, timed=True))
         assert len(workers_of()) == processes - 1
-        scan.close()
+        workers.close()
     result = scan.so_far()
     return rows, list(result.line_counts), [each.tolist() for each in result.hits], result.sizes
 
@@ -97,28 +98,40 @@ def test_workers_read_the_spool_and_followed_files(varied, only_workers):
 def test_a_reader_runs_in_the_workers_and_is_received_in_order(varied, only_workers):
     texts = []
     with Sources([str(varied)]) as sources:
-        run = Run(sources, rules(()), index=False, chunk_size=CHUNK, processes=3)
+        run = Run(sources, rules(()), index=False, chunk_size=CHUNK, workers=WorkerPool(3))
         run.read_chunks(partial(attrgetter, "offset"), lambda at, n: texts.append((at.offset, n)))
         run.finish()
     assert len(texts) > 36
     assert texts == sorted((offset, offset) for offset, _ in texts)
 
 
+@pytest.mark.parametrize("processes", [1, 2])
+def test_the_scan_finds_where_a_large_log_repeats_its_opening(processes, tmp_path, only_workers):
+    launch = "Loading the tokenizer\nBuilding the data loaders\n" + steps([0], 500)
+    (tmp_path / "run.log").write_text(launch * 3)
+    with Sources([str(tmp_path / "run.log")]) as sources:
+        run = Run(sources, rules(()), chunk_size=CHUNK, workers=WorkerPool(processes))
+        launches = run.finish().verdict.launches
+    starts = [0, len(launch), 2 * len(launch)]
+    assert run.scanned().repeats[0].offsets[b"Loading the tokenizer"] == starts
+    assert [each.launch.starts[0] for each in launches] == starts
+
+
 def test_a_file_that_shrinks_is_read_as_far_as_it_goes(varied, only_workers):
-    kept = varied.read_bytes()[:60_000]
+    kept = varied.read_bytes()[:40_000]
     with Sources([str(varied)]) as sources:
-        scan = Scan(CompiledRules(rules(()), MARKS), CHUNK, 2)
+        scan = Scan(CompiledRules(rules(()), MARKS), CHUNK, workers := WorkerPool(2))
         chunks = scan.advance(sources.poll().extents)
         next(chunks)
         os.truncate(varied, len(kept))
         list(chunks)
-        scan.close()
+        workers.close()
     assert (scan.cursors[0].offset, scan.cursors[0].newlines) == (len(kept), kept.count(b"\n"))
 
 
 def test_a_killed_worker_is_named(varied, only_workers):
     with Sources([str(varied)]) as sources:
-        scan = Scan(CompiledRules(rules(()), MARKS), CHUNK, 2)
+        scan = Scan(CompiledRules(rules(()), MARKS), CHUNK, WorkerPool(2))
         chunks = scan.advance(sources.poll().extents)
         next(chunks)
         (worker,) = workers_of()
@@ -131,7 +144,7 @@ def test_a_killed_worker_is_named(varied, only_workers):
 
 def test_stopping_from_another_thread_ends_a_scan_that_waits_for_a_worker(varied, only_workers):
     with Sources([str(varied)]) as sources:
-        run = Run(sources, rules(()), chunk_size=CHUNK, processes=2)
+        run = Run(sources, rules(()), chunk_size=CHUNK, workers=WorkerPool(2))
         stopper = threading.Timer(0.2, run.stop)
 
         def freeze(chunk, offset):
@@ -146,9 +159,9 @@ def test_stopping_from_another_thread_ends_a_scan_that_waits_for_a_worker(varied
 
 
 def test_workers_end_once_a_followed_log_is_caught_up_with(varied, monkeypatch):
-    monkeypatch.setattr(scanning, "_IDLE_SECONDS", 0.2)
+    monkeypatch.setattr("tlog.scan.workers.pool._IDLE_SECONDS", 0.2)
     with Sources([str(varied)], follow=True) as sources:
-        run = Run(sources, rules(()), chunk_size=CHUNK, processes=2)
+        run = Run(sources, rules(()), chunk_size=CHUNK, workers=WorkerPool(2))
         following = threading.Thread(target=run.finish)
         following.start()
         try:
@@ -162,7 +175,7 @@ def test_workers_end_once_a_followed_log_is_caught_up_with(varied, monkeypatch):
 
 def test_a_small_log_starts_no_worker(varied):
     with Sources([str(varied)]) as sources:
-        scan = Scan(CompiledRules(rules(()), MARKS), processes=8)
+        scan = Scan(CompiledRules(rules(()), MARKS), workers=WorkerPool(8))
         list(scan.advance(sources.poll().extents))
         assert workers_of() == []
 
@@ -171,7 +184,7 @@ def test_a_small_log_starts_no_worker(varied):
 def large(tmp_path_factory):
     folder = tmp_path_factory.mktemp("large")
     lines = "".join(f"[rank{n % 4}]: step {n // 4} {'and so on ' * 20}\n" for n in range(4000))
-    (folder / "run.log").write_text(lines * 100 + ENDING)
+    (folder / "run.log").write_text(lines * 110 + ENDING)
     return folder / "run.log"
 
 

@@ -32,15 +32,12 @@ def provisional_sentence(
     if not (filled := [extent for extent in extents if extent.size]):
         return None
     length, scan = END_BYTES // len(filled), Scan(compiled)
-    try:
-        judged = filled
-        if len(filled) > _MOST_JUDGED:
-            tails = [_tail(extent, max(length, SHORTEST_END)) for extent in filled]
-            judged = [filled[number] for number in _most_telling(tails, scan)]
-        deque(scan.advance([_tail(each, max(length, _SHORTEST_JUDGED)) for each in judged]), 0)
-        sentence = _sentence(Analyser(ranks_per_node).analyse(scan.so_far()).verdict)
-    finally:
-        scan.close()
+    judged = filled
+    if len(filled) > _MOST_JUDGED:
+        tails = [_tail(extent, max(length, SHORTEST_END)) for extent in filled]
+        judged = [filled[number] for number in _most_telling(tails, scan)]
+    deque(scan.advance([_tail(each, max(length, _SHORTEST_JUDGED)) for each in judged]), 0)
+    sentence = _sentence(Analyser(ranks_per_node).analyse(scan.so_far()).verdict)
     files = sum(bool(extent.size or extent.log.skipped) for extent in extents)
     return f"In {len(judged)} of {files:,} files: " * (len(judged) < files) + sentence
 

@@ -25,12 +25,14 @@ from tlog.index.builder import IndexBuilder
 from tlog.index.index import Index
 from tlog.labels.rows import Place
 from tlog.labels.writers import MAX_WRITERS
+from tlog.launches.markers import opening_texts
 from tlog.provisional import MANY_BYTES, MANY_FILES, provisional_sentence
 from tlog.ranks.roster import Roster
 from tlog.rules import RuleSet
 from tlog.scan.chunks import MAX_RECORD
 from tlog.scan.line_counts import LineCounts, WriterCorrection
 from tlog.scan.scan import CompiledRules, Scan, ScannedChunk, ScanResult
+from tlog.scan.workers.pool import WorkerPool
 from tlog.sources import Attachment, Log, Notice, Sources, SourcesState
 from tlog.stalls import Stall, StallWatch, with_stall
 
@@ -77,16 +79,16 @@ class Run:
         ranks_per_node: int | None = None,
         launch: int | None = None,  # counted from 1; by default, the last
         chunk_size: int = MAX_RECORD,
-        processes: int = 1,  # that may scan, this one included
+        workers: WorkerPool | None = None,  # it closes them when it ends
     ) -> None:
         self._sources = sources
         self._rules = rules
         self._keeps_index = index
         self._ranks_per_node = ranks_per_node
         self._builder = IndexBuilder(_compiled(rules).labeller.parser)
-        self._scan = Scan(
-            _compiled(rules), chunk_size, processes, self._builder.add if index else None
-        )
+        self._workers = WorkerPool() if workers is None else workers
+        on_rows = self._builder.add if index else None
+        self._scan = Scan(_compiled(rules), chunk_size, self._workers, on_rows, opening_texts)
         self.read_chunks = self._scan.read_chunks
         self._analyser = Analyser(ranks_per_node, launch)
         self._analysis: Analysis | None = None
@@ -124,14 +126,14 @@ class Run:
     def stop(self) -> None:
         """From any thread. Closing the sources then ends `snapshots` at once."""
         self._stopped.set()
-        self._scan.close()
+        self._workers.close()
 
     def snapshots(self) -> Iterator[Snapshot]:
         """One whenever something has changed, at a bounded rate, until the sources end."""
         try:
             yield from self._snapshots()
         finally:
-            self._scan.close()
+            self._workers.close()
 
     def _snapshots(self) -> Iterator[Snapshot]:
         latest, shown = None, None
@@ -139,7 +141,7 @@ class Run:
             self._sources.done_with_ends()
         while not self._stopped.is_set():
             poll = self._sources.poll()
-            self._scan.end_idle_workers()
+            self._workers.end_if_idle()
             if poll is not shown:
                 yield from self._read(poll)
                 yield from self._judge_end(poll)
@@ -148,7 +150,7 @@ class Run:
             if (poll.caught_up or poll.ended) and self._builder.wants_times:
                 self._builder.merge(self._logs())
             if poll.ended:
-                self._scan.close()
+                self._workers.close()
                 self._adopt(self._analyse(self._scan.so_far(), Future()))
                 yield self._with_stall(self._snapshot(poll, ended=True))
                 return

@@ -8,7 +8,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -82,25 +82,31 @@ class RunInput:
     @contextmanager
     def open(self, *, follow: bool = False, index: bool = True) -> Iterator[tuple[Run, Sources]]:
         # Imported here, so that `--help` and shell completion needn't wait for NumPy.
-        from tlog.run import Run
+        from tlog.scan.workers.pool import WorkerPool
         from tlog.sources.opening import open_sources
 
-        _spare_imports_from_collection()
         rules = _rules(tuple(self.packs))
-        with open_sources(
-            self.specs,
-            self.job,
-            follow=follow,
-            ssh_command=self.ssh_command,
-            both_halves=self.both_halves,
-        ) as sources:
+        with (
+            open_sources(
+                self.specs,
+                self.job,
+                follow=follow,
+                ssh_command=self.ssh_command,
+                both_halves=self.both_halves,
+            ) as sources,
+            closing(WorkerPool(self.processes_per_run())) as workers,
+        ):
+            workers.start_for([extent.size for extent in sources.poll().extents])
+            from tlog.run import Run  # which takes as long as the workers take to start
+
+            _spare_imports_from_collection()
             run = Run(
                 sources,
                 rules,
                 index=index,
                 ranks_per_node=self.ranks_per_node,
                 launch=self.launch,
-                processes=self.processes_per_run(),
+                workers=workers,
             )
             try:
                 yield run, sources

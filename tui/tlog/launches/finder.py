@@ -53,7 +53,7 @@ class LaunchFinder:
 
         def split(source: int) -> bool:
             search = self._searches.setdefault(source, OpeningSearch(scanned.logs[source]))
-            markers = search.markers(logs[source]) + starts[source]
+            markers = search.markers(logs[source], scanned.repeats.get(source)) + starts[source]
             cuts[source][1:-1] = _boundaries(logs[source], markers, reports[source], most)
             return len(cuts[source]) > 2
 

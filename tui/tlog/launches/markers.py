@@ -9,13 +9,14 @@ from typing import NamedTuple
 from tlog.launches.passages import LineKind, Passages, opening_words
 from tlog.masks import TIME
 from tlog.rules import Trait
-from tlog.sources import Log
+from tlog.scan.chunks import read_chunk
+from tlog.scan.repeats import MOST_REPEATS, Repeats, find_texts
+from tlog.scan.scan import ScanResult
+from tlog.sources import Log, LogExtent
 
 _OPENING_LINES = 3
 _HEAD = 4 << 10  # bytes in which they are looked for
 _SHORTEST, _LONGEST = 8, 32  # of the text that is searched for
-_MOST_REPEATS = 20_000  # a line that comes more often is no part of a start-up
-_BLOCK = 4 << 20
 
 
 class Marker(NamedTuple):
@@ -26,36 +27,41 @@ class Marker(NamedTuple):
 
 
 class OpeningSearch:
-    """Where a log repeats one of its first lines. Each byte is searched once as the log grows."""
+    """Where a log repeats one of its first lines.
+
+    The scan searches a large log as it reads it. What it left out is searched here, and only once.
+    """
 
     def __init__(self, log: Log) -> None:
         self._log = log
         self._texts: list[bytes] = []
-        self._found: dict[bytes, list[int]] = {}
+        self._own = Repeats(0)
         self._searched = 0
 
-    def markers(self, passages: Passages) -> list[Marker]:
+    def markers(self, passages: Passages, by_scan: Repeats | None) -> list[Marker]:
         if self._searched < _HEAD:
             self._texts, self._searched = _opening_texts(passages), 0
-            self._found = {text: [] for text in self._texts}
-        while self._texts and self._searched < passages.size:
-            self._search(self._searched, min(self._searched + _BLOCK, passages.size))
-        return [
-            Marker(offset, repr(text), False, number == 0)
-            for number, text in enumerate(self._texts)
-            for offset in self._found.get(text, ())
-        ]
+            self._own = Repeats(0, {text: [] for text in self._texts})
+        if not by_scan or not by_scan.offsets.keys() >= {*self._texts}:
+            by_scan = Repeats(passages.size, {text: [] for text in self._texts})
+        unread = LogExtent(self._log, by_scan.start, complete=True)
+        while self._own.sought and (data := read_chunk(unread, self._searched)):
+            self._own.add(self._own.sought, find_texts(self._own.sought, data, self._searched))
+            self._searched += len(data)
+        markers = []
+        for number, text in enumerate(self._texts):
+            early, late = self._own.offsets[text], by_scan.offsets[text]
+            if early is not None and late is not None and len(early + late) <= MOST_REPEATS:
+                markers += [Marker(at, repr(text), False, number == 0) for at in early + late]
+        return markers
 
-    def _search(self, start: int, end: int) -> None:
-        data = self._log.read(start, end - start)
-        for text, offsets in list(self._found.items()):
-            at = data.find(text)
-            while at >= 0 and len(offsets) <= _MOST_REPEATS:
-                offsets.append(start + at)
-                at = data.find(text, at + len(text))
-            if len(offsets) > _MOST_REPEATS:
-                del self._found[text]
-        self._searched = end
+
+def opening_texts(scanned: ScanResult, source: int) -> list[bytes]:
+    """For the scan, which a fault here must not stop: the diagnosis will report the same one."""
+    try:
+        return _opening_texts(Passages(scanned, scanned.label_check, source))
+    except Exception:
+        return []
 
 
 def _opening_texts(passages: Passages) -> list[bytes]:

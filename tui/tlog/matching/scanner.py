@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import cast
 
 import hyperscan
@@ -79,6 +80,13 @@ def compile_patterns(patterns: Sequence[bytes]) -> Scanner:
         database = _compile_approximately(patterns)
     cache.write(key, hyperscan.dumpb(database))
     return Scanner(database)
+
+
+@lru_cache(maxsize=8)
+def literal_scanner(texts: tuple[bytes, ...]) -> Scanner:
+    """They compile in a millisecond, and a log's own words don't belong in the cache on disk."""
+    patterns = [b"".join(b"\\x%02x" % byte for byte in text) for text in texts]
+    return Scanner(_compile(patterns, [0] * len(patterns)))
 
 
 def _compile(patterns: Sequence[bytes], flags: list[int]) -> hyperscan.Database:

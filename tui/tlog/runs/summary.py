@@ -18,6 +18,7 @@ from tlog.rules.lookup import built_in_packs, combine, user_packs
 from tlog.run import Run, Snapshot
 from tlog.runs.causes import cause_keys, hosts_at_fault
 from tlog.runs.several_jobs import warning_of_several_jobs
+from tlog.scan.workers.pool import WorkerPool
 from tlog.sources.opening import open_sources
 from tlog.sources.slurm import SlurmJob
 from tlog.sources.specs import FileSpec, parse
@@ -112,7 +113,7 @@ def _read(task: RunTask) -> Snapshot:
             _rules(task.packs),
             index=False,
             ranks_per_node=task.ranks_per_node,
-            processes=task.processes,
+            workers=WorkerPool(task.processes),
         )
         snapshot = deque(warning_of_several_jobs(run.snapshots()), maxlen=1)[0]
     if run.bug:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +16,7 @@ from tlog.rules import RuleSet
 from tlog.scan.format_inference import Inferred
 from tlog.scan.hits import EventPatterns, HitFinder, Hits, trimmed
 from tlog.scan.line_counts import LineTally, tally_lines
+from tlog.scan.repeats import find_texts
 
 _NO_STARTS = np.zeros(0, np.int64)
 
@@ -47,6 +47,7 @@ class ChunkTask(NamedTuple):
     offset: int
     length: int
     inferred: Inferred
+    sought: tuple[bytes, ...]  # texts whose repeats are wanted
     keeps_rows: bool
     timed: bool
 
@@ -69,6 +70,7 @@ class ChunkSummary(NamedTuple):
     lines: LineTally  # after the head, as are `hits` and `last`
     hits: Hits
     last: PreviousRow | None
+    repeats: list[list[int]]
     results: list[Any]  # of each reader
 
 
@@ -114,6 +116,7 @@ class ChunkScanner:
             lines=lines,
             hits=trimmed(hits),
             last=last if head < len(rows) else None,
+            repeats=find_texts(task.sought, raw, task.offset),
             results=[read(chunk) for read in self._readers],
         )
 
@@ -142,14 +145,6 @@ class WriterNumbers:
             self._numbers.pad_to(max(theirs) + 1)
             self._numbers.values[list(theirs)] = table.numbers(writers)
         return self._numbers.values
-
-
-@dataclass
-class PendingChunk:
-    task: ChunkTask
-    numbers: WriterNumbers  # of the process that scans it
-    is_done: bool = False
-    summary: ChunkSummary | None = None  # none if its bytes are gone
 
 
 def first_rows(rows: Rows, count: int, copy: bool = False) -> Rows:

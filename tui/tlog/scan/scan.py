@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import time
 from bisect import bisect_right
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,29 +24,30 @@ from tlog.scan.chunk_scanner import (
     ChunkTask,
     CompiledRules,
     MakeReader,
-    PendingChunk,
     ScannedChunk,
     WriterNumbers,
     first_rows,
 )
-from tlog.scan.chunks import MAX_RECORD, chunk_length
+from tlog.scan.chunks import MAX_RECORD, chunk_length, read_chunk
 from tlog.scan.format_inference import InferredFormats
 from tlog.scan.hits import Hits, HitTable
 from tlog.scan.label_check import LabelCheck
-from tlog.scan.line_counts import LineCounts, LineTally, WriterLines
+from tlog.scan.line_counts import LineCounts, LineTally, WriterLines, tally_lines
+from tlog.scan.repeats import Repeats
+from tlog.scan.workers.pool import WorkerPool
 from tlog.sources import Log, LogExtent
 from tlog.sources.stored_log import StoredLog
 
 if TYPE_CHECKING:
-    from tlog.scan.workers.pool import WorkerPool
+    from tlog.scan.workers.process import WorkerProcess
 
 __all__ = ["CompiledRules", "Scan", "ScanResult", "ScannedChunk"]
 
-_CHUNKS_PER_PROCESS = 12  # about what this process scans while a worker starts
-_FILES_PER_CHUNK = 16  # that many small files take as long as a whole chunk
 _AHEAD_PER_PROCESS = 5  # chunks that may be out, or wait for their turn
-_IDLE_SECONDS = 5
+_LARGE_LOG = 8  # chunks
+_HEAD = 64 << 10
 _Result = TypeVar("_Result")
+_Scanned = tuple[ChunkTask, ChunkSummary | None, WriterNumbers]  # no summary if its bytes are gone
 
 
 @dataclass
@@ -58,6 +59,7 @@ class SourceCursor:
     newlines: int = 0
     in_line: bool = False
     previous: PreviousRow | None = None
+    repeats: Repeats | None = None
     checkpoints: list[tuple[int, int]] = field(default_factory=lambda: [(0, 0)])
 
 
@@ -73,6 +75,7 @@ class ScanResult:
     checkpoints: tuple[tuple[tuple[int, int], ...], ...]
     line_counts: LineCounts
     hits: Hits
+    repeats: dict[int, Repeats]  # by source, for the large ones
 
     @cached_property
     def label_check(self) -> LabelCheck:
@@ -103,16 +106,21 @@ class Scan:
         self,
         compiled: CompiledRules,
         chunk_size: int = MAX_RECORD,
-        processes: int = 1,
+        workers: WorkerPool | None = None,
         on_rows: Callable[[ScannedChunk], None] | None = None,
+        texts_to_seek: Callable[[ScanResult, int], Sequence[bytes]] = lambda head, source: (),
     ) -> None:
-        """`processes` includes this one. `on_rows` gets every chunk in order, without its text."""
+        """`on_rows` gets every chunk in order, without its text.
+
+        `texts_to_seek` sees the start of each large log, and chooses the texts of its `repeats`.
+        """
         self._plain = self.compiled = compiled
         self._formats = InferredFormats(compiled.labeller)
         self.table = WriterTable()
         self.cursors: list[SourceCursor] = []
         self._chunk_size = chunk_size
-        self._processes = processes
+        self._workers = WorkerPool() if workers is None else workers
+        self._texts_to_seek = texts_to_seek
         self._on_rows = on_rows
         self._readers: list[MakeReader] = []
         self._receivers: list[Callable[[ScannedChunk, Any], None]] = []
@@ -121,8 +129,7 @@ class Scan:
         self._firsts = Column(np.int64, fill=1 << 62)
         self._lasts = Column(np.int64)
         self._scanner, self._numbers = ChunkScanner(compiled, ()), WriterNumbers()
-        self._pool: WorkerPool | None = None
-        self._pool_needed_at = 0.0
+        self._workers_numbers = WeakKeyDictionary[object, WriterNumbers]()
 
     def read_chunks(
         self,
@@ -144,24 +151,18 @@ class Scan:
         After leaving it early, all that can be done with the scan is to close it.
         """
         self.cursors += [SourceCursor(extent.log) for extent in extents[len(self.cursors) :]]
-        inferred = self._formats.inferred
-        self._formats.learn(extents, [cursor.offset for cursor in self.cursors])
+        offsets, inferred = [cursor.offset for cursor in self.cursors], self._formats.inferred
+        backlog = [extent.size - offset for extent, offset in zip(extents, offsets, strict=True)]
+        is_shared = self._workers.start_for(backlog, self._chunk_size)
+        self._formats.learn(extents, offsets)
         if self._formats.inferred != inferred:
             self.compiled = copy.copy(self._plain)
             self.compiled.labeller = self._formats.inferred.applied_to(self._plain.labeller)
-        tasks, pool = self._tasks(extents, timed), self._pool_for(extents)
+        tasks = self._tasks(extents, timed)
         with suppress(Cancelled):
-            for chunk in self._shared(tasks, pool) if pool else map(self._scan_here, tasks):
-                self._reduce(chunk)
+            for scanned in self._shared(tasks) if is_shared else map(self._scan_here, tasks):
+                self._reduce(*scanned)
                 yield
-        if pool:
-            self._pool_needed_at = time.monotonic()
-
-    def end_idle_workers(self) -> None:
-        """A log that is followed seldom needs them again once it has been caught up with."""
-        if time.monotonic() > self._pool_needed_at + _IDLE_SECONDS:
-            self.close()
-            self._pool = None
 
     def preview(self, source: int, extent: LogExtent, most: int) -> ScannedChunk | None:
         """Up to `most` bytes at the end that `advance` hasn't taken. Nothing is remembered."""
@@ -198,68 +199,89 @@ class Scan:
             tuple(tuple(cursor.checkpoints) for cursor in self.cursors),
             self.line_counts(),
             self._hits.kept(),
+            {n: each.repeats.copy() for n, each in enumerate(self.cursors) if each.repeats},
         )
-
-    def close(self) -> None:
-        """End the workers. From any thread."""
-        if pool := self._pool:
-            pool.close()
-
-    def _pool_for(self, extents: Sequence[LogExtent]) -> WorkerPool | None:
-        """None if there is too little to read."""
-        left = [
-            each.size - cursor.offset for each, cursor in zip(extents, self.cursors, strict=True)
-        ]
-        chunks = sum(left) // self._chunk_size + sum(map(bool, left)) // _FILES_PER_CHUNK
-        if (workers := min(self._processes, chunks // _CHUNKS_PER_PROCESS) - 1) <= 0:
-            return self._pool if chunks > 1 else None
-        from tlog.scan.workers.pool import WorkerPool  # a small log needn't wait for its imports
-
-        pool = self._pool = self._pool or WorkerPool(self._plain, self._readers)
-        pool.grow_to(workers)
-        return pool
 
     def _tasks(self, extents: Sequence[LogExtent], timed: bool) -> Iterator[ChunkTask]:
         inferred, keeps_rows = self._formats.inferred, bool(self._on_rows or self._readers)
-        for source, extent in enumerate(extents):
-            offset = self.cursors[source].offset
+        for source, (extent, cursor) in enumerate(zip(extents, self.cursors, strict=True)):
+            offset = cursor.offset
+            if not cursor.repeats and extent.size >= _LARGE_LOG * self._chunk_size:
+                texts = self._texts_to_seek(self._head(source, extent), source)
+                cursor.repeats = Repeats(offset, {text: [] for text in texts})
             while offset < extent.size and (size := chunk_length(extent, offset, self._chunk_size)):
-                yield ChunkTask(source, offset, size, inferred, keeps_rows, timed)
+                sought = cursor.repeats.sought if cursor.repeats else ()
+                yield ChunkTask(source, offset, size, inferred, sought, keeps_rows, timed)
                 offset += size
 
-    def _shared(self, tasks: Iterator[ChunkTask], pool: WorkerPool) -> Iterator[PendingChunk]:
+    def _head(self, source: int, extent: LogExtent) -> ScanResult:
+        """As if the first lines of one log were all that had been scanned. It has no hits."""
+        table, raw, count = WriterTable(), read_chunk(extent, 0, _HEAD), len(self.cursors)
+        rows = self.compiled.labeller.label(table, source, raw or b"\n")
+        written = [WriterLines(0, 0, 0)] * len(table.writers)
+        for writer, *lines in zip(*tally_lines(rows.writers, rows.starts[:-1]), strict=True):
+            written[writer] = WriterLines(*map(int, lines))
+        return ScanResult(
+            self.compiled,
+            table,
+            tuple(cursor.log for cursor in self.cursors),
+            (0,) * count,
+            tuple(len(raw) * (each == source) for each in range(count)),
+            (((0, 0),),) * count,
+            LineCounts(table.writers[:], written),
+            HitTable().kept(),
+            {},
+        )
+
+    def _shared(self, tasks: Iterator[ChunkTask]) -> Iterator[_Scanned]:
         """The chunks in order. This process scans one itself whenever it would have to wait."""
-        pending: deque[PendingChunk] = deque()
-        most, task = _AHEAD_PER_PROCESS * (len(pool) + 1), next(tasks, None)
+        pending: deque[tuple[ChunkTask, WorkerProcess | _Scanned]] = deque()
+        setup = self._plain.rules, self._plain.marks, self._readers
+        most, task = _AHEAD_PER_PROCESS * (len(self._workers) + 1), next(tasks, None)
         while task or pending:
-            pool.collect(wait=False)
-            while task and len(pending) < most and pool.has_room:
-                log = self.cursors[task.source].log
-                ranges = log.ranges(task.offset, task.length) if isinstance(log, StoredLog) else []
-                pending.append(pool.submit(task, ranges))
+            self._workers.collect(setup, wait=False)
+            while task and len(pending) < most and (worker := self._submit(task)):
+                pending.append((task, worker))
                 task = next(tasks, None)
-            if pending and pending[0].is_done:
-                chunk = pending.popleft()
-                # A worker can't read a file that has shrunk, but there may be a copy by now.
-                yield chunk if chunk.summary else self._scan_here(chunk.task)
+            if pending and (scanned := self._finished(*pending[0])):
+                pending.popleft()
+                yield scanned
             elif task and len(pending) < most:
-                pending.append(self._scan_here(task))
+                pending.append((task, self._scan_here(task)))
                 task = next(tasks, None)
             else:
-                pool.collect(wait=True)
+                self._workers.collect(setup, wait=True)
 
-    def _scan_here(self, task: ChunkTask) -> PendingChunk:
+    def _submit(self, task: ChunkTask) -> WorkerProcess | None:
+        log = self.cursors[task.source].log
+        ranges = log.ranges(task.offset, task.length) if isinstance(log, StoredLog) else []
+        return self._workers.submit(task, ranges)
+
+    def _finished(self, task: ChunkTask, by: WorkerProcess | _Scanned) -> _Scanned | None:
+        if isinstance(by, tuple):
+            return by
+        if not by.answers:
+            return None
+        if summary := by.answers.popleft():
+            return task, summary, self._workers_numbers.setdefault(by, WriterNumbers())
+        return self._scan_here(task)  # the file has shrunk, but there may be a copy by now
+
+    def _scan_here(self, task: ChunkTask) -> _Scanned:
         raw = self.cursors[task.source].log.read(task.offset, task.length)
-        summary = self._scanner.scan(task, raw) if raw else None
-        return PendingChunk(task, self._numbers, is_done=True, summary=summary)
+        return task, self._scanner.scan(task, raw) if raw else None, self._numbers
 
-    def _reduce(self, chunk: PendingChunk) -> None:
-        if not (summary := chunk.summary):
+    def _reduce(self, task: ChunkTask, summary: ChunkSummary | None, by: WriterNumbers) -> None:
+        if not summary:
             return
-        numbers = chunk.numbers.learn(summary, self.table)
-        source, cursor = chunk.task.source, self.cursors[chunk.task.source]
-        if chunk.task.offset != cursor.offset:  # the file shrank under an earlier chunk
+        numbers, source, cursor = (
+            by.learn(summary, self.table),
+            task.source,
+            self.cursors[task.source],
+        )
+        if task.offset != cursor.offset:  # the file shrank under an earlier chunk
             return
+        if cursor.repeats:
+            cursor.repeats.add(task.sought, summary.repeats)
         summary.rows.writers = numbers[summary.rows.writers]
         if summary.head_length:
             self._reduce_head(summary, cursor)

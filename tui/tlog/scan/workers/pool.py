@@ -1,144 +1,99 @@
-"""Start workers, hand them chunks and collect their summaries.
+"""Start as many workers as a backlog is worth, and end them.
 
-A worker is a new interpreter, since forking is unsafe beside threads and on macOS. It is sent open
-files, not paths, so it also reads the nameless spool and files that have been deleted.
+It imports little, so that workers can start while this process still loads NumPy and the rest.
 """
 
 from __future__ import annotations
 
 import select
-import signal
-import socket
-import subprocess
-import sys
 import threading
-from collections import deque
-from collections.abc import Sequence
-from contextlib import suppress
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
 
-from tlog.errors import Cancelled, TlogError
-from tlog.scan.chunk_scanner import (
-    ChunkTask,
-    CompiledRules,
-    MakeReader,
-    PendingChunk,
-    WriterNumbers,
-)
-from tlog.scan.workers.channel import receive, send
-from tlog.sources.files.descriptors import FileRange
+from tlog.errors import Cancelled
+from tlog.scan.chunks import MAX_RECORD
 
+if TYPE_CHECKING:
+    from tlog.scan.workers.process import WorkerProcess
+    from tlog.sources.files.descriptors import FileRange
+
+_CHUNKS_PER_PROCESS = 16  # about what this process scans while a worker starts
+_FILES_PER_CHUNK = 16  # that many small files take as long as a whole chunk
 _QUEUED = 3  # chunks for each worker, which keep it busy while this process scans one itself
-# The path is replaced before any import, because `-c` starts it with the working folder.
-_PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
-    "from tlog.scan.workers.worker import serve; serve(int(sys.argv[1]))"
-)
-
-
-class _Worker:
-    def __init__(self) -> None:
-        self.numbers = WriterNumbers()
-        # With their files: macOS loses a descriptor that is closed while on its way.
-        self.queue: deque[tuple[PendingChunk, Sequence[FileRange]]] = deque()
-        self.is_ready = False
-        self.channel, theirs = socket.socketpair()
-        # The worker inherits the mask, so Ctrl-C reaches only this process.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
-            self.process = subprocess.Popen(
-                [sys.executable, "-c", _PROGRAM, str(theirs.fileno()), *map(str, sys.path)],
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-            )
-        finally:
-            theirs.close()
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+_IDLE_SECONDS = 5
 
 
 class WorkerPool:
-    """For one thread, but any may call `close`."""
+    """For one scan and one thread, but any may call `close`."""
 
-    def __init__(self, compiled: CompiledRules, readers: Sequence[MakeReader]) -> None:
-        self._setup = compiled.rules, compiled.marks, readers
-        self._workers: dict[int, _Worker] = {}  # by the descriptor of its channel
+    def __init__(self, processes: int = 1) -> None:
+        """`processes` includes this one."""
+        self._most = processes - 1
+        self._workers: dict[int, WorkerProcess] = {}  # by the descriptor of its channel
         self._poll = select.poll()
+        self._needed_at = 0.0
         self._lock = threading.Lock()
         self._is_closed = False
 
     def __len__(self) -> int:
         return len(self._workers)
 
-    @property
-    def has_room(self) -> bool:
-        return any(each.is_ready and len(each.queue) < _QUEUED for each in self._workers.values())
-
-    def grow_to(self, count: int) -> None:
-        """Where the user may have no more processes, those that there are do the work."""
+    def start_for(self, backlog: Sequence[int], chunk_size: int = MAX_RECORD) -> bool:
+        """`backlog` holds the unread bytes of each log. False if workers won't help with it."""
+        chunks = sum(backlog) // chunk_size + sum(map(bool, backlog)) // _FILES_PER_CHUNK
+        wanted = min(self._most, chunks // _CHUNKS_PER_PROCESS - 1)
+        # Where the user may have no more processes, those that there are do the work.
         with self._lock, suppress(OSError):
-            while len(self._workers) < count and not self._is_closed:
-                worker = _Worker()
+            while len(self._workers) < wanted and not self._is_closed:
+                from tlog.scan.workers.process import WorkerProcess
+
+                worker = WorkerProcess()
                 self._workers[worker.channel.fileno()] = worker
                 self._poll.register(worker.channel, select.POLLIN)
+                self._needed_at = time.monotonic()
+        return bool(self._workers) and chunks > 1
 
-    def submit(self, task: ChunkTask, ranges: Sequence[FileRange]) -> PendingChunk:
-        """Only if it `has_room`."""
-        ready = (each for each in self._workers.values() if each.is_ready)
-        worker = min(ready, key=lambda each: len(each.queue))
-        message = task, [each[1:] for each in ranges]
-        try:
-            send(worker.channel, message, [each.file.number for each in ranges])
-        except ConnectionError:
-            raise self._lost(worker) from None
-        worker.queue.append((chunk := PendingChunk(task, worker.numbers), ranges))
-        return chunk
+    def submit(self, task: object, ranges: Sequence[FileRange]) -> WorkerProcess | None:
+        """The worker that has taken the task, unless all have enough to do."""
+        free = [w for w in self._workers.values() if w.is_ready and len(w.queue) < _QUEUED]
+        if worker := min(free, key=lambda each: len(each.queue), default=None):
+            with self._talking_to(worker):
+                worker.submit(task, ranges)
+        return worker
 
-    def collect(self, wait: bool) -> None:
-        """Take the answers that have come, or wait for one."""
+    def collect(self, setup: object, wait: bool) -> None:
+        """Take the answers that have come, or wait for one. Workers that are new get `setup`."""
         while events := self._poll.poll(None if wait else 0):
             wait = False
             for descriptor, _ in events:
-                try:
-                    self._take_answer(self._workers[descriptor])
-                except (EOFError, ConnectionError):
-                    raise self._lost(self._workers[descriptor]) from None
+                with self._talking_to(self._workers[descriptor]):
+                    self._workers[descriptor].take_message(setup)
+        self._needed_at = time.monotonic()
+
+    def end_if_idle(self) -> None:
+        """A log that is followed seldom needs them again once it has been caught up with."""
+        if self._workers and time.monotonic() > self._needed_at + _IDLE_SECONDS:
+            self._kill()
+            self._workers, self._poll = {}, select.poll()
 
     def close(self) -> None:
-        """Returns once the workers are gone. They hold nothing that is worth saving."""
+        """Returns once the workers are gone. A scan that uses them is then `Cancelled`."""
         with self._lock:
             self._is_closed = True
-        for worker in self._workers.values():
-            worker.process.kill()
-        for worker in self._workers.values():
-            worker.process.wait()
+        self._kill()
 
-    def __del__(self) -> None:
-        """Not in `close`, during which the scan's thread may still be using the channels."""
-        for worker in self._workers.values():
-            worker.channel.close()
+    def _kill(self) -> None:
+        processes = [worker.process for worker in self._workers.values()]
+        for process in processes:
+            process.kill()
+        for process in processes:
+            process.wait()
 
-    def _take_answer(self, worker: _Worker) -> None:
-        answer, _ = receive(worker.channel)
-        if isinstance(answer, Exception):
-            raise answer
-        if worker.is_ready:
-            chunk, _ = worker.queue.popleft()
-            chunk.summary, chunk.is_done = answer, True
-        else:  # sent only now, as it is larger than the socket's buffer
-            send(worker.channel, self._setup)
-            worker.is_ready = True
-
-    def _lost(self, worker: _Worker) -> Exception:
-        if self._is_closed:
-            return Cancelled()
-        code = worker.process.wait()
-        how = f"exited with code {code}"
-        if code < 0:
-            names = {each.value: each.name for each in signal.Signals}
-            how = f"was killed by {names.get(-code, f'signal {-code}')}"
-            how += ", perhaps for lack of memory" * (-code == signal.SIGKILL)
-        return TlogError(
-            f"a worker process (pid {worker.process.pid}) {how}; "
-            "try again, or with --jobs 1 to use no workers"
-        )
+    @contextmanager
+    def _talking_to(self, worker: WorkerProcess) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, ConnectionError):
+            raise Cancelled if self._is_closed else worker.death() from None

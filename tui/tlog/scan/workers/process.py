@@ -1,0 +1,83 @@
+"""One worker, as tlog's own process sees it.
+
+It is a new interpreter, since forking is unsafe beside threads and on macOS. It is sent open
+files, not paths, so it also reads the nameless spool and files that have been deleted.
+"""
+
+from __future__ import annotations
+
+import signal
+import socket
+import subprocess
+import sys
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+from tlog.errors import TlogError
+from tlog.scan.workers.channel import receive, send
+from tlog.sources.files.descriptors import FileRange
+
+# The path is replaced before any import, because `-c` starts it with the working folder.
+_PROGRAM = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from tlog.scan.workers.program import serve; serve(int(sys.argv[1]))"
+)
+
+
+class WorkerProcess:
+    """Its methods raise ConnectionError or EOFError once the process is gone."""
+
+    def __init__(self) -> None:
+        self.is_ready = False
+        self.answers: deque[Any] = deque()  # in the order of the tasks, until they are used
+        # The files of each unanswered task: macOS loses a descriptor that is closed on its way.
+        self.queue: deque[Sequence[FileRange]] = deque()
+        self.channel, theirs = socket.socketpair()
+        # The worker inherits the mask, so Ctrl-C reaches only this process.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+        try:
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", _PROGRAM, str(theirs.fileno()), *map(str, sys.path)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+            )
+        finally:
+            theirs.close()
+            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+
+    def __del__(self) -> None:
+        """Not when it is killed, as the scan's thread may then be using the channel."""
+        if hasattr(self, "channel"):
+            self.channel.close()
+
+    def submit(self, task: object, ranges: Sequence[FileRange]) -> None:
+        places = [each[1:] for each in ranges]
+        send(self.channel, (task, places), [each.file.number for each in ranges])
+        self.queue.append(ranges)
+
+    def take_message(self, setup: object) -> None:
+        """Its first says that it listens. `setup` waits for that, as it overfills the socket."""
+        message, _ = receive(self.channel)
+        if isinstance(message, Exception):
+            raise message
+        if self.is_ready:
+            self.queue.popleft()
+            self.answers.append(message)
+        else:
+            send(self.channel, setup)
+            self.is_ready = True
+
+    def death(self) -> TlogError:
+        code = self.process.wait()
+        how = f"exited with code {code}"
+        if code < 0:
+            names = {each.value: each.name for each in signal.Signals}
+            how = f"was killed by {names.get(-code, f'signal {-code}')}"
+            how += ", perhaps for lack of memory" * (-code == signal.SIGKILL)
+        return TlogError(
+            f"a worker process (pid {self.process.pid}) {how}; "
+            "try again, or with --jobs 1 to use no workers"
+        )
