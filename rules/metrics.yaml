@@ -34,6 +34,24 @@ phrases:
     match: '\b(?:loss|grad|amp) ?scaler?$|^scaler?$'
     examples: [loss scale]
 
+  - id: metrics.skipped
+    means: metrics.skipped
+    match: '^skipped$|^number of skipped iterations$'
+    examples: [skipped]
+
+  - id: metrics.overflow
+    means: metrics.overflow
+    match: '^overflowed scale$'
+    examples: [overflowed scale]
+
+  - id: metrics.reward
+    means: metrics.reward
+    match:
+      - '^(?:(?:train|mean|avg|average|episode) )*rewards?(?: mean| avg)?$'
+      - '^critic (?:score|rewards) mean$'
+    examples: [reward, critic score mean]
+    counterexamples: [rewards chosen, reward std]
+
   - id: metrics.batch-size
     means: metrics.batch-size
     match: '\bbatch size$|^(?:bsz|gbs)$'
@@ -113,6 +131,11 @@ phrases:
     means: metrics.line
     match: '\b(?P<epoch>\d+)(?:-|th )epoch(?::| \((?P<batch>\d+)/)'
     examples: ['7-epoch (500/900): loss 2.1', '12th epoch: loss 2.1']
+
+  - id: metrics.line.deepspeed-overflow
+    means: metrics.line
+    match: 'OVERFLOW! Rank 0 Skipping step\. Attempted loss scale: (?P<overflowed_scale>[\d.]+)'
+    examples: ['[deepspeed] OVERFLOW! Rank 0 Skipping step. Attempted loss scale: 65536, reducing to 32768']
 
   - id: metrics.line.planned-steps
     means: metrics.line

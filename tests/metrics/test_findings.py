@@ -142,3 +142,57 @@ def test_a_remark_counts_as_a_point():
     found = read(losses([2.5, 2.4, 2.3], " lr 0.1") + "Loss is nan, stopping training\n")
     assert found.findings == [("nonfinite", 3, ())]
     assert found.progress.line.number == 4
+
+
+def notices(text):
+    return [notice.text.partition(". ")[0] for notice in read(text).progress.notices]
+
+
+def test_a_steadily_slow_rank_and_a_hundredfold_spike_are_waste():
+    assert notices(key_value(train())) == []
+    (slow,) = notices(key_value(train(fault=scaled("data_time", 6, 50, rank=3))))
+    assert "on rank 3 from step 50" in slow
+    assert notices(key_value(train(fault=scaled("data_time", 6, 50, 120, rank=3)))) == []
+    (spike,) = notices(key_value(train(fault=scaled("loss", 150, 90, 90))))
+    assert "at step 90 on all ranks" in spike
+    assert notices(key_value(train(fault=scaled("loss", 20, 90, 90)))) == []
+
+
+def test_one_hard_batch_of_a_loss_near_zero_is_no_waste():
+    losses = [2.0 * 0.8**step + 0.001 for step in range(200)]
+    losses[150] = 0.5
+    assert notices("".join(f"step {n} loss {x:.5f}\n" for n, x in enumerate(losses))) == []
+
+
+@pytest.mark.parametrize(
+    "skipping", [range(1, 101), range(40, 101), range(1, 21), range(0, 101, 3)]
+)
+@pytest.mark.parametrize("style", ["message", "running count", "count of the line"])
+def test_steps_that_are_nearly_all_skipped(skipping, style):
+    message = "[deepspeed] OVERFLOW! Rank 0 Skipping step. Attempted loss scale: 1, reducing to 1\n"
+    text = ""
+    for step in range(1, 101):
+        text += message * (style == "message" and step in skipping)
+        since = 0 if style == "running count" else step - 5
+        count = sum(since < each <= step for each in skipping)
+        name = "skipped" if style == "running count" else "number of skipped iterations"
+        said = f" | {name}: {count}" * (style != "message")
+        text += f"iteration {step}/100 | lm loss: 2.5{said}\n" * (step % 5 == 0)
+    wanted = ["50 of the last 50 steps were skipped because the gradients overflowed"]
+    assert notices(text) == wanted * (len(skipping) > 50)
+
+
+@pytest.mark.parametrize(
+    ("rewards", "step"),
+    [
+        ([0.3 + n / 100 for n in range(30)] + [0.01] * 12, 30),
+        ([0.3 + n / 100 for n in range(30)] + [0.01] * 4, None),
+        ([0.6] * 20 + [0] * 15 + [0.5] * 5, None),
+        ([1, 0, 0, 1, 1, 1, 0, 0] * 5 + [0] * 10, None),
+        ([-2 + n / 50 for n in range(60)], None),
+    ],
+)
+def test_a_reward_that_collapses(rewards, step):
+    found = read("".join(f"step:{n} - reward:{x:.3f}\n" for n, x in enumerate(rewards)))
+    assert found.findings == [("collapse", step, ())] * bool(step)
+    assert len(found.progress.notices) == bool(step)

@@ -185,6 +185,9 @@ class MetricSet:
             for block in self._blocks[kind]
         )
 
+    def shares_lines_with_loss(self, metric: Metric) -> bool:
+        return self._kinds[metric][0].is_training
+
     def meaning(self, *meanings: Meaning) -> list[Metric]:
         return [metric for metric in self.metrics if metric.meaning in meanings]
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from tlog.errors import report_bug
 from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
-from tlog.metrics.findings.find import loss_findings
+from tlog.metrics.findings.find import grave_findings
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.findings.nonfinite import final_run
 from tlog.metrics.findings.robust import median
@@ -24,6 +24,7 @@ from tlog.numbers.store import pack_place
 from tlog.numbers.units import seconds_in
 from tlog.numbers.vocabulary import Meaning, plain_name
 from tlog.ranks.roster import Roster
+from tlog.remarks import WasteNotice
 from tlog.scan.scan import ScanResult
 
 _ROUNDS = 12  # each narrows a range to an eighth
@@ -32,6 +33,12 @@ _QUIET = 512 << 10  # bytes with no step, which show that training has ended or 
 _STRETCHES = 40
 _RECENT = 50  # points that set the pace
 _STAMPS = 12
+_ADVICE = {
+    "overflow": "The model learns nothing from those. Use bf16, or lower the learning rate.",
+    "collapse": "Go back to a checkpoint from before, and read what the model wrote there.",
+    "straggler": "Every step waits for the slowest rank: check its host, its GPU and its data.",
+    "spike": "That may have harmed the model: check that step's data and the gradient clipping.",
+}
 
 
 class Position(NamedTuple):
@@ -43,8 +50,24 @@ class Position(NamedTuple):
     line: Line  # of a bar, only that state
 
 
+class _Origin(NamedTuple):
+    """Where a curve begins."""
+
+    epoch: int
+    x: float
+
+
+def _no_position(_: Place) -> None:
+    return None
+
+
 @dataclass(frozen=True)
 class RunProgress:
+    """`first` is the launch's own. The rest covers any earlier launches that it resumed."""
+
+    starts: tuple[int, ...] = ()  # where its curves begin in each log
+    resumed: bool | None = None  # none if it took no step
+    origin: _Origin | None = None
     first: Position | None = None
     last: Position | None = None
     total: int | None = None  # the steps of the whole run, on the same axis
@@ -54,7 +77,8 @@ class RunProgress:
     line: Line | None = None  # where the finding begins
     first_bad: Position | None = None  # if it went bad; the gradient norm may go before the loss
     last_good: Position | None = None  # that value's last line before; none if it never was good
-    before: Callable[[Place], Position | None] = lambda _: None  # the last in the place's own log
+    before: Callable[[Place], Position | None] = _no_position  # the last in the place's own log
+    notices: tuple[WasteNotice, ...] = ()
     bug: str | None = None  # why nothing is known
 
     @property
@@ -62,14 +86,28 @@ class RunProgress:
         """It is more than a climb in the last few steps."""
         return self.finding is not None and self.finding.lasts
 
+    def detached(self) -> RunProgress:
+        """Without `before`, which holds on to all the numbers."""
+        return replace(self, before=_no_position)
+
 
 @np.errstate(all="ignore")  # a run that diverges may print the largest floats
-def read_progress(scanned: ScanResult, roster: Roster) -> RunProgress:
+def read_progress(
+    scanned: ScanResult, roster: Roster, earlier: Sequence[RunProgress] = ()
+) -> RunProgress:
     """A fault in the numbers costs the progress, and not the verdict."""
     try:
-        return _Reading(scanned, roster).progress()
+        reading = _Reading(scanned, roster)
+        own = reading.progress()
+        last = next((each for each in reversed(earlier) if each.origin), None)
+        if not (last and last.origin and reading.goes_on_from(last.origin)):
+            return own
+        starts = (*last.starts, *scanned.starts[len(last.starts) :])
+        whole = _Reading(replace(scanned, starts=starts), roster).progress()
+        return replace(whole, first=own.first, resumed=True, origin=last.origin)
     except Exception as error:
-        return RunProgress(bug=f"The steps and the loss were not read: {report_bug(error)}")
+        bug = f"The steps and the loss were not read: {report_bug(error)}"
+        return RunProgress(scanned.starts, bug=bug)
 
 
 class _Reading:
@@ -81,24 +119,50 @@ class _Reading:
         for _ in range(_ROUNDS):
             if self._sample.is_whole or not self._narrow_ends():
                 break
-        finding = self._finding()
+        finding, wastes = self._findings()
+        notices = tuple(
+            WasteNotice(f"metrics.{each.kind}", _advised(each), self._line(each.place))
+            for each in wastes
+        )
+        progress = RunProgress(self._scanned.starts, notices=notices)
+        if finding:
+            progress = replace(progress, finding=finding, line=self._line(finding.place))
+        if finding and finding.lasts:
+            bad, at = min(self._onsets(finding), key=_onset_order)
+            good = self._position(bad, at - 1) if at else None
+            progress = replace(progress, first_bad=self._position(bad, at), last_good=good)
         if not (everyone := self._sample.metrics.steps):
-            return RunProgress()
+            return progress
         steps = _furthest(everyone)
         first, last = self._position(steps, 0), self._position(steps, -1)
-        bad, at = self._first_bad(finding) if finding and finding.lasts else (None, 0)
-        return RunProgress(
+        return replace(
+            progress,
+            resumed=False,
+            origin=self._origin(),
             first=first,
             last=last,
             total=_total(first, last),
             seconds_per_step=self._seconds_per_step(),
             loss=self._loss(),
-            finding=finding,
-            line=finding and self._line(finding.place),
-            first_bad=bad and self._position(bad, at),
-            last_good=self._position(bad, at - 1) if bad and at else None,
             before=self._before,
         )
+
+    def goes_on_from(self, earlier: _Origin) -> bool:
+        """It begins further on than that, and than a fresh start that logs as seldom would."""
+        if not self._sample.metrics.steps or (origin := self._origin()) is None:
+            return False
+        x = self._curve().x
+        interval = next(iter(x[x > x[0]] - x[0]), earlier.x)
+        return origin > earlier and (origin.epoch > 1 or origin.x > 1.5 * max(interval, 1e-9))
+
+    def _origin(self) -> _Origin | None:
+        curve = self._curve()
+        epoch = self._position(curve, 0).epoch or 0
+        return None if curve.axis == "point" else _Origin(epoch, float(curve.x[0]))
+
+    def _curve(self) -> Series:
+        loss, steps = self._sample.metrics.loss, self._sample.metrics.steps[0]
+        return loss.first if loss and loss.first.axis == steps.axis else steps
 
     def _narrow_ends(self) -> bool:
         """A long start may come before the first step, and a storm of errors after the last."""
@@ -113,19 +177,23 @@ class _Reading:
                     narrowed |= self._sample.narrow(source, start, stop)
         return narrowed
 
-    def _finding(self) -> Finding | None:
-        """What a sample shows is checked on everything, or else on all around its onset."""
+    def _findings(self) -> tuple[Finding | None, list[Finding]]:
+        """What is wrong with the loss at the end, and the first of each kind of waste.
+
+        What a sample shows is checked on everything, or else on all around its onset.
+        """
         for _ in range(_ROUNDS):
-            findings = loss_findings(self._sample.metrics)
-            finding = min(findings, key=lambda each: not each.lasts, default=None)
-            if finding is None or self._sample.is_whole:
+            findings = grave_findings(self._sample.metrics)
+            bad = [each for each in findings if each.kind == "divergence" or _stays_bad(each)]
+            wastes = list({each.kind: each for each in findings[::-1] if each.wastes}.values())
+            if self._sample.is_whole or not (bad or wastes):
                 break
-            onsets = self._onsets(finding)
+            onsets = [onset for each in (*bad[:1], *wastes) for onset in self._onsets(each)]
             if self._sample.size <= _WORTH_READING or len(onsets[0][0].x) < WINDOWS:
                 self._sample.take_all()
             elif not [at for series, at in onsets if self._narrow_onset(series, at)]:
                 break
-        return finding
+        return next(iter(bad), None), wastes[::-1]
 
     def _narrow_onset(self, series: Series, point: int) -> bool:
         source, offset = series.place(point)
@@ -147,9 +215,6 @@ class _Reading:
             if (at := final_run(series)) < len(series.x) and series.axis == own.axis
         ]
         return [(own, own.point_at(finding.place)), *sorted(norms, key=_onset_order)[:1]]
-
-    def _first_bad(self, finding: Finding) -> tuple[Series, int]:
-        return min(self._onsets(finding), key=_onset_order)
 
     def _before(self, place: Place) -> Position | None:
         self._sample.take_before(place)
@@ -197,6 +262,15 @@ class _Reading:
             pace, unit = printed if is_clear else None, seconds_in(time.name, time.unit)
         seconds = median(pace.values[-_RECENT:]) * unit if pace and len(pace.x) else 0
         return round(seconds, 6) if 0 < seconds < 1e9 else None
+
+
+def _stays_bad(finding: Finding) -> bool:
+    return finding.kind == "nonfinite" and finding.lasts
+
+
+def _advised(finding: Finding) -> str:
+    article = "The " * (finding.kind != "overflow")
+    return f"{article}{finding.sentence} {_ADVICE[finding.kind]}"
 
 
 def _furthest(everyone: list[Series]) -> Series:

@@ -48,7 +48,9 @@ class StreamLines:
         is_loss = any(field and field.meaning is Meaning.LOSS for field in fields.values())
         axis, x = self._x(table, is_bar, is_loss)
         table = table | {_X: x}
-        if axis == "step" and self.stream.rank is None:  # several ranks may print the same line
+        is_message = any(field and field.meaning is Meaning.OVERFLOW for field in fields.values())
+        if axis == "step" and self.stream.rank is None and not is_message:
+            # Several ranks may print the same line.
             table = _rows(table, ~(counting.repeats(x) & counting.repeats(table[_VALUE])))
         return self._series(table, axis)
 

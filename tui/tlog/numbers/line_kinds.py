@@ -28,7 +28,14 @@ _CONTEXT = re.compile(
 _NAMED_STEP = re.compile("(?i)step|iter|update")
 _SUMMARY = re.compile(r"(?i)\b(?:averaged?|summary|final|finished|sav(?:ed|ing)|checkpoint)\b")
 _STAGE = re.compile(r"(?:Step|STEP) \x01(?:/\x01)?[:.)\]]+ [A-Z][a-z]+ [A-Za-z]")  # as in a recipe
-_SPEED_OR_SIZE = (Meaning.STEP_TIME, Meaning.PART_TIME, Meaning.THROUGHPUT, Meaning.MEMORY)
+_WORTH_READING_ALONE = (
+    Meaning.STEP_TIME,
+    Meaning.PART_TIME,
+    Meaning.THROUGHPUT,
+    Meaning.MEMORY,
+    Meaning.GRAD_NORM,
+    Meaning.OVERFLOW,
+)
 _TIME_UNITS = ("ms", "s", "sec")
 _TOTAL_OF = {"total": "step", "bar_total": "bar", "epochs": "epoch"}  # groups of a pack's pattern
 
@@ -131,7 +138,7 @@ class _Skeleton:
                 (field, number)
                 for field, number in fields
                 if (is_step and (number.has_sign or field.meaning is not Meaning.OTHER))
-                or (number.has_sign and field.meaning in (*_SPEED_OR_SIZE, Meaning.GRAD_NORM))
+                or (number.has_sign and field.meaning in _WORTH_READING_ALONE)
             ]
             if not fields and (not is_step or _STAGE.search(self._text, start, stop)):
                 return None

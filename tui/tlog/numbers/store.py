@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -98,6 +98,24 @@ class NumberStore:
             )
             parts[:] = [(writers, places, values)]
         return parts[0]
+
+
+def between(block: NumberBlock, starts: Sequence[int], ends: Sequence[int]) -> NumberBlock | None:
+    """Its lines that lie between two offsets of their logs. A log may lack either one."""
+    places = block.places.astype(np.int64) + block.first_place
+    sources, offsets = np.divmod(places, 1 << _OFFSET_BITS)
+    is_kept = offsets >= np.take([*starts, 0], sources, mode="clip")
+    is_kept &= offsets < np.take([*ends, 1 << _OFFSET_BITS], sources, mode="clip")
+    if is_kept.all() or not is_kept.any():
+        return block if is_kept[0] else None
+    counts = np.add.reduceat(is_kept, block.bounds[:-1])
+    return NumberBlock(
+        np.compress(counts, block.writers).tolist(),
+        [0, *counts[counts > 0].cumsum().tolist()],
+        block.first_place,
+        block.places[is_kept],
+        [column._replace(stored=column.stored[is_kept]) for column in block.columns],
+    )
 
 
 def _block(lines: _Lines, pack: Callable[[Array], PackedColumn]) -> NumberBlock:

@@ -9,36 +9,36 @@ import numpy as np
 from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.divergence import divergence
 from tlog.metrics.findings.finding import Finding, on_streams
+from tlog.metrics.findings.futile import collapse, overflows
 from tlog.metrics.findings.growth import growth
 from tlog.metrics.findings.nonfinite import nonfinite_gradient, nonfinite_loss
 from tlog.metrics.findings.speed import slowdown, stragglers
 from tlog.metrics.findings.spikes import highest_spikes, spikes_in
-from tlog.metrics.series import Series
 from tlog.numbers.vocabulary import Meaning
 
 _SAME_TIME = 15  # steps
 
 
-@np.errstate(all="ignore")  # a run that diverges may print the largest floats
 def find_all(catalogue: MetricSet) -> list[Finding]:
     """In the order of their steps."""
-    findings = list(_nonfinite(catalogue))
-    findings += _rises(catalogue.loss) if catalogue.loss and catalogue.loss_should_fall else []
-    slow_ranks = list(stragglers(catalogue))
-    slow = slowdown(catalogue)
+    findings = grave_findings(catalogue)
+    slow_ranks = [each for each in findings if each.kind == "straggler"]
+    with np.errstate(all="ignore"):
+        slow = slowdown(catalogue)
+        growths = list(filter(None, map(growth, catalogue.meaning(Meaning.MEMORY))))
     if slow and not any(_is_after(slow, each) and _is_after(each, slow) for each in slow_ranks):
         findings.append(slow)
-    growths = filter(None, map(growth, catalogue.meaning(Meaning.MEMORY)))
-    findings += [*slow_ranks, *{each.ranks: each for each in list(growths)[::-1]}.values()]
+    findings += {each.ranks: each for each in growths[::-1]}.values()
     return sorted(findings, key=lambda each: (each.step is None, each.step, each.place))
 
 
-def loss_findings(catalogue: MetricSet) -> list[Finding]:
-    """Those that the run ended with: not finite for good, diverged, or climbing."""
-    findings = [each for each in _nonfinite(catalogue) if each.lasts]
-    if catalogue.loss and catalogue.loss_should_fall and (climb := _climbs(catalogue.loss)):
-        findings += [climb] * (not climb.sentence.endswith("restarted."))
-    return findings
+@np.errstate(all="ignore")  # a run that diverges may print the largest floats
+def grave_findings(catalogue: MetricSet) -> list[Finding]:
+    """Those of the kinds that the verdict may tell of, the gravest kind first."""
+    findings = list(_nonfinite(catalogue))
+    findings += _rises(catalogue.loss) if catalogue.loss and catalogue.loss_should_fall else []
+    findings += filter(None, (overflows(catalogue), collapse(catalogue)))
+    return [*findings, *stragglers(catalogue)]
 
 
 def _is_after(finding: Finding, other: Finding) -> bool:
@@ -60,10 +60,10 @@ def _nonfinite(catalogue: MetricSet) -> Iterator[Finding]:
             findings = list(nonfinite_loss(metric, scale))
         elif metric.meaning is Meaning.GRAD_NORM:
             findings = list(nonfinite_gradient(metric, loss.first if loss else None))
-        else:  # one that never was finite is a placeholder for a value that is yet to come
-            findings = [
-                f for f in nonfinite_loss(metric) if f.lasts and len(metric.first.finite().x)
-            ]
+        elif len(metric.first.finite().x) or not catalogue.shares_lines_with_loss(metric):
+            findings = [each for each in nonfinite_loss(metric) if each.lasts]
+        else:
+            continue  # a placeholder for a value that is yet to come
         yield from findings
         if any(finding.lasts for finding in findings):
             return
@@ -78,7 +78,11 @@ def _rises(loss: Metric) -> list[Finding]:
 
 def _climbs(loss: Metric) -> Finding | None:
     """Those of all streams, as one finding."""
-    climbs = [(climb, series.part(slice(1))) for series in loss if (climb := _climb(series))]
+    climbs = [
+        (climb, series.part(slice(1)))
+        for series in loss
+        if (climb := divergence(series.surviving().finite()))
+    ]
     if not climbs:
         return None
     first = min((climb for climb, _ in climbs), key=lambda each: (each.step or 0, each.place))
@@ -88,12 +92,3 @@ def _climbs(loss: Metric) -> Finding | None:
         sentence=first.sentence.replace(": it rose", f"{where}: it rose"),
         is_local=len(climbs) < len(loss.streams),
     )
-
-
-def _climb(series: Series) -> Finding | None:
-    if climb := divergence(series.surviving().finite()):
-        return climb
-    for attempt in series.by_attempt()[-2::-1]:
-        if (climb := divergence(attempt.finite())) and climb.lasts:
-            return climb._replace(lasts=False, sentence=f"{climb.sentence} The run was restarted.")
-    return None

@@ -10,7 +10,9 @@ from tlog.labels.rows import Place
 from tlog.metrics.series import Series
 from tlog.ranksets import name_ranks
 
-Kind = Literal["nonfinite", "spike", "divergence", "straggler", "slowdown", "growth"]
+Kind = Literal[
+    "nonfinite", "spike", "divergence", "straggler", "slowdown", "growth", "overflow", "collapse"
+]
 
 
 class Finding(NamedTuple):
@@ -22,6 +24,7 @@ class Finding(NamedTuple):
     sentence: str
     lasts: bool = False  # it was still so when the log ended
     is_local: bool = False  # other ranks print this value too, and were fine at that step
+    wastes: bool = False  # it is bad enough for the verdict, though the loss didn't go bad
 
 
 def found(

@@ -46,7 +46,8 @@ def stragglers(catalogue: MetricSet) -> Iterator[Finding]:
                 f"{on_streams(points, len(metric.streams))} from {point.when(0)}, "
                 f"against {figure(usual, metric.unit)} on the others."
             )
-            yield found("straggler", point, 0, sentence, among=points, lasts=lasts, is_local=True)
+            slow_rank = found("straggler", point, 0, sentence, among=points, is_local=True)
+            yield slow_rank._replace(lasts=lasts, wastes=lasts)
 
 
 def slowdown(catalogue: MetricSet) -> Finding | None:

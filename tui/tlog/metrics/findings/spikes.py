@@ -21,6 +21,7 @@ _SPREADS = 4  # each is the 90th percentile of the moves between neighbours
 _SHARE_OF_LEVEL = 0.25
 _SHARE_OF_RANGE = 0.05
 _CLEAR_FACTOR = 2  # a lower spike must stand twice as far out of the noise
+_HUGE = 100
 _MOST_TRIED = 40
 _MOST_SHOWN = 5
 
@@ -29,6 +30,7 @@ class Spike(NamedTuple):
     point: Series  # just its first
     peak: float
     usual: float
+    is_huge: bool  # and above the run's first losses, since a loss near 0 varies that much
 
 
 def spikes_in(series: Series) -> list[Spike]:
@@ -42,13 +44,14 @@ def highest_spikes(spikes: Iterable[Spike], printing: int) -> Iterator[Finding]:
         by_step[float(spike.point.x[0])].append(spike)
     ranked = sorted(by_step.values(), key=lambda group: -max(s.peak - s.usual for s in group))
     for group in ranked[:_MOST_SHOWN]:
-        point, peak, usual = max(group, key=lambda spike: spike.peak)
+        point, peak, usual, is_huge = max(group, key=lambda spike: spike.peak)
         among = list({spike.point.stream.key: spike.point for spike in group}.values())
         sentence = (
             f"{point.name} spiked from {figure(usual)} to {figure(peak)} at {point.when(0)}"
             f"{on_streams(among, printing)}, and came back."
         )
-        yield found("spike", point, 0, sentence, among=among, is_local=len(among) < printing)
+        finding = found("spike", point, 0, sentence, among=among, is_local=len(among) < printing)
+        yield finding._replace(wastes=is_huge)
 
 
 def _spikes_of(series: Series) -> list[Spike]:
@@ -60,7 +63,9 @@ def _spikes_of(series: Series) -> list[Spike]:
         if not any(peak in span for span in spans) and (extent := _extent(values, peak)):
             span, usual = extent
             spans.append(span)
-            result.append(Spike(series.part(np.array([span.start])), values[peak], usual))
+            is_huge = usual > 0 and values[peak] >= max(_HUGE * usual, median(values[:3]))
+            point = series.part(np.array([span.start]))
+            result.append(Spike(point, values[peak], usual, bool(is_huge)))
     if result and values.min() >= 0:
         long = [point for span in spans if len(span) > _BLOCK + 1 for point in span]
         reach = _reach_of_noise(np.delete(values, [point for point in long if point < len(values)]))
