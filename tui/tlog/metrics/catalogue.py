@@ -113,8 +113,7 @@ class MetricSet:
     @cached_property
     def loss(self) -> Metric | None:
         """The training loss. Where a script trains in stages, that of the last."""
-        losses = [m for m in self._printed if m.meaning in TRAINING_LOSSES]
-        losses = [metric for metric in losses if self._is_worth_showing(metric)]
+        losses = self.meaning(*TRAINING_LOSSES)
         loss = self._plainest(losses)
         stages = [
             metric
@@ -129,13 +128,7 @@ class MetricSet:
     @cached_property
     def metrics(self) -> list[Metric]:
         """The training loss first."""
-        found = [metric for metric in self._printed if self._is_worth_showing(metric)]
-        if not any(m.meaning in (Meaning.STEP_TIME, Meaning.THROUGHPUT) for m in found):
-            pace = self.pace(_PACE_POINTS) if self.loss else None
-            if pace and len(pace.x) >= _FEWEST_POINTS:
-                field = MetricField("time per step", "s", Meaning.STEP_TIME)
-                counts = {pace.stream.key: len(pace.x)}
-                found.append(Metric(field, counts, [pace.stream], lambda _: pace))
+        found = [*self.meaning(*Meaning), *self._derived]
         return sorted(found, key=lambda each: (each is not self.loss, _ORDER.index(each.meaning)))
 
     @cached_property
@@ -189,12 +182,23 @@ class MetricSet:
         return self._kinds[metric][0].is_training
 
     def meaning(self, *meanings: Meaning) -> list[Metric]:
-        return [metric for metric in self.metrics if metric.meaning in meanings]
+        """Those that the log prints."""
+        return [m for m in self._printed if m.meaning in meanings and self._is_worth_showing(m)]
+
+    @cached_property
+    def _derived(self) -> list[Metric]:
+        """How fast the steps go, where no line says so."""
+        is_wanted = self.loss and not self.meaning(Meaning.STEP_TIME, Meaning.THROUGHPUT)
+        pace = self.pace(_PACE_POINTS) if is_wanted else None
+        if pace is None or len(pace.x) < _FEWEST_POINTS:
+            return []
+        field = MetricField("time per step", "s", Meaning.STEP_TIME)
+        return [Metric(field, {pace.stream.key: len(pace.x)}, [pace.stream], lambda _: pace)]
 
     @cached_property
     def step_time(self) -> Metric | None:
         times = [m for m in self.meaning(Meaning.STEP_TIME) if not m.first.is_running_total]
-        return self._plainest(times)
+        return self._plainest(times or self._derived)
 
     @cached_property
     def loss_should_fall(self) -> bool:
@@ -271,8 +275,8 @@ class MetricSet:
         """Settings are printed once, or once by each process, and never change."""
         kind, _ = self._kinds[metric]
         if metric.meaning not in LOSSES:
-            if metric.most_lines < _FEWEST_POINTS:
-                return False
+            if metric.most_lines < _FEWEST_POINTS or metric.meaning is Meaning.OVERFLOW:
+                return metric.most_lines >= _FEWEST_POINTS
         elif kind.style.counter or metric.meaning is not Meaning.LOSS_PART:
             return True
         series = metric.first

@@ -205,7 +205,7 @@ class _Reading:
     def _onsets(self, finding: Finding) -> list[tuple[Series, int]]:
         """The finding's own point, and the first of gradient norms that ended not finite."""
         metrics, packed = self._sample.metrics, pack_place(*finding.place)
-        metric = next(each for each in metrics.metrics if each.name == finding.name)
+        metric = next(each for each in metrics.meaning(*Meaning) if each.name == finding.name)
         own = next(each for each in metric if packed in each.places)
         norms = [
             (series, at)
@@ -256,8 +256,9 @@ class _Reading:
     def _seconds_per_step(self) -> float | None:
         """A bare `time` may be that of one step, or of all since the last line."""
         metrics, unit = self._sample.metrics, 1.0
-        pace, time = metrics.pace(_STAMPS, _RECENT), metrics.step_time
-        if pace is None and time and (printed := time.first.finite()).axis == "step":
+        pace = metrics.pace(_STAMPS, _RECENT)
+        time = None if pace else metrics.step_time
+        if time and (printed := time.first.finite()).axis == "step":
             is_clear = plain_name(time.name) != "time" or (np.diff(printed.x[-2:]) == 1).all()
             pace, unit = printed if is_clear else None, seconds_in(time.name, time.unit)
         seconds = median(pace.values[-_RECENT:]) * unit if pace and len(pace.x) else 0
