@@ -113,6 +113,7 @@ signatures:
     traits: [fatal, outside, vague]
     match:
       - '\*\*\* (?:JOB|STEP) \S+ (?:ON \S+ )?CANCELLED AT'
+      - 'error: Job allocation \d+ has been revoked'
       - '^tlog: Slurm reports job \S+ as CANCELLED(?: at (?P<when>\S+))?'
     hint: >-
       Slurm gives no reason: someone ran scancel, or the step was stopped after a task failed.
@@ -132,7 +133,7 @@ signatures:
       - 'Detected [1-9]\d* oom[-_]kill event'
       - 'tasks? (?P<tasks>(?P<task>[\d,-]+)): Out Of Memory'
       - '[Ee]xceeded (?:job|step) memory limit$'
-      - 'exceeded memory limit \(\d+ > \d+\), being killed'
+      - 'exceeded (?:virtual )?memory limit \(\d+ > \d+\), being killed'
     capture:
       - 'error: (?P<host>[\w.-]+): tasks? [\d,-]+: Out Of Memory'
       - 'slurmstepd-(?P<host>[\w.-]+): '
@@ -157,7 +158,9 @@ signatures:
       - 'error: Batch job submission failed'
       - 'error: (?:Task launch for \S+ failed|Application launch failed)'
       - 'error: execve\(\): '
-      - 'error: pyxis: (?:couldn''t start container|failed to import)'
+      - 'error: pyxis: (?:couldn''t start container|failed to (?:import|start container|create container)|container start failed)'
+      - 'error: (?:Slurm job \d+ has expired|(?:TaskProlog|--task-prolog|srun prolog) failed|timeout waiting for task launch)'
+      - 'error: (?:Nodes \S+ are still not ready|Something is wrong with the boot of the nodes)'
       - 'error: task \d+ launch failed: '
     hint: >-
       Your program never ran. The rest of the line says which request, path or container was
@@ -170,12 +173,27 @@ signatures:
       - 'slurmstepd: error: execve(): train.sh: No such file or directory'
       - 'srun: error: task 3 launch failed: Slurmd could not execve job'
 
+  - id: slurm.step-lost
+    title: srun lost contact with a node
+    role: cause
+    action: inspect
+    traits: [fatal, vague]
+    match: 'error: (?:\w+: )?[Aa]borting, (?:io error|step missing and io error|can not test connection to node)'
+    hint: >-
+      The connection to a node's slurmstepd broke: the node went down, ran out of memory or dropped
+      off the network.
+    next: >-
+      Read the lost node's kernel log, to tell a crash from a lack of memory.
+    examples:
+      - 'srun: error: Aborting, io error and missing step on node 3'
+      - 'srun: error: step_launch_notify_io_failure: aborting, io error with slurmstepd on node 3'
+
   - id: slurm.unkillable
     title: A process would not die
     role: symptom
     traits: [fatal]
     match:
-      - 'STEPD TERMINATED ON \S+ AT \S+ DUE TO JOB NOT ENDING WITH SIGNALS'
+      - 'STEPD TERMINATED ON \S+ AT \S+ DUE TO JOB NOT (?:ENDING WITH SIGNALS|RUNNING)'
       - 'error: Timed out waiting for job step to complete'
     hint: >-
       A process was stuck in the kernel, usually in the GPU driver or on a network file system.
@@ -432,16 +450,31 @@ signatures:
     examples:
       - 'ray.exceptions.OutOfMemoryError: Task was killed due to the node running low on memory.'
 
+  - id: ray.preempted
+    title: A Ray node was preempted
+    role: cause
+    action: resume
+    match:
+      - 'the actor''s node was preempted'
+      - 'Training was interrupted by node preemption'
+    capture: 'preempted_ranks=\[(?P<culprit>\d[\d, ]*)\]'
+    hint: >-
+      The provider took the node back, as it may with spot instances. With checkpoints, and
+      max_failures or max_preemption_failures in FailureConfig, Ray Train resumes on its own.
+    examples:
+      - 'the actor''s node was preempted: spot instance reclaimed'
+      - 'Training was interrupted by node preemption (preempted_ranks=[2, 3], drain_timed_out=False).'
+
   - id: ray.node-lost
     title: Ray lost a node
     role: cause
     action: inspect
+    traits: [vague]
     match:
       - 'missed too many heartbeats'
       - 'health check failed due to missing too many heartbeats'
       - 'The actor is dead because its node has died'
       - 'The actor died because its node has died'
-      - 'the actor''s node was preempted'
       - 'the node it was running on is dead or unavailable'
       - 'The task''s local raylet died'
       - 'has mistakenly been marked as dead by the GCS'
@@ -487,11 +520,13 @@ signatures:
     match:
       - 'Received (?:1|Signals\.SIGHUP|SIGHUP) death signal'
       - 'Process \d+ got signal: 1\b'
+      - 'is killed by signal: Hangup'
     hint: >-
-      The launcher got SIGHUP when its terminal or ssh session closed. nohup does not protect
+      The job got SIGHUP when its terminal or ssh session closed. nohup does not protect
       torchrun, which sets its own handler; use tmux or setsid.
     examples:
       - 'torch.distributed.elastic.multiprocessing.api.SignalException: Process 4700 got signal: 1'
+      - 'RuntimeError: DataLoader worker (pid 4720) is killed by signal: Hangup.'
 
   - id: launcher.signalled
     title: The launcher was told to stop

@@ -234,6 +234,7 @@ signatures:
       - 'Worker \S+ pid (?P<pid>\d+) died, exit code: (?P<code>-?(?:[2-9]\d*|1(?:[0-46-9]\d*)?))\b'
       - 'Worker proc VllmWorker-(?P<culprit>(?P<rank>\d+)) died unexpectedly \(exit code: (?P<code>-?(?:[2-9]\d*|1(?:[0-46-9]\d*)?))\)'
       - 'Process \S+ \(PID: (?P<pid>\d+)\) died with exit code (?P<code>-?(?:[2-9]\d*|1(?:[0-46-9]\d*)?))\b'
+      - 'Failed core proc\(s\): \{''\w+'': (?P<code>-(?:[4-9]|11))\b'
     hint: >-
       Look above for the worker's own traceback. Without one, check whether host memory ran out.
     examples:
@@ -266,7 +267,9 @@ signatures:
     traits: [fatal, exit]
     match:
       - 'line \d+: +(?P<pid>\d+) (?P<signal>Killed|Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception)'
-      - '^(?P<signal>Killed|Segmentation fault|Aborted|Bus error|Illegal instruction|Floating point exception)(?: \(core dumped\))?$'
+      - '^(?P<signal>Killed|Segmentation fault|Aborted|Bus error|Illegal instruction|Floating (?:point )?exception|Abort)(?: \(core dumped\))?$'
+      - 'line \d+: (?P<pid>\d+): (?P<signal>Killed|Memory fault|Abort|Bus error|Illegal instruction|Floating exception)'
+      - 'fish: Job \d+, .* terminated by signal (?P<signal>SIG(?:KILL|SEGV|ABRT|BUS|ILL|FPE))'
       - 'zsh: (?P<signal>killed|segmentation fault|abort|IOT instruction|bus error|illegal hardware instruction|floating point exception) '
     hint: >-
       The process had no chance to print a traceback. Set PYTHONFAULTHANDLER=1 to get a stack from a
@@ -275,6 +278,8 @@ signatures:
       - 'job.sh: line 14:  4711 Killed                  python train.py'
       - 'Segmentation fault (core dumped)'
       - 'Killed'
+      - 'job.sh: line 14: 4711: Memory fault'
+      - 'fish: Job 1, ''python train.py'' terminated by signal SIGKILL (Forced quit)'
       - 'zsh: segmentation fault (core dumped)  python train.py'
     counterexamples:
       - 'Killed 3 stale workers'
@@ -284,7 +289,7 @@ signatures:
     role: wrapper
     traits: [fatal, exit]
     match:
-      - '^tlog: Slurm reports job \S+ as FAILED(?: at (?P<when>\S+))? \(exit code (?:\d+, signal (?P<signal>\d+)|(?P<code>[1-9]\d*))'
+      - '^tlog: Slurm reports job \S+ as FAILED(?: at \S+)? \(exit code (?:\d+, signal (?P<signal>\d+)|(?P<code>[1-9]\d*))'
       - '^Exited with exit code (?P<code>[1-9]\d*)\.'
       - 'Process completed with exit code (?P<code>[1-9]\d*)'
       - 'command terminated with exit code (?P<code>[1-9]\d*)'

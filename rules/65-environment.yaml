@@ -240,6 +240,21 @@ signatures:
     counterexamples:
       - 'FATAL:  role "train" does not exist'
 
+  - id: docker.cannot-start
+    title: The container could not start
+    role: cause
+    action: inspect
+    traits: [fatal]
+    match: ['^docker: Error response from daemon: ', 'OCI runtime create failed: ']
+    hint: >-
+      The container runtime stopped before your program ran. Check the image, the mounts and the
+      command, and that the NVIDIA Container Toolkit is installed on the node.
+    next: >-
+      Read the runtime's reason in that line: a wrong image or command needs a fix, and a node that
+      lacks its GPUs needs an administrator.
+    examples:
+      - 'docker: Error response from daemon: could not select device driver "" with capabilities: [[gpu]].'
+
   - id: shell.launcher-not-found
     title: The program to run was not found
     role: cause

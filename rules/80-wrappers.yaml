@@ -151,10 +151,8 @@ signatures:
   - id: checkpoint.ranks-failed
     title: A distributed checkpoint failed on some ranks
     role: wrapper
-    match: 'CheckpointException ranks:'
-    capture:
-      - 'ranks:dict_keys\(\[(?P<culprit>\d+)\]\)'
-      - 'ranks:dict_keys\(\[(?P<culprits>\d[\d, ]*)\]\)'
+    traits: [relays]
+    match: 'CheckpointException ranks:(?:dict_keys\(\[(?P<culprit>\d[\d, ]*)\])?'
     hint: >-
       Every rank raises this. The ones that it lists really failed, and their tracebacks follow.
     examples:
@@ -167,14 +165,21 @@ signatures:
       - 'RayTaskError(?:\([\w.]+\))?: '
       - 'The actor died because of an error raised in its creation task'
       - 'Training failed due to (?:worker errors|controller error):'
-    capture:
-      - '\[Rank (?P<culprit>\d+) Error Snippet\]'
-      - '\[Rank (?P<culprits>\d[\d, ]*) Error Snippet\]'
     hint: >-
       The remote traceback follows, and ends in the real error.
     examples:
       - 'ray.exceptions.RayTaskError(ValueError): ray::Trainer.fit() (pid=4711, ip=10.0.0.7)'
       - 'ray.train.WorkerGroupError: Training failed due to worker errors:'
+
+  - id: ray.error-snippet
+    title: Ray Train reports a worker's error
+    role: wrapper
+    traits: [relays]
+    match: '\[Rank (?P<culprit>\d[\d,]*) Error Snippet\]'
+    hint: >-
+      The error of rank {culprit} follows. The whole of it is in that worker's own log.
+    examples:
+      - '[Rank 0,2 Error Snippet]:'
 
   - id: ray.worker-died
     title: A Ray worker died
@@ -211,20 +216,40 @@ signatures:
       - 'RuntimeError: Engine core initialization failed. See root cause above.'
       - 'RuntimeError: Executor failed.'
 
+  # Not fatal, since vLLM can also print this during a normal exit.
+  - id: vllm.worker-gone
+    title: A vLLM worker died
+    role: wrapper
+    traits: [exit]
+    match:
+      - 'Worker proc VllmWorker-(?P<culprit>(?P<rank>\d+)) died unexpectedly(?:,| \(exit code: None)'
+      - 'RayWorkerProc rank=(?P<culprit>(?P<rank>\d+)) died unexpectedly'
+    hint: >-
+      Look above for the worker's own traceback. Without one, check whether host memory ran out.
+    examples:
+      - 'Worker proc VllmWorker-2 died unexpectedly, shutting down executor.'
+      - 'RayWorkerProc rank=3 died unexpectedly, shutting down executor.'
+
+  - id: vllm.read-cancelled
+    title: vLLM stopped waiting for a worker that is gone
+    role: symptom
+    match: '^RuntimeError: cancelled$'
+    hint: >-
+      The executor was shut down while the engine waited for an answer. The reason is above.
+    examples:
+      - 'RuntimeError: cancelled'
+
   - id: vllm.process-died
     title: A vLLM process is gone
     role: wrapper
     match:
       - '(?:Worker|Engine core) proc(?:ess)? \S+ died unexpectedly'
-      - 'RayWorkerProc rank=(?P<culprit>\d+) died unexpectedly'
       - 'MPClient: engine core exited unexpectedly'
-    capture: 'VllmWorker-(?P<culprit>\d+) died'
     hint: >-
       Look above for that process's traceback; without one, check host memory. vLLM can also print
       this during a normal exit.
     examples:
-      - 'Worker proc VllmWorker-2 died unexpectedly, shutting down executor.'
-      - 'RayWorkerProc rank=3 died unexpectedly, shutting down executor.'
+      - 'Engine core proc EngineCore_DP0 died unexpectedly, shutting down client.'
 
   - id: sglang.process-failed
     title: An SGLang process failed

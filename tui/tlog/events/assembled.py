@@ -14,12 +14,8 @@ from tlog.labels.rows import Place
 from tlog.labels.writers import Writer, WriterTable
 from tlog.scan.line_counts import WriterCorrection
 
-_NCCL_INIT = re.compile(r" rank (\d{1,6}) nranks (\d{1,6}) cudaDev \d+ .*Init (?:START|COMPLETE)")
-_NCCL_ADDRESS = re.compile(r"Bootstrap ?: Using [\w.]+:([\da-f.:]+)<")
-_RAY_TABLE = re.compile(r"ip=([\w.:-]+), pid=(\d{1,9})\) world_rank=(\d{1,6})")
 _NODE_LIST = re.compile(r"tlog: Slurm reports job .* on (\S+)$")
 _WATCHDOG = re.compile(r"\[Rank (\d{1,6})\] Watchdog caught ")
-_WORLD_SIZE = re.compile(r"^dist_world_size=(\d{1,6})$")
 
 
 class AssembledEvents:
@@ -37,23 +33,9 @@ class AssembledEvents:
     def note_ordinary(self, line: Line) -> None:
         if (progress := self.progress.kind(line)) is not Progress.TRACKER:
             self.ordinary.append((line, progress))
-        who, text = line.writer, line.message
-        if who.logged_pid is not None and (found := _NCCL_INIT.search(text)):
-            rank, size = int(found[1]), int(found[2])
-            by = "NCCL's start-up line"
-            self.pid_ranks.append(
-                PidToRank(who, by, rank, None, who.logged_host, who.logged_pid, size)
-            )
-        elif who.logged_host and (found := _NCCL_ADDRESS.search(text)):
-            self.addresses[found[1]] = who.logged_host
-        elif "world_rank=" in text and (found := _RAY_TABLE.search(text)):
-            by = "Ray's table of workers"
-            self.pid_ranks.append(PidToRank(who, by, int(found[3]), None, found[1], int(found[2])))
 
     def note_launcher_line(self, line: Line) -> None:
-        if found := _WORLD_SIZE.match(line.message):
-            self.world_size = int(found[1])
-        elif found := _NODE_LIST.match(line.message):
+        if found := _NODE_LIST.match(line.message):
             self.node_list = found[1]
 
     def attribute_to_launcher(self, events: Sequence[Event], lines: Sequence[Line]) -> None:

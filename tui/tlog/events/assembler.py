@@ -197,5 +197,7 @@ class EventAssembler:
 def _is_notable(line: Line) -> bool:
     if line.matches:
         signature = line.matches[0].rule
-        return signature.role is not Role.HARMLESS or bool(signature.traits - {Trait.CLUE})
+        return signature.role is not Role.HARMLESS or bool(
+            signature.traits - {Trait.CLUE, Trait.IDENTIFIES}
+        )
     return line.level >= Level.ERROR or COMPLAINT.match(line.body) is not None

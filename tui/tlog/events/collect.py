@@ -9,8 +9,11 @@ from tlog.events.pid_to_rank import PidToRank
 from tlog.events.progress import ProgressReader
 from tlog.events.regions import RegionReader, plan_regions
 from tlog.events.skimming import skimmed_writers
-from tlog.rules import Trait
+from tlog.labels.writers import Writer
+from tlog.ranksets import MAX_RANK
+from tlog.rules import Match, Signature, Trait
 from tlog.scan.scan import ScanResult
+from tlog.text import inert
 
 
 def collect(scanned: ScanResult) -> AssembledEvents:
@@ -26,9 +29,25 @@ def collect(scanned: ScanResult) -> AssembledEvents:
                 assembler.feed(line)
         assembler.flush(at_end=True)
     assembled.events.sort(key=lambda event: event.lines[0].place)
+    for line, _ in assembled.ordinary:
+        for match in line.matches:
+            if Trait.IDENTIFIES in match.rule.traits:
+                _note_identity(assembled, line.writer, match)
     _note_reported_pids(assembled)
     assembled.attribute_by_group_rank()
     return assembled
+
+
+def _note_identity(assembled: AssembledEvents, who: Writer, match: Match[Signature]) -> None:
+    """Unless it gives a pid and a host, the line is about the process that wrote it."""
+    values, by = match.values, inert(match.rule.title)
+    host, pid = values.get("host", who.logged_host), number_in(values, "pid") or who.logged_pid
+    rank, size = number_in(values, "rank"), number_in(values, "group_size")
+    if rank is not None and 0 <= rank <= MAX_RANK and pid is not None:
+        assembled.pid_ranks.append(PidToRank(who, by, rank, None, host, pid, size))
+    if host and "address" in values:
+        assembled.addresses[values["address"]] = host
+    assembled.world_size = number_in(values, "world") or assembled.world_size
 
 
 def _note_reported_pids(assembled: AssembledEvents) -> None:

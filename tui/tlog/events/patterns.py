@@ -8,13 +8,7 @@ from tlog.scan.hits import EventPatterns
 READ_ELSEWHERE = (*COMPILE_MARKS, *STACK_MARKS)
 SUMMARY_MARK = rb"Root Cause \(first observed"
 MARKS = EventPatterns(
-    lone=(
-        rb" nranks \d+ cudaDev \d+ [^\n]*Init ",
-        rb"NCCL INFO Bootstrap ?: Using ",
-        rb"world_rank=\d",
-        rb"dist_world_size=\d",
-        *READ_ELSEWHERE,
-    ),
+    lone=READ_ELSEWHERE,
     plain=(
         rb"Traceback \(most recent call last\)",
         rb"terminate called ",

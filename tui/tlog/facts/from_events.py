@@ -25,6 +25,7 @@ from tlog.facts.model import (
     Warned,
 )
 from tlog.facts.recognise import recognise
+from tlog.facts.relayed import RelayedErrors
 from tlog.facts.signals import signal_in
 from tlog.ranks.roster import Roster
 from tlog.rules import Role, RuleSet, Signature, Trait
@@ -56,12 +57,14 @@ def ordinary_facts(assembled: AssembledEvents, roster: Roster) -> list[OrdinaryL
 
 def event_facts(assembled: AssembledEvents, roster: Roster, rules: RuleSet) -> list[Fact]:
     """One for each event, in the same order."""
-    subjects = MentionedRanks(roster, assembled.events)
-    facts = [_fact(event, roster, rules, subjects) for event in assembled.events]
+    subjects, relayed = MentionedRanks(roster, assembled.events), RelayedErrors()
+    facts = [_fact(event, roster, rules, subjects, relayed) for event in assembled.events]
     return _with_one_signature_for_each_site(facts)
 
 
-def _fact(event: Event, roster: Roster, rules: RuleSet, subjects: MentionedRanks) -> Fact:
+def _fact(
+    event: Event, roster: Roster, rules: RuleSet, subjects: MentionedRanks, relayed: RelayedErrors
+) -> Fact:
     signature, line, is_known = recognise(event, rules)
     traits, values = _captured(event, signature, rules)
     stream = roster.stream_of(event.writer_id)
@@ -70,7 +73,11 @@ def _fact(event: Event, roster: Roster, rules: RuleSet, subjects: MentionedRanks
         # `srun --label` puts the label of a node's first task on the notices of all.
         own = () if line.writer.launcher else ranks
         ranks = subjects.reported(event.writer_id, values) or own
-    if signature.role is not Role.SYMPTOM:
+    if culprits := relayed.culprits(event, line):
+        ranks = subjects.named({"culprit": culprits}) or ranks
+        if signature.role is not Role.SYMPTOM:  # a symptom's culprit is the rank that it waited for
+            values["culprit"] = culprits
+    elif signature.role is not Role.SYMPTOM:
         ranks = subjects.named(values) or ranks
     if Trait.EXIT in traits:
         number, signal = signal_in(values) or (None, None)
@@ -103,7 +110,9 @@ def _captured(
             values = match.values | values if match.rule is each else values
         values = rules.captures(each, text) | values if each.capture else values
     # A wrapper on the same line may say on which rank the error was.
-    named = (match.values for match in matches if "culprit" in match.values)
+    named = (
+        m.values for m in matches if "culprit" in m.values and Trait.RELAYS not in m.rule.traits
+    )
     return frozenset(traits), next(named, {}) | values
 
 

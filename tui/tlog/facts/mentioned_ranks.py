@@ -25,7 +25,7 @@ class MentionedRanks:
         if rank is not None and 0 <= rank <= MAX_RANK:
             return (rank,)
         if "task" in values:
-            return _tasks(values) if self._tasks_are_ranks else ()
+            return _ranks_in(values["task"]) if self._tasks_are_ranks else ()
         assignment = None
         if pid is not None:
             host = short_host(values["host"]) if "host" in values else None
@@ -35,9 +35,8 @@ class MentionedRanks:
         return (assignment.rank,) if assignment else ()
 
     def named(self, values: dict[str, str]) -> tuple[int, ...]:
-        """The one that an error's own words say it happened on."""
-        rank = number_in(values, "culprit")
-        return (rank,) if rank is not None and 0 <= rank <= MAX_RANK else ()
+        """Those that an error's own words say it happened on."""
+        return _ranks_in(values["culprit"]) if "culprit" in values else ()
 
     @cached_property
     def _tasks_are_ranks(self) -> bool:
@@ -48,15 +47,15 @@ class MentionedRanks:
         if any(w.agent or w.local_rank is not None or w.spawn_index is not None for w in writers):
             return False
         reports = [m.values for e in self._events for m in e.lines[0].matches if "task" in m.values]
-        tasks = {task for values in reports for task in _tasks(values)}
+        tasks = {task for values in reports for task in _ranks_in(values["task"])}
         hosts = {values.get("host") for values in reports}
         shares_a_node = len(tasks) > len(hosts)
         highest = max(tasks, default=0)
         return shares_a_node or 0 < max(self._roster.ranks, default=0) == highest
 
 
-def _tasks(values: dict[str, str]) -> tuple[int, ...]:
+def _ranks_in(text: str) -> tuple[int, ...]:
     try:
-        return tuple(sorted(parse_ranks(values["task"])))
+        return tuple(sorted(parse_ranks(text)))
     except TlogError:
         return ()

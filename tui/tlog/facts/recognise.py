@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from tlog.events.frames import is_error_logger, is_launcher
 from tlog.events.model import Event, EventKind, ParsedException
+from tlog.facts.relayed import heading_above
 from tlog.facts.unknown import unknown_signature
 from tlog.labels.line import Line
 from tlog.rules import Match, Role, RuleSet, Signature, Trait
@@ -54,6 +55,10 @@ def recognise(event: Event, rules: RuleSet) -> RecognisedError:
     ]
     if not telling:
         return readings[0]
+    if telling[0].signature.role is Role.SYMPTOM:  # it may follow from another rank's error
+        own = heading_above(telling[0].line, event.lines)
+        others = [r for r in telling if heading_above(r.line, event.lines) not in (own, None)]
+        telling = [r for r in others if r.signature.role is Role.CAUSE] or telling
     if Trait.VAGUE in telling[0].signature.traits or not telling[0].known:
         better = [r for r in telling if r.known and _vagueness(r.signature) == 0]
         if better and (telling[0].known or Trait.OUTSIDE not in better[0].signature.traits):

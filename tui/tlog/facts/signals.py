@@ -5,15 +5,15 @@ from __future__ import annotations
 from tlog.events.collect import number_in
 
 # Linux's numbers and words: the job's machine need not be the one that tlog runs on.
-_SIGNALS = {
+_SIGNALS: dict[int, tuple[str, ...]] = {
     1: ("SIGHUP", "hangup"),
     2: ("SIGINT", "interrupt"),
-    4: ("SIGILL", "illegal instruction"),
-    6: ("SIGABRT", "abort"),
+    4: ("SIGILL", "illegal"),
+    6: ("SIGABRT", "abort", "iot"),
     7: ("SIGBUS", "bus error"),
-    8: ("SIGFPE", "floating point"),
+    8: ("SIGFPE", "floating"),
     9: ("SIGKILL", "killed"),
-    11: ("SIGSEGV", "segmentation"),
+    11: ("SIGSEGV", "segmentation", "memory fault"),
     15: ("SIGTERM", "terminated"),
 }
 
@@ -24,7 +24,7 @@ def signal_in(values: dict[str, str]) -> tuple[int, str] | None:
     if number is None and code is not None:
         number = -code if code < 0 else 256 - code if 240 < code < 255 else code - 128
     text = values.get("signal", "").lower()
-    for known, (name, word) in _SIGNALS.items():
-        if known == number or name.lower() in text or text.startswith(word):
+    for known, (name, *words) in _SIGNALS.items():
+        if known == number or name.lower() in text or text.startswith(tuple(words)):
             return known, name
     return None

@@ -32,6 +32,8 @@ class Trait(Enum):
     COUNTERS = "counters"  # the writer's place among collectives: enqueued, completed, group
     NAMES_ABSENT = "names-absent"  # the line lists the ranks that never arrived: absent
     MISMATCH = "mismatch"  # ranks called different collectives
+    RELAYS = "relays"  # the errors below it happened on other ranks: culprit
+    IDENTIFIES = "identifies"  # no event, but it says who a process is: rank, pid, address, world
     CLUE = "clue"  # no event, but advice depends on it, so the scan looks for it
 
 
