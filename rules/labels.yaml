@@ -306,7 +306,7 @@ formats:
 
   - id: message.printed-rank
     layer: message
-    match: '[\[(]?(?:rank|Rank|RANK)[ =:]{0,3}(?P<maybe_rank>\d{1,5})(?:/\d+)?(?:[:)|]|, ?[^p ]| [|(\[,:-]| (?:step|epoch|iter|loss|batch|node|host|local|Step|Epoch|Iter|Loss))'
+    match: '[\[(]?(?:rank|Rank|RANK)[ =:]{0,3}(?P<maybe_rank>\d{1,5})(?:/\d+)?(?:[:)|]|,[^p \d]|, [^p ]| [|(\[,:-]| (?:step|epoch|iter|loss|batch|node|host|local|Step|Epoch|Iter|Loss))'
     examples: ['rank 3 step 10 loss 2.1', 'Rank 11, node n7, device 3, iteration 9: x']
     counterexamples: ['rank 4 tensor', 'Rank 5 failed to pass monitoredBarrier', 'rank: 8']
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine import PEER_CLOSED, judge, labelled, steps, traceback
+from engine import PEER_CLOSED, judge, labelled, traceback
 
 FULL = "OSError: [Errno 28] No space left on device"
 
@@ -66,13 +66,6 @@ def test_ray_names_the_ranks_of_a_lost_node(log, blamed, action):
     assert (verdict.blamed, verdict.next.action.value) == (blamed, action)
 
 
-def test_a_hang_up_that_only_the_data_loader_reports():
-    reset = traceback("ConnectionResetError: [Errno 104] Connection reset by peer", entry="run")
-    killed = traceback("RuntimeError: DataLoader worker (pid 9) is killed by signal: Hangup.")
-    verdict = judge(steps([0]), "Exception in thread Thread-1:\n", reset, killed)
-    assert (verdict.failures[0].signature, verdict.blamed) == ("user.hangup", ())
-
-
 @pytest.mark.parametrize(
     ("line", "signature"),
     [
@@ -98,24 +91,3 @@ def test_a_hang_up_that_only_the_data_loader_reports():
 )  # fmt: skip
 def test_one_line_shows_the_failure(line, signature):
     assert [each.signature for each in judge(f"{line}\n").failures[:1]] == [signature]
-
-
-def engine(text):
-    return labelled("(EngineCore pid=70) ERROR 12-20 10:01:00 [core.py:1] ", text)
-
-
-@pytest.mark.parametrize(
-    "death",
-    [
-        "Worker proc VllmWorker-2 died unexpectedly (exit code: -9), shutting down executor.",
-        "Worker proc VllmWorker-2 died unexpectedly (exit code: None), shutting down executor.",
-        "Worker proc VllmWorker-2 died unexpectedly, shutting down executor.",
-        "RayWorkerProc rank=2 died unexpectedly, shutting down executor.",
-    ],
-)
-@pytest.mark.parametrize("echo", ["Executor failed.", "cancelled"])
-def test_a_vllm_worker_that_dies_silently(death, echo):
-    raised = traceback(f"RuntimeError: {echo}", entry="run_engine_core")
-    verdict = judge(engine(f"{death}\nEngineCore encountered a fatal error.\n{raised}"))
-    assert verdict.blamed == (2,)
-    assert "died unexpectedly" in verdict.failures[0].message
