@@ -8,7 +8,7 @@ from many_jobs import write_jobs
 from tlog.app.explorer import Explorer
 from tlog.app.screens.runs.browser import RunsScreen
 from tlog.cli.options import RunInput
-from tlog.cli.runs import _tasks
+from tlog.cli.runs import tasks_of
 from tlog.runs.discovery import find_runs
 from tlog.runs.workers import in_this_process, summarise_all
 
@@ -25,7 +25,7 @@ def browse(tmp_path, monkeypatch, user_of):
 
     @asynccontextmanager
     async def browse(gate=None, ready="5 of 7 runs failed"):
-        tasks = _tasks(RunInput(["."]), find_runs(["*"], None, print))
+        tasks = tasks_of(RunInput(["."]), find_runs(["*"], None, print))
 
         def read(is_cancelled):
             for number, summary in summarise_all(tasks, in_this_process(), is_cancelled):
