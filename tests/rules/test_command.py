@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from support import ROOT, tlog
+from tlog.rules import load_rules
 
 PACK = """\
 signatures:
@@ -79,3 +80,12 @@ def test_the_packs_in_the_manual_pass(tmp_path):
         (tmp_path / f"{number}.yaml").write_text(text)
     done = tlog("rules", "check", tmp_path)
     assert done.stdout.count(": ok (") == len(packs) > 0, done.stderr
+
+
+@pytest.mark.parametrize("command", ["failures", "metrics", "cat", "compiles", "stacks", "runs"])
+def test_a_pack_may_disable_every_built_in_signature(tmp_path, command):
+    ids = [signature.id for signature in load_rules(()).signatures]
+    (tmp_path / "none.yaml").write_text(json.dumps({"disable": ids}))
+    done = tlog(command, "--rules", tmp_path / "none.yaml", ROOT / "sample_logs/leaf-inplace.log")
+    assert "internal error" not in done.stdout + done.stderr
+    assert command != "failures" or (done.returncode, "Rank 2" in done.stdout) == (1, True)

@@ -444,3 +444,8 @@ def test_the_end_of_a_part_is_not_where_the_log_stops(tmp_path, cut):
 def test_a_followed_log_that_starts_with_broken_json_is_not_held_back():
     text = b'{"layers": [\n{"act": <Relu>}]}\nstep 1\n'
     assert b"".join(TextStream(FileState(is_live=True)).feed(text)) == text
+
+
+def test_a_jobs_output_is_found_in_records_without_a_time():
+    text, (warning,) = decode(json_lines({"said": line} for line in LINES))
+    assert text.splitlines() == LINES and "`said`" in warning

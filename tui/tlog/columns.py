@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ def distinct(values: Array) -> Array:
     """As `np.unique`, which is slower and takes 15 ms to import what it needs."""
     ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def is_among(values: Array, wanted: Sequence[int]) -> Array:
+    """For each value, whether it is one of a few small numbers. `wanted` may be empty."""
+    return np.isin(values, np.array(wanted, np.int64), kind="table")
 
 
 class Column:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tlog.columns import Array
+from tlog.columns import Array, is_among
 from tlog.events.patterns import MARKS, READ_ELSEWHERE
 from tlog.events.skimming import is_opening, mild_kinds
 from tlog.labels.json_lines.fields import JsonLine
@@ -54,9 +54,7 @@ def plan_regions(scanned: ScanResult, skimmed: Array | None) -> dict[int, list[R
     marks = enumerate(MARKS.lone, len(signatures))
     others = [kind for kind, mark in marks if mark in READ_ELSEWHERE]
     mild = mild_kinds(scanned)
-    is_grave, is_wanted = (
-        ~np.isin(hits.kinds, kinds, kind="table") for kinds in (mild, excuses + others)
-    )
+    is_grave, is_wanted = (~is_among(hits.kinds, kinds) for kinds in (mild, excuses + others))
     ahead = min(max(_ALL_CONTEXT // max(int(is_grave.sum()), 1), 768), _CONTEXT)
     regions: defaultdict[int, list[Region]] = defaultdict(list)
     columns = (hits.writers, hits.offsets, np.where(is_grave, ahead, 1))
@@ -72,7 +70,7 @@ def plan_regions(scanned: ScanResult, skimmed: Array | None) -> dict[int, list[R
             regions[source].append((max(min(offsets), max(offsets) - _WIDEST_CROWD), max(offsets)))
     # The pause for a checkpoint is often the longest that a healthy job makes.
     saves = [n for n, each in enumerate(signatures) if Trait.CHECKPOINT in each.traits]
-    for hit in np.flatnonzero(np.isin(hits.kinds, saves, kind="table"))[-_LAST_SAVES:].tolist():
+    for hit in np.flatnonzero(is_among(hits.kinds, saves))[-_LAST_SAVES:].tolist():
         at = int(hits.offsets[hit])
         regions[writers[hits.writers[hit]].source].append((at - 2048, at + 2048))
     lasts: dict[tuple[object, ...], tuple[int, int]] = {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from tlog.columns import Array, distinct
+from tlog.columns import Array, distinct, is_among
 from tlog.events.patterns import MARKS
 from tlog.rules import Role
 from tlog.scan.scan import ScanResult
@@ -20,7 +20,7 @@ def skimmed_writers(scanned: ScanResult) -> Array | None:
         return None
     numbers: dict[object, int] = {}
     process_of = np.array([numbers.setdefault(w.labels, len(numbers)) for w in writers], np.int64)
-    is_grave = ~np.isin(hits.kinds, mild_kinds(scanned), kind="table")
+    is_grave = ~is_among(hits.kinds, mild_kinds(scanned))
     pairs = distinct(hits.kinds[is_grave] << 32 | process_of[hits.writers[is_grave]])
     kinds, processes = pairs >> 32, pairs & 0xFFFFFFFF
     firsts, ends = kinds.searchsorted(kinds), kinds.searchsorted(kinds, "right")

@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from tlog.columns import is_among
 from tlog.events.regions import line_at
 from tlog.labels.rows import Place, join_continuations
 from tlog.metrics.catalogue import MetricSet
@@ -108,7 +109,7 @@ class Sample:
         """The scan has seen each writer's first and last NaN, however seldom it prints a loss."""
         signatures, hits = self._scanned.compiled.rules.signatures, self._scanned.hits
         kinds = [n for n, each in enumerate(signatures) if each.id == "numerics.nan-loss"]
-        warns = np.isin(hits.kinds, kinds, kind="table")
+        warns = is_among(hits.kinds, kinds)
         offsets = defaultdict(list)
         for writer, at in zip(hits.writers[warns], hits.offsets[warns].tolist(), strict=True):
             offsets[self._scanned.table.writers[writer].source].append(at)

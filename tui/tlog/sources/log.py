@@ -1,4 +1,4 @@
-"""What the rest of tlog sees of its sources: logs that only grow, and news about them."""
+"""What the rest of tlog sees of its sources: logs that only grow, dumps, and notices."""
 
 from __future__ import annotations
 
@@ -64,7 +64,7 @@ class AttachmentKind(Enum):
 
 @dataclass(frozen=True)
 class Attachment:
-    """A dump that belongs to the run. An unequal one takes its place when the file changes."""
+    """A dump that belongs to the run. A new one replaces it when the file changes."""
 
     name: str
     kind: AttachmentKind
@@ -98,5 +98,5 @@ class SourcesState:
     caught_up: bool  # what existed when the sources were opened can all be read by now
     ended: bool  # nothing will change again
     attachments: tuple[Attachment, ...] = ()  # the newest under each name
-    # Until `caught_up`: a stand-in for each log that holds its end, once all have come that far.
+    # Until `caught_up`: a copy of each log's last bytes, once all hosts have sent theirs.
     ends: tuple[LogExtent, ...] = ()

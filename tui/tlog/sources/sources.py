@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 
 
 class Sources:
-    """Opening does all that needs the terminal, and raises TlogError for what is wrong by then.
+    """The constructor finds the files and logs in to hosts, and raises TlogError if it can't.
 
-    The rest happens in threads. Later trouble that ends the reading is raised by `poll`.
+    Threads then do the reading. If one of them fails, `poll` raises its error.
     """
 
     def __init__(
@@ -55,11 +55,11 @@ class Sources:
         return self._status.poll()
 
     def wait(self, timeout: float | None) -> None:
-        """Returns early on news since the last `poll` or `wait`, and once closed."""
+        """Sleep until something changes, the sources are closed, or `timeout` has passed."""
         self._status.wait(timeout)
 
     def done_with_ends(self) -> None:
-        """Hosts that have sent their files' ends wait a moment for this before the bulk."""
+        """Tell ssh hosts that the provisional verdict is made, so that they send the rest."""
         self._status.done_with_ends.set()
 
     @property

@@ -43,7 +43,7 @@ class FileSpec(NamedTuple):
 
 
 def parse(spec: str) -> list[PipeSpec | FileSpec]:
-    """Whatever exists here wins over reading the spec as a glob or as `host:path`."""
+    """A local file of that name comes before reading the spec as a glob or as `host:path`."""
     if not spec or "\0" in spec:
         raise TlogError(f"{spec!r} is not a file name")
     if spec in ("-", "/dev/stdin", "/dev/fd/0"):

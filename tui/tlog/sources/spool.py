@@ -39,7 +39,7 @@ class Spool:
             return self._reserved - length
 
     def spare_bytes(self) -> int:
-        """What may go to copies that are merely good to have."""
+        """The room that optional copies may take."""
         try:
             file = self._admit(0)
             disk = os.fstatvfs(file.number) if file else None
@@ -57,7 +57,7 @@ class Spool:
             raise self._refusal(error.strerror or str(error)) from None
 
     def ranges(self, position: int, length: int) -> list[FileRange]:
-        """None once it is closed."""
+        """Empty once it is closed."""
         file = self._file
         return [FileRange(file, position, length)] if file else []
 

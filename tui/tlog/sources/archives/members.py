@@ -24,7 +24,7 @@ class Member(NamedTuple):
     size: int
     modified: float | None
     open: Callable[[], IO[bytes] | None] | None  # none for a link or a device
-    is_in_the_way: bool  # it must be unpacked to get past it, even if it is not read
+    is_unpacked_anyway: bool  # in a compressed tar file, even if it is skipped
 
 
 def members(read: ReadAt, size: int) -> Iterator[Member]:

@@ -98,7 +98,7 @@ class Unpacker:
                     raise ArchiveError(f"{spoken_name(self._name)} {advice}")
                 parts = [part for part in member.path.split("/") if part not in ("", ".", "..")]
                 hidden = [at for at, part in enumerate(parts) if part.startswith((".", "__MACOSX"))]
-                self._limit.add(member.size * member.is_in_the_way)
+                self._limit.add(member.size * member.is_unpacked_anyway)
                 if hidden and skips_hidden:
                     self._skipped[folder + "/".join(parts[: hidden[0] + 1])] = HIDDEN
                 else:
@@ -126,7 +126,7 @@ class Unpacker:
             if not is_archive(head, path, is_named=False):
                 self._read_log(member, path, pieces)
             elif may_nest:
-                self._limit.add(member.size * (not member.is_in_the_way))
+                self._limit.add(member.size * (not member.is_unpacked_anyway))
                 inner = SpooledBytes(self._spool)
                 for piece in pieces:
                     inner.append(piece)
@@ -140,7 +140,7 @@ class Unpacker:
         appender = LogAppender(self._status, log, TextStream(FileState(limit=self._limit)))
         appender.is_withheld = True
         self._logs[path], damages_before = appender, self._damages
-        uncounted = member.size * (not member.is_in_the_way)  # binary members never count
+        uncounted = member.size * (not member.is_unpacked_anyway)  # binary members never count
         try:
             for piece in chain(filter(None, pieces), [b""]):
                 appender.feed(piece, is_last=not piece)
@@ -169,5 +169,5 @@ def _check_headers(read: ReadAt, size: int) -> None:
     limit = ExpansionLimit(size)
     with suppress(*_DAMAGE):
         for count, member in enumerate(members(read, size), 1):
-            limit.add(member.size * member.is_in_the_way)
+            limit.add(member.size * member.is_unpacked_anyway)
             _check_count(count)

@@ -60,21 +60,21 @@ class FileCopier:
     def is_caught_up(self) -> bool:
         return not self._backlog
 
-    def add(self, discover: PatternFiles) -> None:
+    def add(self, listing: PatternFiles) -> None:
         """Open what a pattern stands for at the start, or raise TlogError."""
-        if discover.is_other_half:
-            self._add_other_half(discover)
+        if listing.is_other_half:
+            self._add_other_half(listing)
             return
-        named, name = discover.found.named, self.disk.name(discover.pattern)
-        problems = list(discover.found.unreadable)
-        skipped = dict(discover.found.left_out)
+        named, name = listing.found.named, self.disk.name(listing.pattern)
+        problems = list(listing.found.unreadable)
+        skipped = dict(listing.found.left_out)
         found = False
-        for path, file in discover.files.items():
+        for path, file in listing.files.items():
             if isinstance(file, OSError):
                 if not isinstance(file, FileNotFoundError) or (named and not self._follow):
                     problems.append(f"{self.disk.name(path)}: {file.strerror}")
             elif file.content is Content.ARCHIVE:
-                if reason := self.archives.add(file, discover):
+                if reason := self.archives.add(file, listing):
                     skipped[path] = reason
                 found = found or not reason
             elif file.content is not Content.BINARY:
@@ -88,7 +88,7 @@ class FileCopier:
             raise TlogError(problems[0])
         for problem in problems:
             self._status.notify(f"skipped {problem}", warning=True)
-        folder = os.path.join(discover.pattern, "")
+        folder = os.path.join(listing.pattern, "")
         warning = skipped_warning(name, {p.removeprefix(folder): why for p, why in skipped.items()})
         if warning and (found or self._follow):
             self._status.notify(warning, warning=True)
@@ -97,11 +97,11 @@ class FileCopier:
         if not found and self._follow:
             self._status.notify(f"waiting for {name}" if named else f"waiting for logs in {name}")
         elif not found:
-            reason = "only binary files, no logs" if discover.files else "no files found"
+            reason = "only binary files, no logs" if listing.files else "no files found"
             raise TlogError(f"{name}: {reason}")
 
     def open(self, file: SniffedFile, origin: str, *, named: bool = False) -> TrackedFile:
-        """Start the next generation of `origin`. The caller posts it, or its first text does."""
+        """Start a new log for `origin`. It is shown once it has text, or the caller posts it."""
         log = self._new_log(origin, file.stat, skipped=file.start)
         is_verbatim = file.content.is_verbatim
         stream = None if is_verbatim else TextStream(FileState(self._follow))
@@ -158,7 +158,7 @@ class FileCopier:
         return bool(self._to_keep)
 
     def move(self, tracked: TrackedFile, path: str, stat: Stat) -> None:
-        """The tracked bytes are now to be found in this file."""
+        """Go on reading the tracked file at another path."""
         self._forget(tracked, release=stat.identity != tracked.stat.identity)
         self.tracked_files[stat.identity] = tracked
         tracked.path, tracked.stat, tracked.is_lost = path, stat, False
@@ -167,7 +167,7 @@ class FileCopier:
         self.behind[tracked] = None
 
     def complete(self, tracked: TrackedFile) -> None:
-        """End the file's log. Should the file grow again, another generation takes that."""
+        """End the file's log. If the file grows again, a new log gets those lines."""
         if not tracked.appender.is_complete and self._feed(tracked, b"", is_last=True):
             tracked.appender.complete()
 

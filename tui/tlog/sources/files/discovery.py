@@ -1,4 +1,4 @@
-"""A first look at files: which there are, what they hold, and where reading should start."""
+"""Finds the files of each pattern, what they hold, and where reading should start."""
 
 from __future__ import annotations
 

@@ -62,7 +62,7 @@ class FileSystem(Protocol):
         """An error for anything but a regular file."""
 
     def read(self, ranges: Sequence[ByteRange]) -> list[bytes | OSError]:
-        """FileNotFoundError where that very file is out of reach."""
+        """FileNotFoundError for a path that is gone, or that now leads to another file."""
 
     def files_in(self, folder: str) -> dict[str, Stat]:
         """The files directly inside, to learn where one was rotated to."""

@@ -1,4 +1,4 @@
-"""Our place in one file, whatever becomes of its name."""
+"""How far one file has been read, even if it is renamed or deleted."""
 
 from __future__ import annotations
 

@@ -55,8 +55,8 @@ class ChangeDetector:
         self._copier = copier
         self._disk = copier.disk
         self._status = status
-        self._named = {discover.pattern for discover in discovered if discover.found.named}
-        self._listed = {path for discover in discovered for path in discover.files}
+        self._named = {listing.pattern for listing in discovered if listing.found.named}
+        self._listed = {path for listing in discovered for path in listing.files}
         self._at: dict[str, TrackedFile] = {}  # by the path where each is now
         self._generations: dict[str, deque[TrackedFile]] = {}  # by origin
         self._to_list: set[str] = set()  # folders
@@ -67,11 +67,11 @@ class ChangeDetector:
         self._told: set[str] = set()
         for tracked in copier.tracked_files.values():
             self._add(tracked)
-        for discover in discovered:
-            for path, file in discover.files.items():
+        for listing in discovered:
+            for path, file in listing.files.items():
                 if isinstance(file, OSError):
                     self._told.add(f"skipped {self._disk.name(path)}: {file.strerror}")
-                elif file.content in _NO_TEXT or discover.is_stale:
+                elif file.content in _NO_TEXT or listing.is_stale:
                     self._passed_over.add(file.stat)
 
     def watched(self) -> list[str]:
@@ -85,7 +85,7 @@ class ChangeDetector:
         self._status.clear_trouble(self._disk.name(path))
 
     def relist(self, paths: Collection[str]) -> list[str]:
-        """Take what the folders and globs stand for now. Returns the paths that changed."""
+        """Take a new listing of the folders and globs. Returns the paths that changed."""
         self._listed = self._named.union(paths)
         return self.look([path for path in paths if path not in self._at])
 
@@ -117,7 +117,7 @@ class ChangeDetector:
             if isinstance(stat, Stat) and stat not in self._passed_over:
                 arrivals[path] = stat
         if arrivals or self._to_list:
-            self._sort_out(arrivals)
+            self._identify_files(arrivals)
         return changed + [path for path in arrivals if path in self._at]
 
     def read_failed(self, tracked: TrackedFile, error: OSError | None) -> None:
@@ -127,7 +127,7 @@ class ChangeDetector:
             self._copier.gaps.pop(tracked, None)
         elif error is None:
             self._lose(tracked, by_truncation=True)
-            self._sort_out({})
+            self._identify_files({})
         else:
             self._disk.release(tracked.stat.identity)
             self.look([tracked.path])
@@ -154,7 +154,7 @@ class ChangeDetector:
             elif quiet > LINGER_SECONDS and successor and successor.offset and not is_behind:
                 self._copier.complete(tracked)
 
-    def _sort_out(self, arrivals: dict[str, Stat]) -> None:
+    def _identify_files(self, arrivals: dict[str, Stat]) -> None:
         for path, stat in arrivals.items():
             if reader := self._copier.tracked_files.get(stat.identity):
                 self._to_list.add(dirname(reader.path))
@@ -176,7 +176,7 @@ class ChangeDetector:
             self._to_list |= folders
             return
         for tracked, departure in self._departures.items():
-            self._see_off(tracked, departure)
+            self._report_departure(tracked, departure)
         self._departures.clear()
 
     def _list(self, folders: Collection[str]) -> dict[str, Stat]:
@@ -195,7 +195,7 @@ class ChangeDetector:
         return files
 
     def _is_renamed(self, path: str, stat: Stat) -> bool:
-        """Whether this very file was tracked, and not just an inode that has since been reused."""
+        """Whether this is a tracked file under a new name, and not a new file with its inode."""
         tracked = self._copier.tracked_files.get(stat.identity)
         if tracked is None or not tracked.is_lost:
             return tracked is not None  # a second name
@@ -209,7 +209,7 @@ class ChangeDetector:
         return False
 
     def _is_copy(self, path: str, files: dict[str, Stat]) -> bool:
-        """Whether the file starts with text that we have read. A lost file goes on in it."""
+        """Whether the file starts with text that we have read. If so, reading continues in it."""
         stat = files[path]
         for origin in rotated_from(path):
             if self._goes_on_in(self._generations.get(origin, ()), path, stat):
@@ -333,7 +333,7 @@ class ChangeDetector:
         self._at[path] = tracked
         self._leaving[tracked] = None
 
-    def _see_off(self, tracked: TrackedFile, departure: _Departure) -> None:
+    def _report_departure(self, tracked: TrackedFile, departure: _Departure) -> None:
         """End the file's log if no more can be read, and say what happened."""
         is_readable = not tracked.is_lost or (tracked.is_held_open and self._copier.holds(tracked))
         if is_readable:

@@ -29,13 +29,13 @@ class Follower:
         self._copier = copier
         self._status = status
         self._changes = ChangeDetector(copier, status, discovered)
-        self._patterns = [discover.pattern for discover in discovered if not discover.found.named]
+        self._patterns = [listing.pattern for listing in discovered if not listing.found.named]
         named = [one for one in discovered if one.found.named and not one.is_other_half]
-        self._unborn = [one.pattern for one in named if not self._exists(one)]
+        self._missing_names = [one.pattern for one in named if not self._exists(one)]
         self._schedule = PollSchedule(self._changes.watched)
         by_age = sorted(copier.tracked_files.values(), key=lambda tracked: tracked.stat.modified)
         self._schedule.favour(tracked.path for tracked in by_age)
-        files = sum(len(discover.files) for discover in discovered)
+        files = sum(len(listing.files) for listing in discovered)
         self._look_at = 0.0
         self._find_at = time.monotonic() + files * FIND_SECONDS_PER_FILE
 
@@ -68,13 +68,13 @@ class Follower:
 
     def _find(self) -> None:
         disk, started = self._copier.disk, time.thread_time()
-        for pattern in list(self._unborn):  # a name that did not exist may turn out a folder
+        for pattern in list(self._missing_names):  # a name that did not exist may turn out a folder
             if not disk.find(pattern).named:
-                self._unborn.remove(pattern)
+                self._missing_names.remove(pattern)
                 self._patterns.append(pattern)
                 self._changes.unname(pattern)
             elif self._changes.has_opened(pattern):
-                self._unborn.remove(pattern)
+                self._missing_names.remove(pattern)
         listings = find_all(disk, self._patterns, follow=True)
         paths = dict.fromkeys(path for found in listings for path in found.paths)
         cost = time.thread_time() - started
@@ -83,8 +83,8 @@ class Follower:
         self._find_at = time.monotonic() + rest
 
     @staticmethod
-    def _exists(discover: PatternFiles) -> bool:
-        return not isinstance(discover.files[discover.pattern], OSError)
+    def _exists(listing: PatternFiles) -> bool:
+        return not isinstance(listing.files[listing.pattern], OSError)
 
 
 class PollSchedule:
@@ -105,7 +105,7 @@ class PollSchedule:
         return list(dict.fromkeys([*self._recent, *turns]))
 
     def report(self, changed: Sequence[str]) -> None:
-        # Ranks write together: when a quiet file stirs, others probably have as well.
+        # Ranks write together: when a quiet file changes, others probably have as well.
         if any(path not in self._recent for path in changed):
             self._slice = min(self._slice * 4, LARGEST_SLICE)
         else:

@@ -49,7 +49,7 @@ def content_of(head: bytes, *, is_live: bool) -> Content:
 
 
 def is_enough(head: bytes) -> bool:
-    """Whether a stream has shown enough of itself. A live log's first words must not wait."""
+    """Whether `head` shows what a file holds. Plain text needs only a few bytes."""
     if len(head) >= HEAD_BYTES or compression(head) or dump_kind(head):
         return True
     if PICKLE_START.match(head):

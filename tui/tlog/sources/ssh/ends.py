@@ -26,7 +26,7 @@ def copy_ends(
     spool: Spool,
     hosts: int,
 ) -> dict[Log, LogExtent]:
-    """Nothing if the whole comes as soon. A file that is only read from its start has no bytes."""
+    """Empty if the files are small. A file that must be read from its start gets no bytes."""
     contents = {
         path: file.content
         for one in discovered

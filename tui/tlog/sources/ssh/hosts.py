@@ -40,7 +40,7 @@ class LoginPhase:
         self._is_over = False
 
     def wait(self) -> None:
-        """Raises TlogError if no host is in order."""
+        """Wait for the hosts to log in. Raises TlogError if none could be read."""
         with self._changed:
             while len(self._outcomes) < len(self.logins):
                 is_news = self._changed.wait(PATIENCE_SECONDS)
@@ -57,7 +57,7 @@ class LoginPhase:
 
     @contextmanager
     def terminal(self) -> Iterator[bool]:
-        """Yields whether it is still ours to use."""
+        """Take the terminal for a prompt. Yields False once the explorer has it."""
         with self._changed:
             is_granted = not self._is_over
             self._prompting += 1
@@ -166,7 +166,7 @@ class HostReader:
         return discovered
 
     def _copy_ends_first(self, discovered: Sequence[PatternFiles], hosts: int) -> None:
-        """Then one batch, to fill the screen. The rest would take cores from the first verdict."""
+        """Copy the ends and one screenful, then leave the cores to the first verdict."""
         copier = self._copier
         files = list(copier.tracked_files.values())
         if ends := copy_ends(self._disk, files, discovered, self._spool, hosts):
@@ -211,7 +211,7 @@ class HostReader:
         while self._follow or attempt < RETRIES_UNLESS_FOLLOWING:
             self._trouble(f"{state}, retrying ({error})")
             pause = min(FIRST_RETRY_SECONDS * 2 ** min(attempt, 16), LONGEST_RETRY_SECONDS)
-            if "Permission denied" in str(error):  # servers ban those who keep knocking
+            if "Permission denied" in str(error):  # servers ban repeated failed logins
                 if not self._follow:
                     break
                 pause = REFUSED_RETRY_SECONDS

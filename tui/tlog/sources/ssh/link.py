@@ -212,7 +212,7 @@ class SshLink:
         return bool(data)
 
     def _failure(self, answer: bytearray) -> LinkError:
-        """ssh's own reason, which is its last word but for a few that say nothing."""
+        """ssh's own reason, which is the last line that it printed, apart from empty phrases."""
         poller = select.poll()
         poller.register(self._stderr.number, select.POLLIN)
         deadline = time.monotonic() + 0.5

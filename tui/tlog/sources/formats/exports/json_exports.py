@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -26,22 +25,16 @@ from tlog.sources.formats.exports.records import (
     message_key,
     time_key,
 )
+from tlog.sources.formats.exports.sniff import OUTPUT_LINE
 from tlog.sources.formats.file_state import FileState
 
 _DEEPEST = 12
 _SAMPLE = 1000  # records that are kept, to guess at a message that has no known name
 _STRINGS_AROUND = 20  # an export has about this many besides its records: a status, a query, tokens
-# A string that starts like a line of a job's output. A logger writes whole messages instead.
-_OUTPUT_LINE = re.compile(
-    r""":\ ?"(?: \ +File\ \\" | Traceback\ \(most\ recent\ call\ last\):(?:\\n)?"
-    | \[(?:rank|default)?\d+[\],] | \ {0,4}\d+:\  | \[?[WEIF]\d{3,4}\ \d\d:
-    | srun:\  | slurmstepd )""",
-    re.VERBOSE,
-)
 
 
 class JsonExport:
-    """Gives records for any JSON. `is_export` says whether they hold all that matters."""
+    """Reads any JSON as records. `is_export` says whether it was a log service's export."""
 
     def __init__(self, state: FileState) -> None:
         self.reader = RecordReader(state)
@@ -80,7 +73,7 @@ class JsonExport:
         return [*(before or ()), *middle, *(after or ())]
 
     def _read(self, text: str, is_last: bool) -> list[ExportRecord] | None:
-        self._has_output_lines = self._has_output_lines or bool(_OUTPUT_LINE.search(text))
+        self._has_output_lines = self._has_output_lines or bool(OUTPUT_LINE.search(text))
         values = self._splitter.split(text, is_last=is_last)
         records = [record for value in values for record in self._top(value)]
         if self._splitter.is_damaged and self.is_export:
@@ -179,7 +172,7 @@ class JsonExport:
         return {"time": items[0], "line": items[1]} if is_pair else None
 
     def _is_record(self, fields: Fields) -> bool:
-        """Rather than a document that has a message of its own beside its list of records."""
+        """Whether it has a message and a time. A document may have a status message too."""
         key = self.reader.guessed_key or message_key(fields, is_timed=True)
         return key in fields and time_key(fields) is not None
 

@@ -105,7 +105,7 @@ def flattened(value: dict[str, Any], depth: int = _DEEPEST) -> Fields:
 
 
 def is_jobs_own(fields: Fields, holder: str = "") -> bool:
-    """Whether the object at `holder` has a rank or a measurement, which its message would lose."""
+    """Whether the job itself wrote the object at `holder`: it has a rank or a measurement."""
     layout = keys_of(tuple(fields))
     if holder in layout.by_job:
         return True
@@ -137,14 +137,14 @@ def is_whole_log(key: str, value: Any) -> bool:
 
 
 def time_key(fields: Fields) -> str | None:
-    """Failing a known name, any field that holds a time."""
+    """The field of a known name that holds a time, or else any that does."""
     named = (key for key in keys_of(tuple(fields)).time if stamp_of(single(fields[key])))
     others = (key for key, value in fields.items() if type(value) is not list and stamp_of(value))
     return next(named, None) or next(others, None)
 
 
 def single(value: Any) -> Any:
-    """Elasticsearch puts each field's value in a list."""
+    """The value without the list that Elasticsearch's `fields` put it in."""
     return value[0] if type(value) is list and len(value) == 1 else value
 
 

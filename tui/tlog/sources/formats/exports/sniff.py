@@ -18,6 +18,13 @@ JSON_TITLE = re.compile(
 )
 YAML_START = re.compile(r"(?:.*\n)??---\r?\n(?:[\w -].*\n){0,60}?(?:text|json)Payload:")
 _LIST_OF_RECORDS = re.compile(r'(?:\A|":)\s*\[\s*(?:\[\s*)?[\[{]\s*"')
+# A string that starts like a line of a job's output. A logger writes whole messages instead.
+OUTPUT_LINE = re.compile(
+    r""":\ ?"(?: \ +File\ \\" | Traceback\ \(most\ recent\ call\ last\):(?:\\n)?"
+    | \[(?:rank|default)?\d+[\],] | \ {0,4}\d+:\  | \[?[WEIF]\d{3,4}\ \d\d:
+    | srun:\  | slurmstepd )""",
+    re.VERBOSE,
+)
 LONGEST_HEAD = 64 << 10
 
 
@@ -88,5 +95,6 @@ def _content_of_json(text: str) -> Content:
         return Content.PLAIN
     if key and "\n" not in text[:end].strip():
         return Content.WRAPPED
-    may_hold_records = key or is_timed or list in map(type, fields.values())
+    has_list = list in map(type, fields.values())
+    may_hold_records = key or is_timed or has_list or OUTPUT_LINE.search(text)
     return Content.ENCODED if is_only_json and may_hold_records else Content.PLAIN

@@ -20,7 +20,7 @@ class CsvHeader(NamedTuple):
 
 
 def find_header(text: str) -> CsvHeader | None:
-    """A title may stand above it."""
+    """The header among the first lines, as a title may stand above it."""
     end = 0
     for number, line in enumerate(
         re.split(r"(?<=\n)|(?<=\r)(?!\n)", text, maxsplit=_TITLE_LINES)[:-1]

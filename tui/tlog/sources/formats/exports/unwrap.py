@@ -25,7 +25,13 @@ from tlog.sources.formats.exports.records import (
     likely_message,
     time_key,
 )
-from tlog.sources.formats.exports.sniff import CRI_HEADER, JSON_TITLE, YAML_START, ends_lines_in_cr
+from tlog.sources.formats.exports.sniff import (
+    CRI_HEADER,
+    JSON_TITLE,
+    OUTPUT_LINE,
+    YAML_START,
+    ends_lines_in_cr,
+)
 from tlog.sources.formats.exports.table_header import find_header
 from tlog.sources.formats.exports.tables import TableExport
 from tlog.sources.formats.file_state import FileState
@@ -89,7 +95,7 @@ def _unwrapped(
         if (records := export.read(text, is_last=is_last)) is not None:
             break
     start = "".join(seen)
-    if export.is_only_records and (key := _guess_message(export.unread, state)):
+    if export.is_only_records and (key := _guess_message(export.unread, start, state)):
         export = new_export()
         export.reader.guessed_key = key
         records = export.read(start, is_last=is_last)
@@ -110,9 +116,10 @@ def _written(
         yield writer.write(records, is_last=is_last)
 
 
-def _guess_message(records: list[Fields], state: FileState) -> str | None:
-    """For timed records whose fields have no known name."""
-    if is_jobs_own(records[0]) or not time_key(records[0]) or not (key := likely_message(records)):
+def _guess_message(records: list[Fields], text: str, state: FileState) -> str | None:
+    """For records with a time or a job's output, but no field of a known name."""
+    is_log = time_key(records[0]) or OUTPUT_LINE.search(text)
+    if not is_log or is_jobs_own(records[0]) or not (key := likely_message(records)):
         return None
     remark = f"has no message field that tlog knows, so `{key:.40}` is read as the message"
     state.remark(remark, warning=True)
