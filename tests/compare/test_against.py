@@ -251,3 +251,4 @@ def test_one_launch_of_each_log_is_compared(tmp_path, option, lr, said):
     assert [(each["old"], each["new"]) for each in report["settings"]] == [("0.1", lr)]
     assert [each["text"] for each in report["new_messages"]] == [said]
     assert [each["text"] for each in report["gone_messages"]] == ["First"]
+    assert report["curves"][0]["parts_at"] == (None if option else 1)

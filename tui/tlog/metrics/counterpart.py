@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from tlog.errors import Cancelled
 from tlog.index.index import Index
+from tlog.launches import Launch
 from tlog.metrics.catalogue import Metric
 from tlog.metrics.run_metrics import MetricsReader, RunMetrics
 from tlog.metrics.series import Series
@@ -14,9 +15,11 @@ from tlog.numbers.vocabulary import plain_name
 from tlog.rules import RuleSet
 
 
-def metrics_of(index: Index, rules: RuleSet, cancelled: Callable[[], bool] = bool) -> RunMetrics:
+def metrics_of(
+    index: Index, rules: RuleSet, cancelled: Callable[[], bool] = bool, launch: Launch | None = None
+) -> RunMetrics:
     reader = MetricsReader(rules)
-    if not reader.catch_up(index, cancelled):
+    if not reader.catch_up(index, cancelled, launch):
         raise Cancelled
     return reader.metrics(index.roster, index.logs)
 

@@ -10,6 +10,7 @@ import numpy as np
 from tlog.errors import TlogError
 from tlog.index.index import Index
 from tlog.labels.prefix import PrefixParser
+from tlog.launches import Launch
 from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.find import find_all
 from tlog.metrics.findings.finding import Finding
@@ -80,21 +81,26 @@ class MetricsReader:
         places = chunk.rows.starts[:-1].astype(np.int64) + pack_place(chunk.source, chunk.offset)
         self._store.add(found, chunk.rows.writers, places)
 
-    def catch_up(self, index: Index, should_stop: Callable[[], bool] = bool) -> bool:
+    def catch_up(
+        self, index: Index, should_stop: Callable[[], bool] = bool, launch: Launch | None = None
+    ) -> bool:
         """Read the settled rows that are new. False if it stopped before their end."""
         self._reader.parser = index.parser
         for block in index.blocks:
             end, done = block.offset + int(block.starts[-1]), self._read_to.get(block.source, 0)
-            if block.first >= index.settled or end <= done:
+            if launch:
+                end = min(end, launch.ends[block.source])
+                done = max(done, launch.starts[block.source])
+            if block.first >= index.settled or end <= max(done, block.offset):
                 continue
             if should_stop():
                 return False
             starts = block.starts.astype(np.int64) + block.offset
-            first = int(starts.searchsorted(done))
-            starts = starts[first:]
+            first, last = starts.searchsorted([done, end]).tolist()
+            starts, end = starts[first : last + 1], int(starts[last])
             text = index.logs[block.source].read(int(starts[0]), end - int(starts[0]))
             if len(text) == end - starts[0] > 0:  # or else the file has shrunk
-                rows = index.rows_in(block, np.arange(first, len(block.starts) - 1))
+                rows = index.rows_in(block, np.arange(first, last))
                 low = int(rows.min())
                 writers = index.writers(low, int(rows.max()) + 1)[rows - low]
                 places = starts[:-1] + pack_place(block.source, 0)

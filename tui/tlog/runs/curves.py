@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,11 +11,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tlog.columns import Array
 from tlog.metrics.catalogue import Metric
-from tlog.metrics.counterpart import metrics_of
+from tlog.metrics.run_metrics import RunMetrics
 from tlog.metrics.series import Series
 from tlog.numbers.units import convert, seconds_in
 from tlog.numbers.vocabulary import Meaning
-from tlog.run import Snapshot
 
 # Smaller differences come from the seed, or from other jobs on the network.
 _LEAST_LOSS_CHANGE = 0.03
@@ -45,10 +44,7 @@ class CurvePair:
         return float(np.median(self.good_values[last])), float(level)
 
 
-def compare_curves(
-    good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = bool
-) -> Iterator[CurvePair]:
-    before, after = (metrics_of(each.index, each.rules, cancelled) for each in (good, run))
+def compare_curves(before: RunMetrics, after: RunMetrics) -> Iterator[CurvePair]:
     pairs = []
     if before.loss and after.loss:
         pairs.append(_pair("loss", "", before.loss.first, after.loss.first, _LEAST_LOSS_CHANGE))
