@@ -91,8 +91,8 @@ signatures:
       - '(?:FailOnRecompileLimitHit|FailOnCacheLimitHit|RecompileLimitExceeded|RecompileError): '
       - 'Unsupported: (?:Dynamo recompile limit exceeded|\w+_limit reached)'
     hint: >-
-      A guard keeps failing, and fullgraph=True or a setting makes the recompile limit fatal. tlog
-      compiles names the guard. Mark changing sizes as dynamic, or raise
+      A guard keeps failing, and fullgraph=True or a setting makes the recompile limit fatal.
+      TORCH_LOGS=recompiles names the guard. Mark changing sizes as dynamic, or raise
       torch._dynamo.config.recompile_limit.
     examples:
       - 'torch._dynamo.exc.Unsupported: Dynamo recompile limit exceeded'

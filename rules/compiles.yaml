@@ -30,7 +30,7 @@ phrases:
   - id: compile.limit
     means: compile.limit
     match: 'torch\._dynamo hit config\.(?P<setting>\w+_limit) \((?P<limit>\d+)\)'
-    hint: >-
+    hint: &limit-hint >-
       Remove the reason for recompiling. If that many versions are really needed, raise
       torch._dynamo.config.{setting}.
     examples: ['torch._dynamo hit config.recompile_limit (8)']
@@ -77,12 +77,38 @@ phrases:
     match: ['GUARDS:$', 'TRACED GRAPH$']
     examples: ['GUARDS:']
 
+  # The records of a TORCH_TRACE file. `frame` is the number of the function.
+
+  - id: compile.traced-limit
+    means: compile.limit
+    match:
+      - '\{"compilation_metrics": \{"compile_id": "(?P<frame>\d+)/.* exceeding the (?P<setting>\w+_limit) cache size limit \(currently set to (?P<limit>\d+)'
+      - '\{"compilation_metrics": \{"compile_id": "(?P<frame>\d+)/.*"fail_type": "(?P<raised>FailOnRecompileLimitHit)"'
+    hint: *limit-hint
+    examples: ['{"compilation_metrics": {"compile_id": "0/8", "fail_reason": "too many times, exceeding the recompile_limit cache size limit (currently set to 8)."']
+
+  - id: compile.traced-function
+    means: compile.function
+    match: '\{"compilation_metrics": \{"compile_id": "(?P<frame>\d+)/[^{]*"co_name": "(?P<function>[^"]+)", "co_filename": "(?P<file>[^"]+)", "co_firstlineno": (?P<line>\d+)'
+    examples: ['{"compilation_metrics": {"compile_id": "0/0", "frame_key": "1", "co_name": "f", "co_filename": "/a.py", "co_firstlineno": 4,']
+
+  - id: compile.traced-recompile
+    means: compile.recompile
+    match: '\{"artifact": \{"name": "recompile_reasons", .*"frame_id": (?P<frame>\d+)'
+    examples: ['{"artifact": {"name": "recompile_reasons", "encoding": "json"}, "rank": 1, "frame_id": 0, "frame_compile_id": 1']
+
   # Later lines of a message
 
   - id: compile-line.guard
     means: compile-line.guard
     match: '^(?:-|last reason:|reasons:) +(?:reasons: +)?(?:(?P<entry>!?\d+(?:/\d+)*): )?(?P<guard>.+?)(?: +# .*)?$'
     examples: ['- 0/1: step == 3   # return x * step  # a.py:3 in f', 'last reason: L[''n''] == 8']
+
+  # Where there are several, they are a list of JSON strings.
+  - id: compile-line.traced-guard
+    means: compile-line.guard
+    match: '^"?(?P<entry>\d+/\d+): (?P<guard>.+?)(?: +# .*|\\n.*|",?)?$'
+    examples: ['0/0: n == 3   # return x * n', '"0/1: n == 4",']
 
   - id: compile-line.guard-heading
     means: compile-line.guard-heading

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from engine import rules
 from support import ROOT
-from tlog.compiles.collect import read_compiles
-from tlog.report.compiles import CompilesReport
-from tlog.report.compiles_json import compiles_json
+from tlog.report.compiles import compiles_in
+from tlog.report.compiles.json import compiles_json
+from tlog.report.compiles.passages import CompilesReport
 from tlog.run import Run
 from tlog.sources import Sources
 
@@ -28,7 +28,7 @@ def indexed(*logs, packs=(), **options):
 def compiles_of(*logs, **options):
     """The JSON, with the report's words under `text`."""
     with indexed(*logs, **options) as snapshot:
-        found = read_compiles(snapshot.index, snapshot.rules)
+        found = compiles_in(snapshot)
         text = "\n".join(each.text for each in CompilesReport(found, True).paragraphs())
         return compiles_json(found, snapshot.index) | {"text": text}
 

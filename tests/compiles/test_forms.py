@@ -9,7 +9,7 @@ import pytest
 from compile_logs import compiles_of, indexed, recompile, recorded
 from support import seeds
 from tlog.compiles.debug_output import find_dumps
-from tlog.compiles.ids import search_for_typed_id
+from tlog.compiles.header import search_for_typed_id
 
 HEADER = r"\[rank\d\]:[VW]\d{4} \S+ \d+ \S+\]( \[[\d/_]+\])?( \[__\w+\])? ?"
 

@@ -153,3 +153,28 @@ def test_rank_0_is_not_called_alone_if_it_may_be_the_only_one_that_logs():
     text = compiles_of(steps(range(4)) + recompile())["text"]
     assert "alone" not in text
     assert "Only rank 0 logs compile messages" in text
+
+
+def test_a_torch_trace_gives_recompiles_limits_and_breaks():
+    found = compiles_of(recorded("trace-limit"))
+    rows = {row["function"]: row for row in found["recompiles"]}
+    assert sum(rows["scale"]["counts"].values()) == 2
+    assert rows["scale"]["limit"]["value"] == 2
+    assert rows["scale"]["reasons"][0]["values"] == ["'a'", "'aa'"]
+    assert rows["branch"]["reasons"][0]["title"] == "size of x at dimension 0"
+    assert [(row["line"], row["code"]) for row in found["breaks"]] == [(10, "if y.sum() > 0:")]
+    assert "tlparse" in found["text"]
+    assert "TORCH_LOGS" not in found["text"]
+
+
+def test_a_traced_limit_under_fullgraph_is_an_error_and_no_graph_break():
+    found = compiles_of(recorded("trace-fullgraph"))
+    assert (found["limit_hit"], found["breaks"]) == (["scale"], [])
+    assert "Hit the recompile limit, which raised an error." in found["text"]
+
+
+def test_only_the_reported_launch_is_read():
+    start = "nohup: ignoring input\nstep 1 loss 2.0\nstep 2 loss 1.9\n"
+    log = start + recompile(function="old") + start + recompile(function="new", second=9)
+    assert [row["function"] for row in compiles_of(log)["recompiles"]] == ["new"]
+    assert [row["function"] for row in compiles_of(log, launch=1)["recompiles"]] == ["old"]

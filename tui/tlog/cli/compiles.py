@@ -19,20 +19,21 @@ def compiles(given: RunInput, as_json: bool, everything: bool) -> int:
     """Say what torch.compile recompiled and why, and where graphs broke.
 
     The job needs TORCH_LOGS=recompiles,graph_breaks. Add dynamo to that list for compile times.
+    A TORCH_TRACE folder will do instead.
 
     \b
     Examples:
       tlog compiles run.log
       tlog compiles --json logs/
     """
-    from tlog.compiles.collect import read_compiles
-    from tlog.report.compiles_json import compiles_json
-    from tlog.report.compiles_text import compiles_text
+    from tlog.report.compiles import compiles_in
+    from tlog.report.compiles.json import compiles_json
+    from tlog.report.compiles.text import compiles_text
 
     with given.read() as snapshot:
         index = snapshot.index
         with working("reading compile messages") as tick:
-            found = read_compiles(index, snapshot.rules, tick)
+            found = compiles_in(snapshot, tick)
         if as_json:
             print(json.dumps(compiles_json(found, index)))
         else:

@@ -35,8 +35,7 @@ class BreakTally:
         self._read = lru_cache(maxsize=4096)(self._reading)
 
     def add(self, message: CompileMessage) -> None:
-        reading = self._read(tuple(message.lines))
-        if not reading:
+        if not (reading := self._read(tuple(message.lines))):
             return
         # torch leaves the stack out when it repeats a break.
         stated = reading.stated.file, reading.stated.line

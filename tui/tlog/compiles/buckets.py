@@ -6,7 +6,8 @@ from functools import lru_cache
 
 from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import Bucket, BucketSplit
-from tlog.compiles.phrases import PhraseMatcher, number
+from tlog.compiles.phrases import PhraseMatcher
+from tlog.events.collect import number_in
 
 
 class BucketTally:
@@ -31,7 +32,11 @@ class BucketTally:
         return list(self._splits.values())
 
     def _add(self, message: CompileMessage, buckets: tuple[Bucket, ...]) -> None:
-        key = number(message.match.values, "cap"), number(message.match.values, "count"), buckets
+        key = (
+            number_in(message.match.values, "cap"),
+            number_in(message.match.values, "count"),
+            buckets,
+        )
         if key not in self._splits:
             self._splits[key] = BucketSplit(*key)
         message.count_in(self._splits[key].mentions)
@@ -41,8 +46,8 @@ class BucketTally:
         rows: list[tuple[int, int, list[str]]] = []
         for part, values in map(self._wording.line, lines):
             if part == "bucket":
-                if (index := number(values, "index")) is not None:
-                    rows.append((index, number(values, "size") or 0, []))
+                if (index := number_in(values, "index")) is not None:
+                    rows.append((index, number_in(values, "size") or 0, []))
                 if rows:
                     rows[-1][2].append(values.get("parameter", ""))
         return tuple(Bucket(index, size, tuple(names)) for index, size, names in rows)

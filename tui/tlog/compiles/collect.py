@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tlog.compiles.breaks import BreakTally
 from tlog.compiles.buckets import BucketTally
@@ -13,19 +13,33 @@ from tlog.compiles.phrases import PhraseMatcher
 from tlog.compiles.recompiles import RecompileTally
 from tlog.compiles.timing import TimeTally
 from tlog.index.index import Index
+from tlog.labels.rows import Place
 from tlog.rules import RuleSet
 
 
 def read_compiles(
-    index: Index, rules: RuleSet, cancelled: Callable[[], bool] = lambda: False
+    index: Index,
+    rules: RuleSet,
+    starts: Sequence[int],
+    ends: Sequence[int],
+    cancelled: Callable[[], bool],
 ) -> Compiles:
+    """Between those offsets of each log. A log with no entry there has no such bound."""
+
+    def is_before(place: Place, bounds: Sequence[int]) -> bool:
+        return place.source < len(bounds) and place.offset < bounds[place.source]
+
     wording = PhraseMatcher(rules)
     recompiles, breaks, buckets = RecompileTally(wording), BreakTally(wording), BucketTally(wording)
     failures, times = FailureTally(index, wording), TimeTally(index)
-    messages, dumps = Mentions(), Mentions()
+    messages, dumps, traced = Mentions(), Mentions(), []
     for message in find_messages(index, wording, cancelled):
+        if is_before(message.place, starts) or (ends and not is_before(message.place, ends)):
+            continue
         message.count_in(dumps if message.kind == "dump" else messages)
         match message.kind:
+            case _ if "frame" in message.match.values:
+                traced.append(message)
             case "recompile":
                 if recompiles.add_recompile(message):
                     times.add_recompile(message)
@@ -35,7 +49,7 @@ def read_compiles(
                 breaks.add(message)
             case "failure" | "fallback":
                 if failures.add(message):
-                    recompiles.note_limit_raised(message.process)
+                    recompiles.raised_limit.add(message.process)
             case "start":
                 times.add_start(message)
             case "end":
@@ -44,10 +58,13 @@ def read_compiles(
                 buckets.add_summary(message)
             case "bucket-table":
                 buckets.add_table(message)
-    ranks = index.roster.ranks
+    recompiles.add_traced(traced)
+    streams = (s for s in index.roster.streams if not all(is_before(p, starts) for p in s.lasts))
+    ranks = sorted({stream.rank for stream in streams if stream.rank is not None})
     return Compiles(
         messages=messages,
         only_rank_0_logs={*messages.counts, *dumps.counts} == {0} and len(ranks) > 1,
+        is_traced=bool(traced),
         failures=failures.finish(),
         recompiles=recompiles.finish(ranks),
         breaks=breaks.finish(),

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tlog.compiles.headerless_messages import traceback_before
 from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import UNLABELLED, FailedCompile, stated_frame
+from tlog.compiles.nearby_lines import traceback_before
 from tlog.compiles.phrases import LONGEST_LINE, PhraseMatcher, meaning
 from tlog.compiles.stacks import UserLine, frames_in, innermost_of_user, user_stack
 from tlog.index.index import Index

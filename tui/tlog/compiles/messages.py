@@ -16,8 +16,8 @@ import numpy as np
 from tlog.columns import Array, distinct
 from tlog.compiles.block_scan import BlockHits, scan_blocks
 from tlog.compiles.header import TorchHeader, find_header
-from tlog.compiles.headerless_messages import lines_after
 from tlog.compiles.model import Author, Mentions
+from tlog.compiles.nearby_lines import lines_after
 from tlog.compiles.phrases import LONGEST_LINE, PhraseMatcher, meaning, starts_line, trimmed
 from tlog.index.index import Block, Index
 from tlog.labels.escapes import visible
@@ -25,7 +25,7 @@ from tlog.labels.rows import Place
 from tlog.rules import Match, Phrase
 from tlog.text import plain
 
-_ONE_LINE = {"start", "end", "buckets", "dump"}
+_ONE_LINE = {"start", "end", "buckets", "dump", "function"}
 _MOST_LINES = 20_000
 
 
@@ -149,10 +149,11 @@ class _MessageReader:
     def _extend(self, message: CompileMessage, records: _Records, after: int) -> bool:
         """Take the writer's next lines while they repeat the header. True if the message ends."""
         assert message.header
-        tail = message.header.tail
+        is_traced = "frame" in message.match.values  # then its later lines start with a tab
+        tail = b"\t" if is_traced else message.header.tail
         for at in records.after(after, message.writer):
-            _, found, rest = records.text(at).partition(tail)
-            if not found or len(message.raw_lines) >= _MOST_LINES:
+            before, found, rest = records.text(at).partition(tail)
+            if not found or (is_traced and before) or len(message.raw_lines) >= _MOST_LINES:
                 return True
             if at in records.openings:
                 if self._wording.opens_another(message.kind, _text(rest)):

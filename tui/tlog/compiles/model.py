@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tlog.compiles.phrases import number
+from tlog.events.collect import number_in
 from tlog.events.frames import Frame
 from tlog.labels.rows import Place
 
@@ -16,9 +15,9 @@ UNLABELLED = "unlabelled"  # the stream that any process may have written
 _MOST_PLACES = 1000
 
 
-def stated_frame(values: Mapping[str, str]) -> Frame:
+def stated_frame(values: dict[str, str]) -> Frame:
     """The place that a phrase captured."""
-    return Frame(values.get("file", ""), number(values, "line"), values.get("function", ""))
+    return Frame(values.get("file", ""), number_in(values, "line"), values.get("function", ""))
 
 
 @dataclass
@@ -122,6 +121,7 @@ class BucketSplit:
 class Compiles:
     messages: Mentions  # all but the dumps
     only_rank_0_logs: bool
+    is_traced: bool  # some messages are from a TORCH_TRACE file
     failures: list[FailedCompile]
     recompiles: list[Recompiled]  # most frequent first
     breaks: list[GraphBreak]

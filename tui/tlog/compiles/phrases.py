@@ -22,7 +22,7 @@ class PhraseMatcher:
         """The first phrase of the topic that the text holds."""
         return next(iter(self.rules.topic(topic).matches(text[:LONGEST_LINE])), None)
 
-    def line(self, text: str) -> tuple[str, Mapping[str, str]]:
+    def line(self, text: str) -> tuple[str, dict[str, str]]:
         """What a later line of a message is, such as `guard`, and its values."""
         found = self.find("compile-line", text)
         return (meaning(found), found.values) if found else ("", {})
@@ -52,9 +52,3 @@ def meaning(match: Match[Phrase]) -> str:
 
 def fill_title(phrase: Phrase, values: Mapping[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda name: values.get(name[1], "?"), phrase.title or phrase.id)
-
-
-def number(values: Mapping[str, str], name: str) -> int | None:
-    """A pack's pattern may capture anything under any name."""
-    text = values.get(name, "")
-    return int(text) if text.isascii() and text.isdigit() and len(text) < 19 else None

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import UNLABELLED, Author, Limit, Reason, Recompiled, stated_frame
-from tlog.compiles.phrases import PhraseMatcher, fill_title, number
-from tlog.compiles.uneven import ranks_ahead
+from tlog.compiles.phrases import PhraseMatcher, fill_title
+from tlog.compiles.summary import ranks_ahead
+from tlog.events.collect import number_in
 from tlog.events.frames import Frame
 from tlog.labels.rows import Place
 from tlog.rules import fill_hint
@@ -41,6 +43,7 @@ class RecompileTally:
         self._lasts: dict[tuple[Frame, Author], tuple[Place, str | None]] = {}
         self._limit_guards: list[tuple[Frame, CompileMessage]] = []
         self._last_limits: dict[Author, Limit] = {}
+        self.raised_limit: set[Author] = set()  # those for which the last limit was an error
         self._seen: set[tuple[Author, str, bytes]] = set()
         self._read_guard = lru_cache(maxsize=1 << 14)(self._guard)
 
@@ -59,26 +62,40 @@ class RecompileTally:
 
     def add_limit(self, message: CompileMessage) -> None:
         parts = map(self._wording.line, message.lines[1:])
-        site = stated_frame(next((values for part, values in parts if part == "function"), {}))
-        function, values = self._function(site), message.match.values
+        values = message.match.values
+        site = stated_frame(next((named for part, named in parts if part == "function"), values))
+        function = self._function(site)
         function.limit = function.limit or Limit(
             values.get("setting", ""),
-            number(values, "limit"),
+            number_in(values, "limit"),
             fill_hint(message.match.rule, values),
+            raised="raised" in values,
         )
         message.count_in(function.limit.mentions)
         self._last_limits[message.process] = self._last_limits[UNLABELLED] = function.limit
         _, slash, last = (message.compile_id or "").rpartition("/")
-        implied = number({"count": last}, "count") if slash else function.limit.value
+        implied = number_in({"count": last}, "count") if slash else function.limit.value
         self._implied[site, message.process] = implied or 0
         self._limit_guards.append((site, message))
 
-    def note_limit_raised(self, process: Author) -> None:
-        if limit := self._last_limits.get(process):
-            limit.raised = True
+    def add_traced(self, records: Iterable[CompileMessage]) -> None:
+        """A TORCH_TRACE gives functions by number, and repeats what the console may have shown."""
+        on_console = {"recompile": set(self._lasts), "limit": set(self._implied)}
+        functions: dict[tuple[int, str], dict[str, str]] = {}
+        for record in records:
+            key = record.writer, record.match.values["frame"]
+            if record.kind not in on_console:
+                functions[key] = record.match.values
+                continue
+            values = functions.get(key, {}) | record.match.values
+            record.match = replace(record.match, values=values)
+            if (stated_frame(values), record.process) not in on_console[record.kind]:
+                (self.add_limit if record.kind == "limit" else self.add_recompile)(record)
 
     def finish(self, ranks: Sequence[int]) -> list[Recompiled]:
         """`ranks` are those that would have logged a recompile."""
+        for process in self.raised_limit.intersection(self._last_limits):
+            self._last_limits[process].raised = True
         for site, message in self._limit_guards:
             if message.process not in self._functions[site].mentions.counts:
                 self._add_guards(site, message)

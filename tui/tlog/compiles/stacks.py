@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tlog.compiles.headerless_messages import TRACEBACK
+from tlog.compiles.nearby_lines import TRACEBACK
 from tlog.compiles.phrases import PhraseMatcher
 from tlog.events.code_origin import Origin
 from tlog.events.frames import Frame

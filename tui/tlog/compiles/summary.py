@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tlog.compiles.uneven import ranks_ahead
 from tlog.events.compile_marks import COMPILE_MARKS, GRAPH_BREAK, LIMIT, RECOMPILE
 from tlog.events.patterns import MARKS
 from tlog.events.regions import line_at
@@ -34,8 +33,6 @@ class LoneRecompiles:
 class CompileSummary(NamedTuple):
     sentence: str
     alone: tuple[LoneRecompiles, ...]  # the first few, by rank
-    # No other rank logs a compile message. Scripts often switch them on for rank 0 alone.
-    only_rank_0_logs: bool
 
 
 def summarize(scanned: ScanResult, roster: Roster) -> CompileSummary | None:
@@ -66,9 +63,17 @@ def summarize(scanned: ScanResult, roster: Roster) -> CompileSummary | None:
         for rank in ahead[:_MOST_LINES_READ]
         if (found := _recompile_at(scanned, last_recompiles[rank]))
     )
+    # Scripts often switch the messages on for rank 0 alone.
     only_rank_0 = {key.rank for each in counts.values() for key in each} == {0}
     sentence = _sentence(counts, [] if only_rank_0 else ahead, usual)
-    return CompileSummary(sentence, alone, only_rank_0 and len(roster.ranks) > 1)
+    return CompileSummary(sentence, alone)
+
+
+def ranks_ahead(counts: Mapping[int, int], ranks: Sequence[int]) -> tuple[list[int], int]:
+    """The ranks whose count is above the usual one, and that count. Of two, the lower is usual."""
+    frequency = Counter(counts.get(rank, 0) for rank in ranks)
+    usual = min(frequency, key=lambda count: (-frequency[count], count), default=0)
+    return [rank for rank in ranks if counts.get(rank, 0) > usual], usual
 
 
 def _recompile_at(scanned: ScanResult, place: Place) -> tuple[str, Line] | None:

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-
-import numpy as np
+from itertools import islice
 
 from tlog.compiles.header import compile_id_of
 from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import CompileTime, stated_frame
+from tlog.compiles.nearby_lines import lines_like
 from tlog.events.frames import Frame
-from tlog.index.index import Index, IndexedLine
+from tlog.index.index import Index
 from tlog.labels.times import elapsed
 
 _MOST_BOUNDED = 2000  # recompiles whose next lines are looked up
 _MOST_NEXT_LINES = 200
-_REACH = 1 << 16  # rows
 
 
 @dataclass
@@ -82,7 +80,8 @@ class TimeTally:
         if message.time is None or not message.compile_id:
             return None
         budget = len(message.lines) + _MOST_NEXT_LINES
-        for _, line in zip(range(budget), self._later_lines(message), strict=False):
+        row, stream_of = message.row, self._index.roster.stream_of
+        for line in islice(lines_like(self._index, row, 1, lambda w: stream_of(w).key), budget):
             if compile_id_of(line) == message.compile_id:
                 continue
             if line.time is None:
@@ -90,13 +89,3 @@ class TimeTally:
             if (milliseconds := elapsed(message.time, line.time)) >= 0:  # else it was held back
                 return milliseconds
         return None
-
-    def _later_lines(self, message: CompileMessage) -> Iterator[IndexedLine]:
-        index, roster = self._index, self._index.roster
-        key = roster.stream_of(message.writer).key
-        start, step = message.row + 1, 256
-        while start < min(message.row + _REACH, len(index)):
-            column = index.writers(start, min(start + step, len(index)))
-            same = [each for each in set(column.tolist()) if roster.stream_of(each).key == key]
-            yield from index.lines(np.flatnonzero(np.isin(column, same)) + start)
-            start, step = start + step, 2 * step

@@ -9,5 +9,6 @@ GRAPH_BREAK = rb"Graph break(?:: | from `| in user code at | \(user stack )"
 OTHER = (
     rb"torchdynamo start tracing |DDPOptimizer used bucket cap |WON'T CONVERT |\] GUARDS:"
     rb"|torch\._(?:dynamo|inductor)\.exc\.\w+: |Please convert all Tensors to FakeTensors"
+    rb'|\{"dynamo_start": '
 )
 COMPILE_MARKS = (RECOMPILE, LIMIT, GRAPH_BREAK, OTHER)

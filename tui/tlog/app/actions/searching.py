@@ -11,7 +11,7 @@ from tlog.app.background import check_cancelled
 from tlog.app.model.search import RowTest, Term
 from tlog.app.widgets.footer import Prompt
 from tlog.columns import Array
-from tlog.compiles.ids import search_for_typed_id
+from tlog.compiles.header import search_for_typed_id
 from tlog.errors import TlogError
 from tlog.index.search import SearchPattern
 from tlog.labels.levels import Level

@@ -14,13 +14,12 @@ from tlog.app.model.workspace import Workspace
 from tlog.app.screens.lines import LinesPage
 from tlog.app.screens.page import RunPage
 from tlog.app.widgets.row_list import Row
-from tlog.compiles.collect import read_compiles
-from tlog.compiles.header import compile_id_of
-from tlog.compiles.ids import MOST_IDS, search_for_ids
+from tlog.compiles.header import MOST_IDS, compile_id_of, search_for_ids
 from tlog.compiles.model import Mentions
 from tlog.index.index import IndexedLine
 from tlog.labels.rows import Place
-from tlog.report.compiles import CompilesReport, Passage
+from tlog.report.compiles import compiles_in
+from tlog.report.compiles.passages import CompilesReport, Passage
 from tlog.run import Snapshot
 
 
@@ -31,7 +30,7 @@ class CompilesScreen(RunPage):
     _passages: Sequence[Passage] = [Passage("Reading the log…", "quiet")]
 
     def load(self, snapshot: Snapshot) -> None:
-        found = read_compiles(snapshot.index, snapshot.rules, is_cancelled)
+        found = compiles_in(snapshot, is_cancelled)
         check_cancelled()
         self._passages = list(CompilesReport(found, everything=True).paragraphs())
 

@@ -1,8 +1,8 @@
-"""The lines around a message that has no torch header to hold it together, such as an exception."""
+"""A process's lines around a message, for one that has no torch header to hold it together."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -26,7 +26,7 @@ def lines_after(index: Index, wording: PhraseMatcher, row: int, kind: str) -> di
         part = wording.line(text)[0]
         if (
             len(lines) >= _MOST_LINES.get(kind, _USUAL_MOST_LINES)
-            or (kind == "failure" and line.level and not line.continues)
+            or (kind in ("failure", "break") and line.level and not line.continues)
             or (kind == "recompile" and text and part not in ("guard", "guard-heading"))
             or (TRACEBACK in text and not expects_traceback)
             or wording.opens_another(kind, text)
@@ -53,9 +53,14 @@ def traceback_before(index: Index, row: int) -> list[str]:
 
 
 def _same_process(index: Index, row: int, direction: int) -> Iterator[IndexedLine]:
-    """The lines that have the labels of the row's, going away from it."""
-    writers = index.roster.writers
-    labels = writers[int(index.writers(row, row + 1)[0])].labels
+    return lines_like(index, row, direction, lambda writer: index.roster.writers[writer].labels)
+
+
+def lines_like(
+    index: Index, row: int, direction: int, key: Callable[[int], object]
+) -> Iterator[IndexedLine]:
+    """The lines whose writers have the same key as the row's, going away from it."""
+    wanted = key(int(index.writers(row, row + 1)[0]))
     done, step = 0, 256
     while done < _REACH:
         if direction > 0:
@@ -65,6 +70,6 @@ def _same_process(index: Index, row: int, direction: int) -> Iterator[IndexedLin
         if start == stop:
             return
         column = index.writers(start, stop)
-        same = [each for each in set(column.tolist()) if writers[each].labels == labels]
+        same = [each for each in set(column.tolist()) if key(each) == wanted]
         yield from index.lines((np.flatnonzero(np.isin(column, same)) + start)[::direction])
         done, step = done + step, 2 * step

@@ -142,9 +142,8 @@ class CompilesReport:
         if not reasons:
             yield Passage("The failed guard is not in the log.", "quiet", 4, mentions)
         if limit:
-            text = (
-                f"{_WARNING} Hit {limit.setting} ({limit.value}){self._on(limit.mentions.counts)}"
-            )
+            named = f"{limit.setting} ({limit.value})" if limit.setting else "the recompile limit"
+            text = f"{_WARNING} Hit {named}{self._on(limit.mentions.counts)}"
             text += ", which raised an error." if limit.raised else ": new inputs now run eagerly."
             yield Passage(text, "warning", 4, limit.mentions, cites=True)
             yield from self._hint(limit.hint, 6, limit.mentions)
@@ -227,6 +226,9 @@ class CompilesReport:
         if dumps := found.dumps.counts.total():
             text = f"The log holds {counted(dumps, 'dump')} of guards or graphs."
             yield Passage(text, "plain", 2, found.dumps, cites=True)
+        if found.is_traced:
+            yield Passage("This is a TORCH_TRACE; tlparse shows its graphs and code.", "quiet", 2)
+            return
         unseen = ["recompiles"] * (not any(each.mentions.places for each in found.recompiles))
         unseen += ["graph_breaks"] * (not found.breaks)
         if unseen:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from tlog.compiles.model import Compiles
 from tlog.index.index import Index
-from tlog.report.compiles import CompilesReport
+from tlog.report.compiles.passages import CompilesReport
 from tlog.report.terminal import paint, wrap
 from tlog.report.wording import where
 
