@@ -25,6 +25,7 @@ ORDER = [
     ),
     *(
         "remarks",
+        "waits",
         "dumps",
         "metrics",
         "compiles",

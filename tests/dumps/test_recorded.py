@@ -83,7 +83,7 @@ def test_stacks_of_a_job_that_finished_are_no_hang(tmp_path):
 
 
 def test_a_time_out_without_dumps_says_where_they_are():
-    assert "comm_lib_trace_rank_N" in tlog("stacks", SAMPLE / "run.log").stdout
+    assert "*_trace_rank_N" in tlog("stacks", SAMPLE / "run.log").stdout
 
 
 def test_a_run_without_stacks_loads_no_parser():

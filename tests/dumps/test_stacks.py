@@ -271,6 +271,6 @@ def test_an_idle_worker_is_not_said_to_be_in_its_parents_code():
         *READING,
     ]
     files = {"rank0.txt": py_spy(1, READING) + py_spy(5, idle), "rank1.txt": py_spy(2, BARRIER)}
-    hang = read_files(files).hang
-    assert [(stack.pid, len(stack.workers)) for stack in hang.stacks] == [(1, 1)]
-    assert "worker" not in str(hang.evidence)
+    dumps = read_files(files)
+    assert [(stack.pid, len(stack.workers)) for stack in dumps.groups[0].stacks] == [(1, 1)]
+    assert "worker" not in str(dumps.hang.evidence)

@@ -1,27 +1,30 @@
-"""Stacks and flight-recorder files: where each rank stands, and who holds up whom."""
+"""Stacks, flight-recorder files and NCCL's reports: where each rank stands and waits."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tlog.dumps.model import Dumps, Hang, HangKind, RankGroup, Stack
-from tlog.dumps.stack_locations import stack_spans
+from tlog.dumps.model import Dumps, RankGroup, Stack
+from tlog.dumps.stack_locations import spans_of
+from tlog.events.stack_marks import STACK_MARKS
 from tlog.ranks.roster import Roster
 from tlog.scan.scan import ScanResult
 from tlog.sources import Attachment
+from tlog.waits import Hang, HangKind
 
 __all__ = ["Dumps", "Hang", "HangKind", "RankGroup", "Stack", "read_dumps"]
 
 WHERE_DUMPS_ARE = (
-    "After an NCCL time-out, recent PyTorch leaves a dump for each rank on that rank's host, as "
-    "~/.cache/torch/comm_lib_trace_rank_N or under $TORCH_FR_DUMP_TEMP_FILE. Name those files "
-    "along with the log."
+    "After an NCCL time-out, PyTorch leaves a dump for each rank on that rank's host, as "
+    "~/.cache/torch/*_trace_rank_N. Name those files along with the log. They are in "
+    "$XDG_CACHE_HOME/torch or at $TORCH_FR_DUMP_TEMP_FILE if one is set, and up to PyTorch 2.6, "
+    "which dumps only if asked to, at /tmp/nccl_trace_rank_N."
 )
 
 
 def read_dumps(scanned: ScanResult, roster: Roster, attachments: Sequence[Attachment]) -> Dumps:
     """A run without stacks or dumps costs nothing, and no file is parsed twice."""
-    spans = stack_spans(scanned)
+    spans = spans_of(scanned, STACK_MARKS)
     if not spans and not attachments:
         return Dumps()
     from tlog.dumps.reading import read_all

@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from tlog.dumps.flight.blocked_operations import BlockedOperations
-from tlog.dumps.flight.hang import name_call, name_operation
 from tlog.dumps.flight.recording import Operation
-from tlog.dumps.model import Hang, HangKind, RankGroup, Stack
+from tlog.dumps.flight.waits import name_call, name_operation
+from tlog.dumps.model import RankGroup, Stack
 from tlog.dumps.stacks.wait_state import python_frames, wait_state_of
 from tlog.events.frames import Frame
+from tlog.waits import Hang, HangKind
 
 
 def group_stacks(stacks: Sequence[Stack], hang: Hang | None) -> list[RankGroup]:
     """Native frames are not compared, because a spinning thread's never stay the same."""
-    guilty, holders = (set(hang.ranks), set(hang.stacks)) if hang else (set(), set())
+    holders = set(hang.holders if hang else ())
     alike: dict[tuple[object, str, bool], list[Stack]] = {}
     for stack in stacks:
         places = tuple(
             (f.function, f.line, f.file.rpartition("/")[2]) for f in python_frames(stack)
         )
-        holds_up = stack.rank in guilty or stack in holders
+        holds_up = stack.who in holders
         alike.setdefault((places, wait_state_of(stack).doing, holds_up), []).append(stack)
     return _odd_first(
         RankGroup(

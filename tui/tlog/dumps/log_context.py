@@ -61,7 +61,9 @@ class LogContext:
             and source not in logged
         }
         self._logs = [
-            n for n, size in enumerate(scanned.sizes) if size and n not in self._stack_files
+            n
+            for n, size in enumerate(scanned.sizes)
+            if size > scanned.starts[n] and n not in self._stack_files
         ]
 
     @property
@@ -107,8 +109,10 @@ class LogContext:
         """The ranks that each pid is said to be. On several hosts one pid may be several ranks."""
         by_pid = pids_in_roster(self.roster)
         for source in self._logs:
-            head = self.scanned.logs[source].read(0, max(_PID_SEARCH // len(self._logs), 8 << 10))
-            places = [found.span() for found in _PID_BYTES.finditer(head)]
+            start, end = self.scanned.starts[source], self.scanned.sizes[source]
+            size = min(max(_PID_SEARCH // len(self._logs), 8 << 10), end - start)
+            head = self.scanned.logs[source].read(start, size)
+            places = [(start + f.start(), start + f.end()) for f in _PID_BYTES.finditer(head)]
             for line in lines_in(self.scanned, source, places[:_MOST_PID_LINES]):
                 pids, ranks = _PID.findall(line.body), _RANK.findall(line.message)
                 if len(pids) == 1 and not line.writer.launcher and "worker" not in line.message:
@@ -172,9 +176,8 @@ class LogContext:
 
     def could_include(self, moment: float) -> bool:
         """False if the log's dates rule the moment out, in whatever zone it is written."""
-        heads = (
-            lines_in(self.scanned, source, [(0, _TAIL)]) for source in self._logs[:_MOST_TAILS]
-        )
+        firsts = [(source, self.scanned.starts[source]) for source in self._logs[:_MOST_TAILS]]
+        heads = (lines_in(self.scanned, source, [(at, at + _TAIL)]) for source, at in firsts)
         starts, ends = (
             [
                 elapsed(_stamp(moment), line.time)

@@ -8,7 +8,10 @@ from typing import NamedTuple
 
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
-from tlog.remarks import Confidence, Remark
+from tlog.waits import Hang, Process, WaitTable, Who
+from tlog.waits.who import name_all
+
+WITH_TIMING = "With TORCH_NCCL_ENABLE_TIMING=1, the flight recorder would show whose GPU is stuck."
 
 
 class Activity(Enum):
@@ -35,7 +38,7 @@ class Stack:
     """One process at one moment."""
 
     file: str
-    main: Thread
+    main: Thread  # without frames, if they could not be taken
     others: tuple[Thread, ...] = ()
     line: Line | None = None
     rank: int | None = None
@@ -43,6 +46,7 @@ class Stack:
     pid: int | None = None
     parent: int | None = None
     on_signal: bool = False  # faulthandler printed it because the process got a signal
+    timed_out: bool = False  # PyTorch's debug server asked for it in vain
     # Known only of a process that tlog attached to:
     world_size: int | None = None
     state: str = ""  # the kernel's letter: T is stopped, D is in a call that can't be interrupted
@@ -50,16 +54,15 @@ class Stack:
     # Known once the stacks have been sorted out:
     moved: bool | None = None  # since an earlier sample, if there is one
     workers: tuple[Stack, ...] = ()
+    where: str = ""  # what tells it from the others, if neither a rank nor its pid does
+
+    @property
+    def who(self) -> Who:
+        return Process(self.pid or 0, self.where) if self.rank is None else self.rank
 
     @property
     def name(self) -> str:
-        if self.rank is not None:
-            return f"rank {self.rank}"
-        if self.pid is not None:
-            return f"process {self.pid}"
-        return f"the process at {self.file}" + (
-            f":{self.line.number}" if self.line and self.line.number else ""
-        )
+        return name_all([self.who])
 
 
 @dataclass(frozen=True)
@@ -73,34 +76,15 @@ class RankGroup:
     holds_up: bool = False
 
 
-class HangKind(Enum):
-    NEVER_ARRIVED = "never arrived"
-    MISMATCH = "mismatch"
-    DEADLOCK = "deadlock"
-    ALL_WAIT = "all wait alike"
-
-
-@dataclass(frozen=True)
-class Hang:
-    kind: HangKind
-    sentence: str
-    confidence: Confidence
-    ranks: tuple[int, ...] = ()  # they hold the others up; none if the evidence names nobody
-    waiting: tuple[int, ...] = ()
-    collective: str | None = None  # the one that waits for `ranks` themselves
-    site: Frame | None = None  # where `ranks` are or issued the odd collective, or where all wait
-    evidence: tuple[Remark, ...] = ()
-    stacks: tuple[Stack, ...] = field(default=(), compare=False)  # of those that hold the others up
-
-
 @dataclass(frozen=True)
 class Dumps:
     stacks: tuple[Stack, ...] = ()  # the latest of each rank, then those of no known rank
     recorded: tuple[int, ...] = ()  # the ranks that have a flight-recorder dump
     groups: tuple[RankGroup, ...] = ()  # the odd ones first
-    hang: Hang | None = None
+    waits: WaitTable = field(default_factory=WaitTable, compare=False)
+    hang: Hang | None = None  # where those waits end
     no_hang: str = ""  # why there is none, as a sentence
     warnings: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
-        return bool(self.groups or self.warnings)
+        return bool(self.groups or self.hang or self.no_hang or self.warnings)

@@ -7,16 +7,21 @@ from weakref import WeakKeyDictionary
 
 from tlog.dumps.flight.belonging import of_this_run, world_size
 from tlog.dumps.flight.blocked_operations import BlockedOperations
-from tlog.dumps.flight.hang import hang_in_recordings
 from tlog.dumps.flight.recording import Recording, read_recording
-from tlog.dumps.groups import group_recordings, group_stacks
-from tlog.dumps.judging import combine, judge_stacks
+from tlog.dumps.flight.tables import read_tables, table_rows
+from tlog.dumps.flight.waits import add_recorded_waits
+from tlog.dumps.judging import Findings
 from tlog.dumps.log_context import LogContext
-from tlog.dumps.model import Dumps, Hang, Stack
+from tlog.dumps.model import Dumps, Stack
+from tlog.dumps.ras.report import Report, read_report
+from tlog.dumps.reports_in_logs import last_two
+from tlog.dumps.stack_locations import spans_of
 from tlog.dumps.stacks.in_logs import stacks_in_log
-from tlog.dumps.stacks.processes import latest_of_each, with_ranks, without_strangers
+from tlog.dumps.stacks.processes import ranks_among
 from tlog.dumps.stacks.py_spy_json import read_py_spy_json
 from tlog.errors import TlogError
+from tlog.events.stack_marks import FR_TABLE_MARKS, RAS_MARKS, THREAD_MARKS
+from tlog.labels.line import Line
 from tlog.ranks.roster import Roster
 from tlog.ranksets import name_ranks
 from tlog.rules import RuleSet
@@ -26,7 +31,6 @@ from tlog.text import inert
 
 MAX_DUMP_BYTES = 64 << 20
 _MOST_COMPLAINTS = 3
-_WENT_ON = "The job went on after these stacks were taken."
 
 _Parsed = Recording | list[Stack] | str  # the last says why it can't be read
 _parsed: WeakKeyDictionary[Attachment, _Parsed] = WeakKeyDictionary()
@@ -46,44 +50,65 @@ def read_all(
             f"Nor could {len(warnings) - _MOST_COMPLAINTS:,} more files."
         ]
 
-    found = [
-        stack for source in sorted(spans) for stack in stacks_in_log(context, source, spans[source])
-    ]
+    findings = Findings(warnings=warnings)
+    findings.table.hosts = {r: host for r in roster.ranks if (host := roster.host_of(r))}
+    lineup = _add_recordings(findings, context, list(contents.values()))
+
+    threads = spans_of(scanned, THREAD_MARKS)
+    found = [each for source in threads for each in stacks_in_log(context, source, threads[source])]
     found += [stack for each in contents.values() if isinstance(each, list) for stack in each]
-    stacks = without_strangers(latest_of_each(with_ranks(found, context)), context.ranks)
-    sampled: Hang | str = ""
-    if stacks:
-        sampled, about_stacks = judge_stacks(stacks, context.ranks, bool(context.time_outs))
-        if _went_on(stacks, context, attachments):
-            sampled = _WENT_ON
-        elif all(stack.on_signal for stack in stacks) and context.was_cut_short():
-            sampled = "The job was making steps until a signal ended it."
-        else:
-            warnings += about_stacks
-
-    recordings, about_dumps = of_this_run(
-        [r for r in contents.values() if isinstance(r, Recording)], context
+    stacks, outdated = ranks_among(found, context), ""
+    py_spy_times = [each.modified for each in attachments if each.kind is AttachmentKind.PY_SPY]
+    if stacks and _went_on(context, [stack.line for stack in stacks], py_spy_times):
+        outdated = "The job went on after these stacks were taken."
+    elif stacks and all(stack.on_signal for stack in stacks) and context.was_cut_short():
+        outdated = "The job was making steps until a signal ended it."
+    findings.no_hang = findings.no_hang or outdated
+    reports = _reports_of_this_run(findings, context)
+    findings.add_samples(
+        () if outdated else stacks,
+        reports,
+        context.pid_ranks if reports else {},
+        context.ranks,
+        bool(context.time_outs),
     )
-    warnings += about_dumps
-    lineup = None
-    recorded: Hang | str = ""
-    if recordings:
-        size = max(world_size(recordings), max(context.ranks, default=0) + 1)
-        lineup = BlockedOperations(recordings, size, bool(context.time_outs))
-        recorded = hang_in_recordings(lineup, context)
-        if missing := set(range(size)) - lineup.recordings.keys():
-            warnings.append(f"There is no flight-recorder dump of {name_ranks(missing)}.")
+    return findings.conclude(stacks, not outdated, lineup)
 
-    answer = combine(recorded, sampled, () if sampled == _WENT_ON else stacks)
-    hang = answer if isinstance(answer, Hang) else None
-    return Dumps(
-        tuple(stacks),
-        tuple(each.rank for each in recordings),
-        (*group_stacks(stacks, hang), *(group_recordings(lineup, hang) if lineup else ())),
-        hang,
-        answer if isinstance(answer, str) else "",
-        tuple(warnings),
-    )
+
+def _add_recordings(
+    findings: Findings, context: LogContext, contents: Sequence[_Parsed]
+) -> BlockedOperations | None:
+    recordings, warnings = of_this_run([r for r in contents if isinstance(r, Recording)], context)
+    findings.warnings += warnings
+    if not recordings:
+        # The debug server's tables have less than the dumps that they are made from.
+        rounds = last_two(context.scanned, FR_TABLE_MARKS, read_tables, findings.warnings)
+        if rounds and not _went_on(context, [rounds[-1].line]):
+            findings.table.add(*table_rows(rounds))
+        return None
+    size = max(world_size(recordings), max(context.ranks, default=0) + 1)
+    lineup = BlockedOperations(recordings, size, bool(context.time_outs))
+    findings.no_hang = add_recorded_waits(findings.table, lineup, context)
+    if missing := set(range(size)) - lineup.recordings.keys():
+        findings.warnings.append(f"There is no flight-recorder dump of {name_ranks(missing)}.")
+    return lineup
+
+
+def _reports_of_this_run(findings: Findings, context: LogContext) -> list[Report]:
+    reports = last_two(context.scanned, RAS_MARKS, read_report, findings.warnings)
+    if not reports:
+        return []
+    pids, known = {member.pid for member in reports[-1].members}, context.pid_ranks
+    knows_all = len(context.ranks) > 1 and set[int]().union(*known.values()) >= context.ranks
+    if pids and knows_all and pids.isdisjoint(known):
+        findings.warnings.append(
+            "NCCL's report is of other processes than the log, and was not used."
+        )
+    elif _went_on(context, [reports[-1].line]):
+        findings.no_hang = findings.no_hang or "The job went on after NCCL's report was taken."
+    else:
+        return reports
+    return []
 
 
 def _content(rules: RuleSet, attachment: Attachment) -> _Parsed:
@@ -102,12 +127,11 @@ def _content(rules: RuleSet, attachment: Attachment) -> _Parsed:
 
 
 def _went_on(
-    stacks: Sequence[Stack], context: LogContext, attachments: Sequence[Attachment]
+    context: LogContext, starts: Sequence[Line | None], file_times: Sequence[float | None] = ()
 ) -> bool:
-    """Whether the log shows progress after the last of the stacks."""
-    lines = [stack.line for stack in stacks if stack.line]
+    """Whether the log shows progress after the last of these lines and files was written."""
+    lines = [line for line in starts if line]
     if lines and context.has_steps_after_line(max(lines, key=lambda line: line.place)):
         return True
-    times = [context.scanned.logs[line.place.source].modified for line in lines]
-    times += [each.modified for each in attachments if each.kind is AttachmentKind.PY_SPY]
+    times = [*file_times, *(context.scanned.logs[line.place.source].modified for line in lines)]
     return context.has_steps_after_file(max(filter(None, times), default=None))

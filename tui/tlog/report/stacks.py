@@ -30,7 +30,7 @@ def headline(dumps: Dumps) -> str:
     """Never with a tick: stacks can't show that a job is well."""
     if dumps.hang:
         return f"{'?' if dumps.hang.confidence is Confidence.LOW else '✖'} {dumps.hang.sentence}"
-    return f"? No hang is seen. {dumps.no_hang}" if dumps.groups else f"? {NOTHING_FOUND}"
+    return f"? No hang is seen. {dumps.no_hang}" if dumps.no_hang else f"? {NOTHING_FOUND}"
 
 
 def remarks(dumps: Dumps) -> Iterator[tuple[str, str, Line | None]]:
@@ -39,21 +39,20 @@ def remarks(dumps: Dumps) -> Iterator[tuple[str, str, Line | None]]:
         for number, (text, line) in enumerate(hang.evidence):
             yield "" if number else "Why", text, line
         if hang.confidence is not Confidence.HIGH:
-            yield "Doubt", f"Confidence is {hang.confidence.value}.", None
+            yield "Doubt", f"Confidence is {hang.confidence.value}. {hang.remedy}".strip(), None
     for warning in dumps.warnings:
         yield "Note", warning, None
-    if not dumps.groups:
+    if _is_empty(dumps):
         yield "Hint", WHERE_DUMPS_ARE, None
 
 
 def stacks_text(dumps: Dumps, width: int, colour: bool, unfolded: bool) -> Iterator[str]:
-
     for line in wrap(headline(dumps), width, "", 2):
         yield paint(line, "1;31" if dumps.hang else BOLD, colour)
     for heading, text, cited in remarks(dumps):
         place = f" [{cited.file}:{cited.number}]" if cited and cited.number else ""
         yield from wrap(text + place, width, f"  {heading:6}", 8)
-    if not dumps.groups:
+    if _is_empty(dumps):
         yield from wrap("While the job is running, use `tlog stacks --attach`.", width, " " * 8, 8)
     for row in tree_rows(dumps, unfolded):
         yield paint(row.guides, "2", colour) + paint(row.text, _COLOURS.get(row.tone), colour)
@@ -67,6 +66,10 @@ def stacks_json(dumps: Dumps) -> dict[str, Any]:
         "groups": [_group(group) for group in dumps.groups],
         "warnings": dumps.warnings,
     }
+
+
+def _is_empty(dumps: Dumps) -> bool:
+    return not dumps.groups and not dumps.waits.waits and not dumps.no_hang
 
 
 def _group(group: RankGroup) -> dict[str, Any]:

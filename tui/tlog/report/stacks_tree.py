@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 from tlog.dumps.frames import site_of
 from tlog.dumps.model import Dumps, RankGroup, Stack, Thread
 from tlog.dumps.stacks.wait_state import busy_site, telling_frame
-from tlog.dumps.wording import name_stacks
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.ranksets import label_ranks
+from tlog.waits.who import name_all
 from tlog.words import counted
 
 TreeTone = Literal["title", "guilty", "waiting", "site", "own", "quiet"]
@@ -176,7 +176,7 @@ def _heading(groups: Sequence[RankGroup], guides: str, names_host: bool) -> Tree
     ranks = tuple(sorted(rank for group in groups for rank in group.ranks))
     stacks = [stack for group in groups for stack in group.stacks]
     has_ranks = len(ranks) >= len(stacks)
-    text = label_ranks(ranks, most=6) if has_ranks else name_stacks(stacks)
+    text = label_ranks(ranks, most=6) if has_ranks else name_all([s.who for s in stacks])
     if names_host and len(hosts := {stack.host for stack in stacks}) == 1 and all(hosts):
         text += f" ({hosts.pop()})"
     holds_up = len(groups) == 1 and groups[0].holds_up

@@ -1,76 +1,84 @@
-"""Who held the job up, when its cause is only a wait, a mismatch, a lost peer or a time limit."""
+"""Who held the job up, when its cause is only a wait, a mismatch, a lost peer or a time limit.
+
+The log's time-outs add one row to the table of waits that the dumps have begun.
+"""
 
 from __future__ import annotations
 
 from dataclasses import replace
 from typing import NamedTuple
 
-from tlog.diagnosis.blame import Basis, Blame, no_blame
+from tlog.diagnosis.blame import Basis, Blame
 from tlog.diagnosis.hangs.absent import by_counters, named
 from tlog.diagnosis.hangs.mismatch import as_told, by_call, by_place
-from tlog.diagnosis.hangs.silence import blame_the_silent, with_lost_host
-from tlog.diagnosis.hangs.waits import Waits
+from tlog.diagnosis.hangs.silence import by_silence, with_lost_host
+from tlog.diagnosis.hangs.time_outs import TimeOuts
 from tlog.diagnosis.history import History
 from tlog.diagnosis.pace import silence_before
-from tlog.dumps import Hang, HangKind
 from tlog.facts.model import Fact, Mismatched, StoppedFromOutside, WaitedIn
 from tlog.remarks import Confidence, Remark
+from tlog.waits import Hang, Source, Wait, follow
+from tlog.waits.follow import sureness
+
+_BASES = {
+    Confidence.HIGH: Basis.STATED,
+    Confidence.MEDIUM: Basis.DEDUCED,
+    Confidence.LOW: Basis.GUESSED,
+}
 
 
 class Holdup(NamedTuple):
     blame: Blame
-    hang: Hang | None  # it has no sentence yet if only the log shows it
+    hang: Hang | None
 
     def worded(self, sentence: str, confidence: Confidence) -> Hang | None:
-        """The hang, which takes the verdict's sentence and confidence if it has none of its own."""
-        if self.hang is None or self.hang.sentence:
+        """The hang, with the verdict's sentence and confidence if only the log shows it."""
+        if self.hang is None or self.hang.source is not Source.LOG:
             return self.hang
         return replace(self.hang, sentence=sentence, confidence=confidence)
 
 
 def find_holdup(history: History, cause: Fact) -> Holdup:
     """`cause` is a time-out, a mismatch, an end from outside, or else the loss of a peer."""
-    waits, seen = Waits(history), history.dumps.hang
-    found = [_blame_of_hang(seen) if seen else None]
     if isinstance(cause, StoppedFromOutside):
-        if silence_before(cause, history.timeline) is None:
-            blame = Blame((), Basis.STATED, (Remark("No rank is to blame.", cause.line),))
-        else:
-            blame = Blame((), Basis.DEDUCED)
-        return Holdup(found[0] or blame, seen)
+        if hang := history.dumps.hang:
+            return _from_dumps(hang)
+        if silence_before(cause, history.timeline) is not None:
+            return Holdup(Blame((), Basis.DEDUCED), None)
+        return Holdup(Blame((), Basis.STATED, (Remark("No rank is to blame.", cause.line),)), None)
+    row = _row_of_log(history, cause)
+    hang = follow(history.dumps.waits.with_row(row))
+    assert hang is not None
+    if hang.source is not Source.LOG:
+        return _from_dumps(hang)
+    blame = Blame((), Basis.NONE, hang.evidence, remedy=row.remedy)
+    if hang.ranks:
+        blame = blame._replace(ranks=hang.ranks, basis=_BASES[hang.confidence], action=row.finding)
+    if isinstance(cause, WaitedIn):
+        return Holdup(blame, hang if hang.ranks else replace(hang, site=cause.event.user_frame))
+    return Holdup(blame if isinstance(cause, Mismatched) else with_lost_host(blame, history), None)
+
+
+def _row_of_log(history: History, cause: Fact) -> Wait:
+    """The surest reading of what the ranks said."""
+    time_outs = TimeOuts(history)
     if isinstance(cause, Mismatched):
-        errors = [cause, *(f for f in history.of(Mismatched) if f.signature is cause.signature)]
-        unknown = no_blame("the ranks disagree, and no minority stands out", cause)
-        found.append(as_told(history, list(dict.fromkeys(errors))) or by_place(waits) or unknown)
-    elif isinstance(cause, WaitedIn):
-        found.append(named(waits) or by_counters(waits) or blame_the_silent(history, waits, cause))
-        found.append(by_call(waits) or by_place(waits))
-    else:
-        found.append(with_lost_host(blame_the_silent(history, waits, cause), history))
-    blame = max(filter(None, found), key=lambda each: each.basis)
-    if seen and seen.ranks == blame.ranks:
-        return Holdup(blame, seen)
+        others = (f for f in history.of(Mismatched) if f.signature is cause.signature)
+        return (
+            as_told(history, time_outs, list(dict.fromkeys([cause, *others])))
+            or by_place(time_outs)
+            or time_outs.unsettled("the ranks disagree, and no minority stands out", cause)
+        )
     if not isinstance(cause, WaitedIn):
-        return Holdup(blame, None)
-    from tlog.dumps.frames import plain_collective
+        return by_silence(history, time_outs, cause)
+    absence = named(time_outs) or by_counters(time_outs) or by_silence(history, time_outs, cause)
+    return max(filter(None, (absence, by_call(time_outs) or by_place(time_outs))), key=sureness)
 
-    guilty, frame = blame.ranks, cause.event.user_frame
-    kind = HangKind.NEVER_ARRIVED if set(guilty).isdisjoint(waits.ranks) else HangKind.MISMATCH
-    hang = Hang(
-        kind if guilty else HangKind.ALL_WAIT,
-        "",
-        Confidence.LOW,
-        guilty,
-        tuple(sorted(set(waits.ranks).difference(guilty))),
-        plain_collective(waits.certain_call[0]) if waits.certain_call else None,
-        None if guilty else frame,
+
+def _from_dumps(hang: Hang) -> Holdup:
+    basis = Basis.OBSERVED if hang.confidence is Confidence.HIGH else _BASES[hang.confidence]
+    hosts = () if hang.ranks else tuple(dict.fromkeys(filter(None, hang.hosts)))
+    basis = basis if hang.holders else Basis.GUESSED
+    return Holdup(
+        Blame(hang.ranks, basis, hang.evidence, "", hosts, hang.remedy, hang.sentence), hang
     )
-    return Holdup(blame, hang)
-
-
-def _blame_of_hang(hang: Hang) -> Blame:
-    bases = {Confidence.HIGH: Basis.OBSERVED, Confidence.MEDIUM: Basis.DEDUCED}
-    basis = bases.get(hang.confidence, Basis.GUESSED)
-    # Dumps that single nobody out don't clear a rank that the log itself accuses.
-    basis = basis if hang.ranks else min(basis, Basis.GUESSED)
-    return Blame(hang.ranks, basis, hang.evidence, sentence=hang.sentence)

@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 
-from tlog.diagnosis.blame import Basis, Blame, minority
-from tlog.diagnosis.hangs.waits import Waits, call_of, name_call
+from tlog.diagnosis.blame import minority
+from tlog.diagnosis.hangs.time_outs import TimeOuts, call_of, name_call
 from tlog.diagnosis.history import History, ranks_of
 from tlog.events.collect import number_in
 from tlog.facts.model import Fact
+from tlog.remarks import Confidence
 from tlog.rules import Trait
+from tlog.waits import HangKind, Wait
 
 # Only in these must every rank give the same size.
 _EQUAL_SIZES = ("ALLREDUCE", "BROADCAST", "REDUCE", "_ALLGATHER_BASE", "_REDUCE_SCATTER_BASE")
 
 
-def as_told(history: History, errors: Sequence[Fact]) -> Blame | None:
+def as_told(history: History, time_outs: TimeOuts, errors: Sequence[Fact]) -> Wait | None:
     """Each message says what its writer did, and what one peer did."""
     # A rank may log one more step after its watchdog has seen a mismatch, so all facts count.
     told = [fact for fact in history.by_workers if fact.ranks]
@@ -36,26 +38,28 @@ def as_told(history: History, errors: Sequence[Fact]) -> Blame | None:
         for rank, prefix in (*((each, "") for each in ranks), (other, "other_")):
             if rank is not None and (stance := _stance(fact.values, prefix)):
                 calls.setdefault(rank, stance)
-    odd, basis, alone = minority(calls), Basis.STATED, ranks_of(errors)
+    odd, confidence, alone = minority(calls), Confidence.HIGH, ranks_of(errors)
     if not odd and len(alone) == 1 and history.world_size > 2 and len(set(calls.values())) == 2:
         # A tie, and only one side saw the mismatch.
-        odd, basis = [*alone] * (alone[0] in calls), Basis.GUESSED
+        odd, confidence = [*alone] * (alone[0] in calls), Confidence.LOW
     if not odd:
         return None
     usual = next(call for rank, call in calls.items() if rank not in odd)
     action = f"{calls[odd[0]]} while the others {usual}"
-    return Waits(history).accuse(odd, action, errors[0], basis)
+    return time_outs.accuse(odd, action, errors[0], confidence, HangKind.MISMATCH)
 
 
-def by_call(waits: Waits) -> Blame | None:
+def by_call(time_outs: TimeOuts) -> Wait | None:
     """Every rank timed out, and in one group a minority was in another collective."""
-    timeouts = {fact.ranks[0]: fact for fact in waits.first_of_each if call_of(fact) and fact.ranks}
-    if len(timeouts) < waits.world_size:
+    timeouts = {
+        fact.ranks[0]: fact for fact in time_outs.first_of_each if call_of(fact) and fact.ranks
+    }
+    if len(timeouts) < time_outs.world_size:
         return None
     groups: defaultdict[str | None, dict[int, Fact]] = defaultdict(dict)
     for rank, fact in timeouts.items():
-        group = waits.groups.get((fact.ranks, fact.values.get("seq", "")))
-        groups[group if waits.has_several_groups else None][rank] = fact
+        group = time_outs.groups.get((fact.ranks, fact.values.get("seq", "")))
+        groups[group if time_outs.has_several_groups else None][rank] = fact
     split = []
     for members in groups.values():
         # Newer releases number groups within each process, so one number may be several groups.
@@ -74,20 +78,20 @@ def by_call(waits: Waits) -> Blame | None:
         action = (
             f"gave {name_call(call)} a size of {_size(proof)} while {others} gave {_size(usual)}"
         )
-    return waits.accuse(odd, action, proof, Basis.DEDUCED)
+    return time_outs.accuse(odd, action, proof, Confidence.MEDIUM, HangKind.MISMATCH)
 
 
-def by_place(waits: Waits) -> Blame | None:
+def by_place(time_outs: TimeOuts) -> Wait | None:
     """When every rank gives up, one of them may have been in another part of the program."""
-    stuck = {fact.ranks[0]: fact for fact in waits.told if fact.ranks and fact.event.user_frame}
+    stuck = {fact.ranks[0]: fact for fact in time_outs.told if fact.ranks and fact.event.user_frame}
     places = {r: frame.place for r, fact in stuck.items() if (frame := fact.event.user_frame)}
-    if len(places) < waits.world_size or not (odd := minority(places)):
+    if len(places) < time_outs.world_size or not (odd := minority(places)):
         return None
     usual = [fact for rank, fact in stuck.items() if rank not in odd]
     if not all(fact.traits & {Trait.WAITED, Trait.MISMATCH} for fact in usual):
         return None
     action = f"was at {places[odd[0]]} while the others were at {places[usual[0].ranks[0]]}"
-    return waits.accuse(odd, action, stuck[odd[0]], Basis.DEDUCED)
+    return time_outs.accuse(odd, action, stuck[odd[0]], Confidence.MEDIUM, HangKind.MISMATCH)
 
 
 def _stance(values: Mapping[str, str], prefix: str) -> str | None:

@@ -11,9 +11,8 @@ from tlog.dumps.attach.hosts import HERE, Hosts
 from tlog.dumps.attach.jobs import Job, find_jobs
 from tlog.dumps.attach.processes import LISTING, HostProcess, read_listing
 from tlog.dumps.attach.sampling import Samples, read_samples, sampling_script
-from tlog.dumps.groups import group_stacks
-from tlog.dumps.judging import judge_stacks
-from tlog.dumps.model import Dumps, Hang
+from tlog.dumps.judging import Findings
+from tlog.dumps.model import Dumps
 from tlog.dumps.stacks.processes import latest_of_each
 from tlog.dumps.stacks.text import StackParser
 from tlog.errors import TlogError
@@ -82,10 +81,9 @@ class Session:
         stacks = latest_of_each(parser.stacks())
         if not stacks:
             raise TlogError("; ".join(warnings) or "py-spy shows no rank")
-        found, about_stacks = judge_stacks(stacks, (), timed_out=False)
-        hang, no_hang = (found, "") if isinstance(found, Hang) else (None, found)
-        groups = tuple(group_stacks(stacks, hang))
-        return Dumps(tuple(stacks), (), groups, hang, no_hang, (*warnings, *about_stacks))
+        findings = Findings(warnings=warnings)
+        findings.add_samples(stacks, (), {})
+        return findings.conclude(stacks, are_current=True)
 
     def _rank_of(self, process: HostProcess) -> int | None:
         """mp.spawn and Ray tell a process its rank in ways that /proc doesn't show."""

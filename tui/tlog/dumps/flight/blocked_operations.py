@@ -51,6 +51,16 @@ class BlockedOperations:
             self._absent[slot] = frozenset(absent) - self.dumped_early
         return self._absent[slot]
 
+    def unstarted(self) -> dict[int, Operation]:
+        """Ranks that have nothing earlier to finish, and whose GPU lags its peers' all the same."""
+        firsts = {rank: ops[0] for rank, ops in self.blocked.items() if not ops[0].is_p2p}
+        started = {_place(op) for op in firsts.values() if op.is_started}
+        return {
+            rank: op
+            for rank, op in firsts.items()
+            if not op.is_started and _place(op) in started and not self.awaited(rank)
+        }
+
     def counterpart(self, rank: int, operation: Operation) -> Operation | None:
         """The peer's send or receive for this one, if the peer is blocked in it."""
         wanted = operation.group, _COUNTERPART.get(operation.call.name), rank
@@ -64,7 +74,10 @@ class BlockedOperations:
             slot: operation.call.name
             for slot, by_rank in self.slots.items()
             for operation in [next((op for op in by_rank.values() if op.is_finished), None)]
-            if operation and operation.call.collective in _NEED_EVERYONE
+            if operation
+            and operation.call.collective in _NEED_EVERYONE
+            # PyTorch 2.11 calls these completed although a rank has not joined them.
+            and not operation.call.name.endswith("_uneven")
         }
 
     def _blocking(self, recording: Recording) -> list[Operation]:

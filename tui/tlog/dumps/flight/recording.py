@@ -24,6 +24,12 @@ _OVERTAKEN = 16
 _MOST_TENSORS = _MOST_DIMENSIONS = 16
 _NAMED_RANK = re.compile(r"(?i)(?<!local)(?<!local[_-])rank[_.=-]?(\d{1,6})(?!\d)")
 _LAST_NUMBER = re.compile(r"(?<!\d)(\d{1,6})\D*$")
+# An all_gather or reduce_scatter of uneven sizes is recorded as one entry for each rank, and then
+# one of these. Other names that end in `_coalesced` are whole collectives.
+_UNEVEN = {
+    "ALLGATHER_coalesced": "all_gather_uneven",
+    "REDUCE_SCATTER_coalesced": "reduce_scatter_uneven",
+}
 _PEERS = re.compile(r"(\d{1,6})(?:->|<-)(\d{1,6})$")
 
 
@@ -72,6 +78,7 @@ class Operation(NamedTuple):
     is_finished: bool
     is_p2p: bool
     peer: int | None  # global
+    is_started: bool  # on the GPU, which only a job with timing turned on records
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,6 +185,7 @@ class _Reducer:
             is_finished,
             is_p2p,
             self._peer(group, full_name) if is_p2p else None,
+            entry["state"] == "started",
         )
 
     def _issued_at(self, frames: list[Any]) -> tuple[Frame, ...]:
@@ -202,19 +210,22 @@ class _Reducer:
 
 
 def _without_batch_ends(entries: list[Any]) -> tuple[list[Any], list[bool]]:
-    """With whether each has finished. In a batch, only the `coalesced` entry at its end tells."""
+    """With whether each has finished. In a batch, only the entry at its end tells."""
     kept, finished = [], []
-    batch, batch_finished = None, False
+    batch, batch_finished, is_one_collective = None, False, False
     for entry in reversed(entries):
         is_finished = bool(entry.get("retired")) or entry["state"] == "completed"
-        if entry["profiling_name"].endswith(":coalesced"):
-            batch = entry["collective_seq_id"], entry["p2p_seq_id"]
-            batch_finished = is_finished
+        name = entry["profiling_name"].rpartition(":")[2]
+        place = entry["collective_seq_id"], entry["p2p_seq_id"]
+        if name == "coalesced" or name in _UNEVEN:
+            batch, batch_finished, is_one_collective = place, is_finished, name in _UNEVEN
+            if not is_one_collective:
+                continue
+            entry = entry | {"profiling_name": _UNEVEN[name]}
+        elif place == batch and is_one_collective:
             continue
-        if batch and batch == (entry["collective_seq_id"], entry["p2p_seq_id"]):
-            is_finished = batch_finished
         kept.append(entry)
-        finished.append(is_finished)
+        finished.append(batch_finished if place == batch else is_finished)
     return kept[::-1], finished[::-1]
 
 

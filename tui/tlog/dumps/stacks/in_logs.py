@@ -10,7 +10,7 @@ from tlog.dumps.log_context import LogContext
 from tlog.dumps.model import Stack
 from tlog.dumps.stacks.text import StackParser
 from tlog.events.regions import lines_in
-from tlog.events.stack_marks import FAULTHANDLER_MARK, STACK_MARKS
+from tlog.events.stack_marks import FAULTHANDLER_MARK, THREAD_MARKS
 from tlog.matching.scanner import Scanner, compile_patterns
 from tlog.sources import Log
 
@@ -42,7 +42,7 @@ def _marks(log: Log, start: int, end: int, most_repeated: int) -> list[int]:
     others: list[int] = []
     for at in range(start, end, _BLOCK):
         patterns, ends = _scanner().scan(log.read(at, min(_BLOCK + _BEFORE, end - at)))
-        is_repeated = patterns == STACK_MARKS.index(FAULTHANDLER_MARK)
+        is_repeated = patterns == THREAD_MARKS.index(FAULTHANDLER_MARK)
         repeated += (ends[is_repeated] + at).tolist()
         others += (ends[~is_repeated] + at).tolist()
     return sorted(_last_burst(repeated[-most_repeated:]) + others[-_MOST_THREADS:]) or [end - 1]
@@ -85,4 +85,4 @@ def _regions(marks: list[int]) -> Iterator[tuple[int, int]]:
 
 @cache
 def _scanner() -> Scanner:
-    return compile_patterns(STACK_MARKS)
+    return compile_patterns(THREAD_MARKS)

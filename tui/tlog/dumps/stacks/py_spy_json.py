@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from tlog.dumps.frames import MOST_FRAMES, make_frame
-from tlog.dumps.model import Activity, Stack, Thread
-from tlog.dumps.stacks.threads import assemble
+from tlog.dumps.model import Stack, Thread
+from tlog.dumps.stacks.threads import assemble, py_spy_activity
 from tlog.errors import TlogError
 from tlog.rules import RuleSet
 from tlog.text import inert
@@ -48,8 +48,7 @@ def _thread(rules: RuleSet, entry: Any) -> Thread:
         make_frame(rules, each["filename"], int(each["line"]), each["name"], bool(each["module"]))
         for each in entry["frames"][:MOST_FRAMES]
     )
-    running = Activity.PYTHON if entry["owns_gil"] else Activity.NATIVE
-    activity = running if entry["active"] else Activity.IDLE
+    activity = py_spy_activity(entry["active"], entry["owns_gil"], bool(entry.get("os_thread_id")))
     name = inert(entry.get("thread_name") or "")
     return Thread(
         int(entry.get("os_thread_id") or 0), name, activity, frames, (None,) * len(frames)

@@ -9,7 +9,7 @@ from typing import Any
 
 from tlog.dumps.frames import MOST_FRAMES, make_frame
 from tlog.dumps.model import Activity, Stack, Thread
-from tlog.dumps.stacks.threads import assemble, is_entry_point
+from tlog.dumps.stacks.threads import assemble, is_entry_point, py_spy_activity
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.rules import RuleSet
@@ -18,6 +18,11 @@ _NUMBER = r"\d{1,9}"
 # tlog writes this before each of py-spy's dumps. See attach/sampling.py.
 _SAVED = re.compile(rf"Stack of process (?P<pid>{_NUMBER}) on (?P<host>\S+): (?P<facts>.*)")
 _SAVED_FACT = re.compile(rf"(rank|world_size|parent|places) ({_NUMBER})|(state) (\w)")
+# PyTorch's debug server writes this before each rank's stack, or its HTTP status if it got none.
+_SERVED = re.compile(
+    r"=== Rank (?P<rank>\d{1,6}): http://(?P<host>\S+):\d+/handler/(?P<tool>dump_traceback|pyspy)"
+)
+_TIMED_OUT = "Error: 408"
 _PROCESS = re.compile(rf"(?P<is_parent>Parent )?Process (?P<pid>{_NUMBER}): ")
 _PY_SPY_THREAD = re.compile(
     r'Thread (?P<id>\w+) \((?P<activity>idle|active)(?P<gil>\+gil)?\)(?:: "(?P<name>.*)")?$'
@@ -53,6 +58,7 @@ _CRASH = re.compile(
     r"Fatal Python error: |received signal SIG(?!INT|STOP)|terminated with signal SIG"
 )
 _LONGEST_LINE = 4000
+_KERNEL_STATES = {"S": Activity.IDLE, "R": Activity.NATIVE}
 
 
 class _Tool(Enum):
@@ -101,14 +107,22 @@ class StackParser:
         """Those of a crash are left out: they show where a process died, not where it waits."""
         stacks = []
         for process in self._processes:
-            threads = [_close(thread, process.tool) for thread in process.threads if thread.frames]
+            threads = [_close(thread, process) for thread in process.threads if thread.frames]
+            if (
+                not threads
+                and "host" in process.facts
+                and process.facts.keys() & {"timed_out", "pid"}
+            ):
+                nothing = Thread(None, "", Activity.UNKNOWN, (), ())
+                stacks.append(Stack(self._file, nothing, (), process.line, **process.facts))
             if threads and not process.crashed:
                 facts = process.facts
                 if process.tool is _Tool.PYSTACK:  # the main thread's id is the pid
                     facts = {"pid": assemble(threads, None)[0].id}
                 main, others = assemble(threads, facts.get("pid"))
                 stacks.append(Stack(self._file, main, others, process.line, **facts))
-        return stacks
+        # If no rank answered the debug server, none stands out for it.
+        return [] if all(stack.timed_out for stack in stacks) else stacks
 
     def _take_process(self, text: str, line: Line | None) -> bool:
         last = self._processes[-1] if self._processes else None
@@ -120,9 +134,16 @@ class StackParser:
                 **_saved_facts(found["facts"]),
             }
             self._start(_Tool.PY_SPY, line).facts.update(facts)
+        elif found := _SERVED.match(text):
+            tool = _Tool.PY_SPY if found["tool"] == "pyspy" else _Tool.FAULTHANDLER
+            self._start(tool, line).facts.update(rank=int(found["rank"]), host=found["host"])
+        elif text == _TIMED_OUT and last and "rank" in announced:
+            announced["timed_out"] = True
         elif found := _PROCESS.match(text):
             if found["is_parent"]:
                 announced["parent"] = int(found["pid"])
+            elif "rank" in announced and "pid" not in announced:
+                announced["pid"] = int(found["pid"])
             elif announced.get("pid") != int(found["pid"]):
                 self._start(_Tool.PY_SPY, line).facts["pid"] = int(found["pid"])
         elif text.startswith("Timeout (") and text.endswith(")!"):
@@ -137,9 +158,8 @@ class StackParser:
         if "hread " not in text:
             return False
         if found := _PY_SPY_THREAD.match(text):
-            tool, activity = _Tool.PY_SPY, Activity(found["activity"])
-            if found["gil"] and activity is Activity.NATIVE:
-                activity = Activity.PYTHON
+            tool, is_active = _Tool.PY_SPY, found["activity"] == "active"
+            activity = py_spy_activity(is_active, bool(found["gil"]), found["id"].isdecimal())
         elif found := _PYSTACK_THREAD.match(text):
             tool = _Tool.PYSTACK
         elif found := _FAULTHANDLER_THREAD.search(text):  # a progress bar may come before it
@@ -153,7 +173,7 @@ class StackParser:
         process.threads.append(thread)
         if pid is not None:
             process.facts["pid"] = pid
-        if "Current thread" in text:
+        if "Current thread" in text and "rank" not in process.facts:
             process.facts["on_signal"] = True
         self._in_py_bt = False
         return True
@@ -238,10 +258,13 @@ class StackParser:
         return make_frame(self._rules, found["file"], number, found["function"], is_native)
 
 
-def _close(thread: _OpenThread, tool: _Tool) -> Thread:
-    innermost_first = thread.frames[::-1] if tool is _Tool.PYSTACK else thread.frames
+def _close(thread: _OpenThread, process: _OpenProcess) -> Thread:
+    innermost_first = thread.frames[::-1] if process.tool is _Tool.PYSTACK else thread.frames
     frames, lines = zip(*innermost_first[:MOST_FRAMES], strict=True)
-    return Thread(thread.id, thread.name, thread.activity, frames, lines)
+    activity = thread.activity
+    if activity is Activity.UNKNOWN and (thread.name == "MainThread" or is_entry_point(frames[-1])):
+        activity = _KERNEL_STATES.get(process.facts.get("state", ""), activity)
+    return Thread(thread.id, thread.name, activity, frames, lines)
 
 
 def _thread_id(text: str) -> int | None:

@@ -4,12 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tlog.dumps.model import Thread
+from tlog.dumps.model import Activity, Thread
 from tlog.events.frames import Frame, FrameRole
 
 
 def is_entry_point(outermost: Frame) -> bool:
     return outermost.function in ("<module>", "_run_module_as_main")
+
+
+def py_spy_activity(is_active: bool, owns_gil: bool, has_os_id: bool) -> Activity:
+    """Without the system's id of a thread, as before Python 3.11, py-spy calls a sleeper active."""
+    if not is_active:
+        return Activity.IDLE
+    return Activity.PYTHON if owns_gil else Activity.NATIVE if has_os_id else Activity.UNKNOWN
 
 
 def assemble(threads: Sequence[Thread], pid: int | None) -> tuple[Thread, tuple[Thread, ...]]:

@@ -11,6 +11,8 @@ from tlog.dumps.frames import site_of
 from tlog.dumps.model import Activity, Stack
 from tlog.events.frames import Frame, FrameRole
 
+_OF_TENSORS = ("all_reduce", "all_gather", "all_to_all", "reduce_scatter", "broadcast")
+
 
 class CollectiveState(Enum):
     IN_COLLECTIVE = auto()
@@ -30,6 +32,12 @@ class WaitState(NamedTuple):
     @property
     def waits(self) -> bool:
         return self.posture in (CollectiveState.IN_COLLECTIVE, CollectiveState.BEHIND_COLLECTIVE)
+
+    @property
+    def is_in_blocking_collective(self) -> bool:
+        """Under NCCL a collective of tensors returns at once, so this is gloo or the like."""
+        inner = next(iter(python_frames(self.stack)), None)
+        return bool(inner and inner.collective in _OF_TENSORS and "object" not in inner.function)
 
     @property
     def place(self) -> str:

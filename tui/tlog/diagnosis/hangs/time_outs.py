@@ -1,4 +1,4 @@
-"""Who waited for whom, as far as the waiting ranks tell."""
+"""What the ranks that gave up say of their waits, and the rows that are made of it."""
 
 from __future__ import annotations
 
@@ -6,23 +6,24 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from tlog.diagnosis.blame import Basis, Blame
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.survival import WhatFollowed
+from tlog.dumps.frames import plain_collective
 from tlog.events.collect import number_in
 from tlog.events.model import EventKind
 from tlog.events.progress import Progress
 from tlog.facts.model import Fact
 from tlog.ranks.roster import StreamKey
 from tlog.ranksets import name_ranks
-from tlog.remarks import Remark
+from tlog.remarks import Confidence, Remark
 from tlog.rules import Trait
+from tlog.waits import HangKind, Source, Wait
 from tlog.words import capitalised
 
 NumberedCall = tuple[str, int | None]  # a collective, and its number in its group
 
 
-class Waits:
+class TimeOuts:
     def __init__(self, history: History) -> None:
         self._history = history
         self.told = [
@@ -53,7 +54,14 @@ class Waits:
     def collective(self) -> str:
         return name_call(self.certain_call) or "the collective"
 
-    def accuse(self, ranks: Sequence[int], action: str, proof: Fact, basis: Basis) -> Blame:
+    def accuse(
+        self,
+        ranks: Sequence[int],
+        action: str,
+        proof: Fact,
+        confidence: Confidence,
+        kind: HangKind = HangKind.NEVER_ARRIVED,
+    ) -> Wait:
         if len(ranks) > 1 and action.startswith("was "):
             action = action.replace("was", "were", 1)
         text = capitalised(f"{name_ranks(ranks)} {action}")
@@ -66,7 +74,17 @@ class Waits:
         if last and (timeline.lines(stream, Progress.STEP) or not step or last.place > step.place):
             said = last.message.strip()[:200]
             evidence.append(Remark(f"Rank {ranks[0]} last said: {said}", last))
-        return Blame(tuple(ranks), basis, tuple(evidence), action)
+        row = Wait(Source.LOG, sorted(waiting), ranks, action, confidence, kind, evidence=evidence)
+        return replace(row, collective=self._plain_collective)
+
+    def unsettled(self, reason: str, proof: Fact, remedy: str = "") -> Wait:
+        remark = Remark(f"The log doesn't show which rank: {reason}.", proof.line)
+        row = Wait(Source.LOG, self.ranks, (), remark.text, Confidence.LOW, evidence=[remark])
+        return replace(row, collective=self._plain_collective, remedy=remedy)
+
+    @property
+    def _plain_collective(self) -> str | None:
+        return plain_collective(self.certain_call[0]) if self.certain_call else None
 
 
 def call_of(fact: Fact) -> NumberedCall | None:
@@ -80,12 +98,12 @@ def name_call(call: Sequence[object] | None) -> str:
     return " ".join(str(part) for part in call or () if part is not None)
 
 
-def _numbered_within_one_group(waits: list[Fact]) -> list[Fact]:
+def _numbered_within_one_group(time_outs: list[Fact]) -> list[Fact]:
     """`[Rank 3]` counts within a group. If no number comes twice, there is only the one."""
-    lines = [f for f in waits if f.event.kind is EventKind.LINE and "group_rank" in f.values]
+    lines = [f for f in time_outs if f.event.kind is EventKind.LINE and "group_rank" in f.values]
     numbers = [number_in(fact.values, "group_rank") or 0 for fact in lines]
-    if ranks_of(waits) or len(set(numbers)) < max(len(numbers), 1):
-        return waits
+    if ranks_of(time_outs) or len(set(numbers)) < max(len(numbers), 1):
+        return time_outs
     if len(set(map(call_of, lines))) > 1:
-        return waits
+        return time_outs
     return [replace(fact, ranks=(number,)) for fact, number in zip(lines, numbers, strict=True)]
