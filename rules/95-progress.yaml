@@ -37,9 +37,10 @@ signatures:
     match:
       - 'successfully saved checkpoint (?:at|from) iteration +(?P<step>\d+) to (?P<path>\S+)'
       - 'Finished saving the checkpoint'
-      - '(?i)\b(?:saved|wrote) (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|model)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? ["'']?(?P<path>[^\s"'']*[/.][^\s"'',]*\w)'
-      - '(?i)\b(?:checkpoint|ckpt|snapshot|model)(?: \w+){0,2} saved (?:to|at|in|as):? ["'']?(?P<path>[^\s"'']*[/.][^\s"'',]*\w)'
+      - '(?i)\b(?:saved|wrote) (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|models?)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? ["'']?(?P<path>[^\s"'']*(?:/|[^\d\s]\.|\.[a-z])[^\s"'',]*\w)'
+      - '(?i)\b(?:checkpoint|ckpt|snapshot|model)(?: [\w/]+){0,5} saved (?:to|at|in|as):? ["'']?(?P<path>[^\s"'']*(?:/|[^\d\s]\.|\.[a-z])[^\s"'',]*\w)'
       - '(?i)\b(?:saved(?: checkpoint)?|checkpoint saved):? ["'']?(?P<path>[^\s"'']+\.(?:pth?|ckpt|safetensors))\b'
+      - 'Deleting older checkpoint \[(?P<deleted>[^\]]+)\]'
     hint: >-
       The job can resume from here.
     examples:
@@ -48,20 +49,25 @@ signatures:
       - 'Saved checkpoint to /ckpt/step-100'
       - 'Checkpoint saved at runs/a/epoch3.pt'
       - 'step 40 val_loss 1.2, saved last.pt'
+      - 'Deleting older checkpoint [out/checkpoint-500] due to args.save_total_limit'
     counterexamples:
       - 'Checkpoints will be loaded from and saved to /ckpt'
+      - 'Checkpoint saved in 3.52 seconds'
 
   - id: training.checkpoint-started
     title: A checkpoint is being saved
     role: harmless
     traits: [checkpoint, vague]
     match:
-      - '(?i)\bsaving (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|model)(?: [\w#.,=]+){0,4}? (?:to|at|in):? ["'']?(?P<path>[^\s"'']*[/.][^\s"'',]*\w)'
+      - '(?i)\bsaving (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|model)(?: [\w#.,=]+){0,4}? (?:to|at|in):? ["'']?(?P<path>[^\s"'']*(?:/|[^\d\s]\.|\.[a-z])[^\s"'',]*\w)'
+      - '(?i)\bsave (?:checkpoint|models?) to (?P<path>[^\s"'']*/[^\s"'',]*\w)'
+      - '\[Torch\] Saving (?P<path>\S+\w)'
     hint: >-
       It is complete only if the job went on afterwards.
     examples:
       - 'Saving model checkpoint to out/checkpoint-500'
       - 'Epoch 1, global step 80: ''loss'' reached 0.5 (best 0.5), saving model to ''/r/e1.ckpt'' as top 1'
+      - '[Torch] Saving /ckpt/global_step40/mp_rank_00_model_states.pt...'
 
 phrases:
   - id: progress.numbered-step
@@ -123,9 +129,42 @@ phrases:
 
   - id: progress.stage-begins
     means: progress.begun
+    match: '(?i)^\W*(?:start(?:ing)?|begin(?:ning)?|running|resuming) (?:the )?(?:train(?:ing)?|fine-?tuning)\b'
+    examples: ['***** Running training *****']
+    counterexamples: ['***** Running Evaluation *****']
+
+  # These two are an end only as a log's last line.
+  - id: progress.long-bar-done
+    means: progress.long-bar-done
+    match: '^\s*100%\|[^|]*\| *\d+/\d+ \[(?:\d+:\d\d|[1-5]\d):\d\d<00:00'
+    examples: ['100%|##########| 621/621 [1:55:10<00:00, 11.13s/it]']
+    counterexamples: ['100%|##########| 621/621 [00:10<00:00, 62.1it/s]']
+
+  - id: progress.python-exits
+    means: progress.exit
+    match: 'destroy_process_group\(\) was not called before program exit'
+    examples: ['WARNING: destroy_process_group() was not called before program exit, which can leak resources.']
+
+  # These three are tried on a checkpoint's path.
+  - id: checkpoint.one-of-its-files
+    means: checkpoint.inside
     match:
-      - '(?i)^\W*(?:start(?:ing)?|begin(?:ning)?|running|resuming) (?:the )?(?:train(?:ing)?|test(?:ing)?|eval(?:uation)?|fine-?tuning)\b'
-    examples: ['***** Running training *****', 'Starting testing!']
+      - '(?i)^(?P<whole>(?:.*/)?(?:[\w.]+[-_])?(?:checkpoint|ckpt|global_step|step|iter|epoch)[-_=]?\d+)/.'
+      - '(?i)^(?P<whole>.+)/(?:(?:pytorch_|adapter_)?model(?:-\d+-of-\d+)?\.(?:bin|safetensors)|[\w.]*\.(?:json|distcp)|(?:optimizer|scheduler|rng_states?|random_states)\w*\.\w+|\w*mp_rank_\w+\.pt)$'
+    examples: ['/ckpt/global_step20/mp_rank_00_model_states.pt', 'out/final/model.safetensors']
+    counterexamples: ['/ckpt/step-100', 'runs/a/model.pt']
+
+  - id: checkpoint.of-a-step
+    means: checkpoint.numbered
+    match: '(?i)(?:checkpoint-|(?:step|iter)s?[-_=]?)(?P<step>\d+)(?:\.\w+|/[^/]*)?$'
+    examples: ['out/checkpoint-500', '/ckpt/step_100.pt']
+    counterexamples: ['runs/a/epoch3.pt']
+
+  - id: checkpoint.not-the-whole-state
+    means: checkpoint.spare
+    match: '(?i)(?:^|[/_.-])(?:best|avg|ema|optim\w*)(?:[_.-][^/]*)?$'
+    examples: ['runs/a/checkpoint_best.pt']
+    counterexamples: ['runs/best/checkpoint_last.pt']
 
   - id: progress.trouble
     means: progress.trouble

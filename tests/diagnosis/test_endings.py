@@ -18,7 +18,7 @@ def counted(last, total, line="step {}/{} loss 2.{}\n"):
         steps(FOUR) + "Training finished\n",
         counted(20, 20),
         counted(5, 5, "Epoch [{}/{}] loss: 0.{}\n"),
-        counted(9, 9, "Training: 50%|##| {}/{} [00:0{}<00:01]\n"),
+        counted(9, 9, "Training: 50%|##| {}/{} [00:0{}<00:01, 1.2it/s, loss=2.1]\n"),
         counted(9, 20) + "Early stop.\nTraining complete\n",
         steps(FOUR) + "Final evaluation: accuracy 0.91\n",
         steps(FOUR) + "done\n",
@@ -43,8 +43,8 @@ def test_finished(log):
         "Loading checkpoint shards: 100%|####| 4/4 [00:03<00:00]\n",
         counted(9, 9, "Epoch 2: step {}/{} loss 2.{}\n"),
         counted(9, 9, "epoch 2/5 step {}/{} loss 2.{}\n"),
-        steps(FOUR) + "Training finished\n" + counted(7, 50),
-        steps(FOUR) + "Training finished\nStarting testing!\n",
+        counted(4, 4) + "Training finished\n" + counted(7, 50),
+        steps(FOUR) + "Training finished\n***** Running training *****\n",
     ],
 )
 def test_unfinished(log):

@@ -83,7 +83,9 @@ class Analyser:
         line_counts = scanned.line_counts.corrected(writers, assembled.corrections)
         roster = Roster(scanned.logs, line_counts, assembled.pid_ranks, self._ranks_per_node)
         dumps = read_dumps(scanned, roster, attachments)
-        verdict = diagnose(scanned, assembled, roster, dumps, earlier)
+        verdict = diagnose(
+            scanned, assembled, roster, dumps, [e.verdict for e in earlier if e.verdict]
+        )
         launches = (*earlier, LaunchSummary(launch, verdict), *later)
         verdict = replace(verdict, launches=launches, launch_number=len(earlier) + 1)
         corrections = {

@@ -1,4 +1,4 @@
-"""From facts to a verdict: histories, explanations, and one choice."""
+"""From one launch's events to its verdict."""
 
 from __future__ import annotations
 
@@ -6,33 +6,24 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tlog.compiles import CompileSummary, summarize
+from tlog.diagnosis.account.details import hosts_of, lost_progress, run_details
+from tlog.diagnosis.account.ending import line_of_finish
 from tlog.diagnosis.advice import advise
-from tlog.diagnosis.candidate import Evidence
-from tlog.diagnosis.chain import chain
-from tlog.diagnosis.choice import choose
-from tlog.diagnosis.details import hosts_of, run_details
-from tlog.diagnosis.ending import line_of_finish
-from tlog.diagnosis.explanations import EXPLANATIONS
-from tlog.diagnosis.failures import FailureLister
+from tlog.diagnosis.blame import no_blame
+from tlog.diagnosis.causes import find_cause
+from tlog.diagnosis.causes.confidence import confidence_in, is_a_toss_up, rivals_of
+from tlog.diagnosis.causes.suspects import Suspects
 from tlog.diagnosis.hangs import find_holdup
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.pace import stopped_first, usual_silence
-from tlog.diagnosis.sentences import (
-    doubts,
-    failed_sentence,
-    finished_sentence,
-    last_error,
-    lone_recompiles,
-    loss_sentence,
-    misplaced_root_cause,
-    unfinished_sentence,
-    unknown_launcher_errors,
-)
-from tlog.diagnosis.verdict import LastOutput, LaunchSummary, Outcome, RankState, Verdict
+from tlog.diagnosis.telling import sentences
+from tlog.diagnosis.telling.chain import chain
+from tlog.diagnosis.telling.failures import FailureLister
+from tlog.diagnosis.verdict import LastOutput, Outcome, RankState, Verdict
 from tlog.dumps import WHERE_DUMPS_ARE, Dumps
 from tlog.events.assembled import AssembledEvents
 from tlog.facts.model import WaitedIn
-from tlog.metrics import LossCheck, check_loss
+from tlog.metrics.progress import read_progress
 from tlog.ranks.roster import Roster
 from tlog.remarks import Confidence, Remark
 from tlog.rules import Role
@@ -44,84 +35,105 @@ def diagnose(
     assembled: AssembledEvents,
     roster: Roster,
     dumps: Dumps,
-    earlier: Sequence[LaunchSummary],
+    earlier: Sequence[Verdict],
 ) -> Verdict:
-    history = History(assembled, roster, scanned.compiled.rules, dumps)
-    listing = FailureLister(scanned, history)
-    loss, compiles = check_loss(scanned, roster), summarize(scanned, roster)
+    """`earlier` are the verdicts on the launches before this one, oldest first."""
+    progress = read_progress(scanned, roster, [each.progress for each in earlier])
+    history = History(scanned, assembled, roster, dumps, progress)
+    listing, compiles = FailureLister(scanned, history), summarize(scanned, roster)
     if history.failed:
-        verdict = _failed(history, listing, loss, compiles)
+        verdict = _failed(history, earlier, listing, compiles)
     else:
-        verdict = _not_failed(history, listing, loss)
-    notes = [*verdict.notes, *unknown_launcher_errors(history, verdict.failures[:1])]
-    restarts = tuple(filter(None, (each.launch.first for each in earlier[1:])))
-    verdict = replace(verdict, details=replace(verdict.details, restarts=restarts))
+        verdict = _not_failed(history, earlier, listing)
+    notes = [*verdict.notes, *sentences.unknown_launcher_errors(history, verdict.failures[:1])]
     is_settled = verdict.failed and verdict.failures[0].role is Role.CAUSE and not verdict.hang
     warnings = () if is_settled else dumps.warnings  # a crash prints stacks too
-    notes += [Remark(text) for text in (*warnings, compiles and compiles.sentence) if text]
+    texts = (*warnings, progress.bug, compiles and compiles.sentence)
+    verdict = replace(
+        verdict,
+        notes=(*notes, *(Remark(text) for text in texts if text)),
+        progress=progress.detached(),
+        notices=(*lost_progress(history, earlier), *progress.notices),
+    )
     if unread := sum(log.skipped for log in scanned.logs):
         note = Remark(f"The first {unread / 1e6:,.0f} MB were not read; the cause may lie there.")
-        notes.insert(0, note)
-    return advise(replace(verdict, notes=tuple(notes), loss_went_bad=loss.went_bad), history)
+        verdict = replace(verdict, notes=(note, *verdict.notes))
+    return advise(verdict, history)
 
 
 def _failed(
-    history: History, listing: FailureLister, loss: LossCheck, compiles: CompileSummary | None
+    history: History,
+    earlier: Sequence[Verdict],
+    listing: FailureLister,
+    compiles: CompileSummary | None,
 ) -> Verdict:
-    evidence = Evidence(history)
-    choice = choose([each for explain in EXPLANATIONS for each in explain(evidence)], evidence)
-    best, blame = choice.best, choice.best.blame
-    failures, listed = listing.fatal(best, evidence)
+    suspects, progress = Suspects(history), history.progress
+    cause = find_cause(suspects)
+    rivals = rivals_of(cause, suspects)
+    if is_a_toss_up(cause, rivals, history):
+        cause = replace(cause, blame=no_blame("two errors fit equally well"), is_clear=False)
+    blame, confidence = cause.blame, confidence_in(cause, rivals)
+    failures, listed = listing.fatal(cause, rivals, suspects)
     victims = sorted(set(ranks_of(listed)).difference(blame.ranks))
-    sentence = failed_sentence(failures[0], best, victims, history.world_size)
-    story = tuple(chain(best, evidence))
-    preludes = [Remark(loss_sentence(loss), loss.line)] if loss.finding else []
-    preludes += lone_recompiles(compiles, best, history)
-    first = stopped_first(history) if best.silence is not None else None
-    hang = find_holdup(history, best.cause).worded(sentence, choice.confidence)
-    notes = list(misplaced_root_cause(history, blame))
-    if "seq" in best.cause.values and isinstance(best.cause, WaitedIn) and not history.dumps:
+    sentence = sentences.failed_sentence(failures[0], cause, victims, history.world_size)
+    story = tuple(chain(cause, rivals, suspects))
+    loss = sentences.loss_sentence(progress)
+    preludes = [Remark(loss, progress.line)] if progress.finding else []
+    preludes += sentences.lone_recompiles(compiles, cause, history)
+    first = stopped_first(history) if cause.silence is not None else None
+    hang = find_holdup(history, cause.first).worded(sentence, confidence)
+    notes = list(sentences.misplaced_root_cause(history, blame))
+    if "seq" in cause.first.values and isinstance(cause.first, WaitedIn) and not history.dumps:
         notes.append(Remark(WHERE_DUMPS_ARE))
     return Verdict(
         outcome=Outcome.FAILED,
-        sentence=f"{sentence} {loss_sentence(loss)}" if loss.went_bad else sentence,
-        confidence=choice.confidence,
+        sentence=f"{sentence} {loss}" if progress.went_bad else sentence,
+        confidence=confidence,
+        rule=cause.rule,
         failures=failures,
         survived=listing.survived(listed),
         blamed=blame.ranks,
         blamed_hosts=hosts_of(blame.ranks, history) or blame.hosts,
         chain=(*preludes, *story),
         evidence=(*(blame.evidence or story[:1]), *([first.remark] if first else ())),
-        doubts=tuple(doubts(choice, history)),
+        doubts=()
+        if confidence is Confidence.HIGH
+        else (*sentences.doubts(cause, rivals, history),),
         notes=tuple(notes),
         states=dict.fromkeys(history.roster.ranks, RankState.SILENT)
         | dict.fromkeys(victims, RankState.VICTIM)
         | dict.fromkeys(blame.ranks, RankState.GUILTY),
-        details=run_details(history, best.cause, loss),
-        was_stuck=best.silence is not None,
+        details=run_details(history, earlier, cause.first, None),
+        was_stuck=cause.silence is not None,
         hang=hang if hang and hang.ranks == blame.ranks else None,
     )
 
 
-def _not_failed(history: History, listing: FailureLister, loss: LossCheck) -> Verdict:
-    survived, details = listing.survived(()), run_details(history, None, loss)
+def _not_failed(history: History, earlier: Sequence[Verdict], listing: FailureLister) -> Verdict:
+    finish, progress = line_of_finish(history), history.progress
+    details = run_details(history, earlier, None, finish)
+    is_fragment = not (finish or progress.last)
+    survived = listing.survived((), is_fragment)
     warned = dict.fromkeys((rank for each in survived for rank in each.ranks), RankState.WARNED)
     verdict = Verdict(Outcome.UNFINISHED, "", survived=survived, states=warned, details=details)
-    if finish := line_of_finish(history):
+    if finish:
         proof = Remark(f"The log shows its end: {finish.message.strip()[:120]}", finish)
-        sentence = "The job finished." if loss.went_bad else finished_sentence(survived)
+        sentence = (
+            "The job finished." if progress.went_bad else sentences.finished_sentence(survived)
+        )
         verdict = replace(verdict, outcome=Outcome.FINISHED, sentence=sentence, evidence=(proof,))
     else:
         verdict = _unfinished(verdict, history)
-    if not loss.went_bad:
+    if not (progress.went_bad and progress.finding):
         return verdict
     saved = details.last_checkpoint
     before = f"The last checkpoint from before is {saved}." if saved else ""
     ending = verdict.sentence if finish or verdict.hang else ""
+    where = Remark(f"That is where the {progress.finding.name} goes bad.", progress.line)
     return replace(
         verdict,
-        sentence=" ".join(filter(None, (loss_sentence(loss), before, ending))),
-        evidence=(Remark(f"That is where the {loss.name} goes bad.", loss.line), *verdict.evidence),
+        sentence=" ".join(filter(None, (sentences.loss_sentence(progress), before, ending))),
+        evidence=(where, *verdict.evidence),
     )
 
 
@@ -142,11 +154,11 @@ def _unfinished(verdict: Verdict, history: History) -> Verdict:
         sentence = history.dumps.no_hang or "The log is empty."
         return replace(verdict, sentence=sentence, confidence=Confidence.LOW)
     notes = [Remark(f"Its last line: {last.message.strip()[:200]}", last)] if last else []
-    notes += last_error(history)
+    notes += () if verdict.open_errors else sentences.last_error(history)
     early = tuple(first.ranks) if first else ()
     return replace(
         verdict,
-        sentence=unfinished_sentence(verdict.details),
+        sentence=sentences.unfinished_sentence(verdict),
         confidence=Confidence.MEDIUM,
         notes=(*notes, *([first.remark] if first else ())),
         last_output=LastOutput(last, usual_silence(history.timeline), early) if last else None,

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from tlog.diagnosis.survival import WhatFollowed, what_followed
-from tlog.diagnosis.timeline import Timeline
+from tlog.diagnosis.timeline import Timeline, comes_after
 from tlog.dumps import Dumps
 from tlog.events.assembled import AssembledEvents
 from tlog.events.collect import number_in
@@ -18,9 +18,12 @@ from tlog.events.tracebacks import sure_exception
 from tlog.facts.from_events import event_facts, ordinary_facts
 from tlog.facts.model import CleanedUp, Exited, Fact
 from tlog.labels.levels import Level
+from tlog.metrics.progress import RunProgress
+from tlog.numbers.counters import step_counters
 from tlog.ranks.roster import Roster
 from tlog.ranksets import MAX_RANK
-from tlog.rules import Role, RuleSet, Trait
+from tlog.rules import Role, Trait
+from tlog.scan.scan import ScanResult
 
 _FEW_LINES = 20
 _Kind = TypeVar("_Kind", bound=Fact)
@@ -28,12 +31,20 @@ _Kind = TypeVar("_Kind", bound=Fact)
 
 class History:
     def __init__(
-        self, assembled: AssembledEvents, roster: Roster, rules: RuleSet, dumps: Dumps
+        self,
+        scanned: ScanResult,
+        assembled: AssembledEvents,
+        roster: Roster,
+        dumps: Dumps,
+        progress: RunProgress,
     ) -> None:
+        rules = scanned.compiled.rules
         facts, ordinary = event_facts(assembled, roster, rules), ordinary_facts(assembled, roster)
         self.roster = roster
         self.rules = rules
         self.dumps = dumps
+        self.progress = progress
+        self.starts = scanned.starts
         self.node_list = assembled.node_list
         self.timeline = Timeline(ordinary, facts)
         self.followed = what_followed(facts, self.timeline, roster, rules)
@@ -51,12 +62,12 @@ class History:
         return [fact for fact in self.facts if isinstance(fact, kind)]
 
     def worked_after(self, fact: Fact) -> bool:
-        """Whether a step follows it before anything fatal does."""
+        """Whether the job trained on after it, and before anything fatal."""
+        last = self.progress.last
         steps = self.timeline.after(fact, None, Progress.STEP)
-        deaths = (
-            f.place for f, followed in self.followed.items() if followed is WhatFollowed.FATAL
-        )
-        death = min((place for place in deaths if place > fact.place), default=None)
+        steps = [line for line in steps if step_counters(line, self.rules).is_training]
+        steps += [last.line] if last and comes_after(last.line, fact.line) else []
+        death = min((f.place for f in self.fatal if f.place > fact.place), default=None)
         return bool(steps) and (death is None or steps[0].place < death)
 
     @cached_property
@@ -140,7 +151,9 @@ class History:
         if fact.event.kind is EventKind.TRACEBACK:
             return bool(fact.event.chain) and not fact.event.in_thread
         # The last line of a traceback whose frames are missing.
-        return fact.is_known and sure_exception(fact.event.lines[0].body) is not None
+        is_very_last = not self.timeline.after(fact)
+        is_exception = sure_exception(fact.event.lines[0].body) is not None
+        return is_exception and (fact.is_known or is_very_last)
 
 
 def ranks_of(facts: Iterable[Fact]) -> tuple[int, ...]:

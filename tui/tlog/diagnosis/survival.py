@@ -10,7 +10,6 @@ from enum import IntEnum
 from tlog.diagnosis.timeline import Timeline, advancing
 from tlog.events.model import EventKind
 from tlog.events.progress import Progress
-from tlog.facts.counters import step_counters
 from tlog.facts.model import (
     CleanedUp,
     Exited,
@@ -23,6 +22,7 @@ from tlog.facts.model import (
 from tlog.facts.recognise import is_error_type
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
+from tlog.numbers.counters import step_counters
 from tlog.ranks.roster import Roster, StreamKey, StreamKind
 from tlog.rules import Role, RuleSet, Trait
 

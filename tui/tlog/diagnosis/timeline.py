@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -13,10 +12,10 @@ from tlog.facts.model import Fact, OrdinaryLine
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.labels.times import SECOND, elapsed
+from tlog.masks import wording
 from tlog.ranks.roster import StreamKey
 
 _MOST = 50  # lines that are worth counting
-_FIGURES = re.compile(r"[^A-Za-z]+")
 
 
 class Timeline:
@@ -47,8 +46,10 @@ class Timeline:
         later = [
             line for line in lines[start : start + _MOST] if line.place.source == fact.end.source
         ]
-        if fact.time is None:
-            return later
+        if fact.time is None:  # a step that is no newer than a line above was in a buffer
+            above = [each.line.time for each in self.just_before(fact) if each.line.time]
+            newest = max(above, default=0) if progress is Progress.STEP else 0
+            return [line for line in later if not (line.time and line.time <= newest)]
         # Tee copies stdout and stderr apart, and .out and .err are two files: the stamps decide.
         later = [line for line in later if not line.time or elapsed(fact.time, line.time) > 0]
         return later + [
@@ -57,9 +58,10 @@ class Timeline:
             if line.time and elapsed(fact.time, line.time) > SECOND
         ]
 
-    def goes_on_below(self, fact: Fact) -> bool:
-        at = bisect_right(self.ordinary, fact.end, key=lambda each: each.line.place)
-        return any(each.line.place.source == fact.end.source for each in self.ordinary[at : at + 1])
+    def count_between(self, one: Line, other: Line, progress: Progress) -> int:
+        lines = self.lines(None, progress)
+        first, last = (bisect_right(lines, each.place, key=_place) for each in (one, other))
+        return last - first if one.place.source == other.place.source else 0
 
     def before(self, fact: Fact, progress: Progress) -> Line | None:
         lines = self.lines(None, progress)
@@ -119,14 +121,17 @@ class Timeline:
             return gap
         if one.place.source == other.place.source:
             return one.place.offset - other.place.offset
-        latest = self.time_near(one), self.time_near(other)
-        return elapsed(latest[1], latest[0]) if latest[0] and latest[1] else 0
+        first, second = (line and line.time for line in map(self.stamp_near, (one, other)))
+        return elapsed(second, first) if first and second else 0
 
-    def time_near(self, fact: Fact) -> int | None:
-        """Its own stamp, or else the next in its file."""
+    def stamp_near(self, fact: Fact) -> Line | None:
+        """Its own stamped line, or else the next in its file."""
+        if fact.time:
+            return fact.event.intro or fact.event.lines[0]
         at = bisect_right(self.stamped, fact.end, key=_place)
-        following = [s for s in self.stamped[at : at + 1] if s.place.source == fact.end.source]
-        return fact.time or (following[0].time if following else None)
+        return next(
+            (s for s in self.stamped[at : at + 1] if s.place.source == fact.end.source), None
+        )
 
     def _lasts_elsewhere(self, lines: Sequence[Line], source: int) -> list[Line]:
         own = bisect_right(lines, Place(source, -1), key=_place)
@@ -141,13 +146,9 @@ def comes_after(line: Line, other: Line, by: int = SECOND) -> bool:
     return line.place.source == other.place.source and line.place > other.place
 
 
-def wording_of(line: Line) -> str:
-    return _FIGURES.sub("", line.message[:60])[:20]
-
-
 def advancing(steps: Sequence[Line]) -> list[Line]:
     """The steps that recur with other numbers. A closing summary names each figure once."""
-    shapes = list(map(wording_of, steps))
+    shapes = [wording(line.message[:60])[:20] for line in steps]
     texts: defaultdict[str, set[str]] = defaultdict(set)
     for shape, line in zip(shapes, steps, strict=True):
         texts[shape].add(line.message[:300])

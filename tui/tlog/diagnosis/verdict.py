@@ -12,6 +12,7 @@ from tlog.events.frames import Frame
 from tlog.events.model import Event
 from tlog.labels.line import Line
 from tlog.launches import Launch
+from tlog.metrics.progress import RunProgress
 from tlog.ranks.roster import Stream
 from tlog.remarks import Confidence, Remark, WasteNotice
 from tlog.rules import Action, Role
@@ -60,6 +61,12 @@ class Failure:
         return self.occurrences[0]
 
 
+class Checkpoint(NamedTuple):
+    name: str  # `/ckpt/a`, `/ckpt (step 200)` or `step 200`
+    path: str | None  # to resume from
+    line: Line
+
+
 @dataclass(frozen=True)
 class RunDetails:
     """What an incident report needs besides the cause."""
@@ -69,19 +76,27 @@ class RunDetails:
     seconds: float | None = None
     world_size: int = 0  # at least; this counts ranks that never wrote
     hosts: tuple[str, ...] = ()
-    last_step: int | None = None
+    last_step: int | None = None  # as the log printed it, perhaps within an epoch
     last_epoch: int | None = None
+    is_within_epoch: bool = False  # the epoch is a count, and not a fraction beside the loss
     loss: tuple[float, ...] = ()  # the training loss, thinned
-    last_checkpoint: str | None = None  # in words: `/ckpt/a (step 200)`
-    resume_from: str | None = None  # the path of that checkpoint, if the log gives it
-    checkpoints: tuple[Line, ...] = ()  # the last few
-    restarts: tuple[Line, ...] = ()  # the first line of each launch but the first
+    checkpoint: Checkpoint | None = None  # the last that is complete and safe
+    checkpoints: tuple[Line, ...] = ()  # the first and last few lines about any
     files: int = 1
+
+    @property
+    def last_checkpoint(self) -> str | None:
+        return self.checkpoint.name if self.checkpoint else None
+
+    @property
+    def resume_from(self) -> str | None:
+        return self.checkpoint.path if self.checkpoint else None
 
     @property
     def position(self) -> str:
         """`step 15 of epoch 2`, or as much of that as is known."""
-        counts = (("step", self.last_step), ("epoch", self.last_epoch))
+        epoch = self.last_epoch if self.is_within_epoch or self.last_step is None else None
+        counts = (("step", self.last_step), ("epoch", epoch))
         return " of ".join(f"{name} {count:,}" for name, count in counts if count is not None)
 
 
@@ -110,8 +125,9 @@ class Verdict:
     outcome: Outcome
     sentence: str
     confidence: Confidence = Confidence.HIGH
+    rule: str | None = None  # the one that chose the cause
     failures: tuple[Failure, ...] = ()  # ranked; none if the run didn't fail
-    survived: tuple[Failure, ...] = ()
+    survived: tuple[Failure, ...] = ()  # the other errors and the warnings
     blamed: tuple[int, ...] = ()
     blamed_hosts: tuple[str, ...] = ()
     chain: tuple[Remark, ...] = ()  # from the cause, through its echoes, to the exit
@@ -122,7 +138,7 @@ class Verdict:
     details: RunDetails = RunDetails()
     hang: Hang | None = None
     last_output: LastOutput | None = None
-    loss_went_bad: bool = False  # it became NaN or diverged
+    progress: RunProgress = field(default_factory=RunProgress)
     was_stuck: bool = False  # it had long been silent when it was ended from outside
     notices: tuple[WasteNotice, ...] = ()
     next: NextAction | None = None  # None if there is nothing to do
@@ -132,6 +148,15 @@ class Verdict:
     @property
     def failed(self) -> bool:
         return self.outcome is Outcome.FAILED
+
+    @property
+    def loss_went_bad(self) -> bool:
+        return self.progress.went_bad
+
+    @property
+    def open_errors(self) -> tuple[Failure, ...]:
+        """Those of a fragment, where nothing shows whether the job lived through them."""
+        return tuple(each for each in self.survived if not each.survived)
 
     @property
     def state(self) -> str:

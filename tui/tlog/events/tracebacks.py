@@ -188,6 +188,10 @@ class TracebackBuilder:
         if not text.strip() or text[0].isspace() or text.startswith("frame #"):
             return len(raised.lines) < _MOST_MESSAGE_LINES and "%|" not in text
         labelled = self._headed or line.writer.rank is not None
+        # A word or two after a whole sentence is other output, such as a web page's buttons.
+        is_scrap = len(text.split()) <= 2 and not text.rstrip().endswith(":") and not line.matches
+        if is_scrap and not labelled and raised.lines[-1].message.rstrip().endswith("."):
+            return False
         room = _MOST_MESSAGE_LINES if labelled else 3 if raised.is_terse else _MOST_LOOSE_LINES
         return len(raised.lines) < room and not self._progress.is_work(line)
 

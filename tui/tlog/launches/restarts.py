@@ -38,6 +38,9 @@ def restart_after(
         return (next(own, proofs[0]).place.offset, proofs[0].place.offset) if proofs else None
     room = (passages.size if next_report is None else next_report) - offset
     steps = [line for line, kind in following if kind is LineKind.TRAINING]
+    if not steps and room > WINDOW:  # a start-up may be long
+        last = passages.lines(max(end, offset + room - WINDOW // 2), offset + room)
+        steps = [line for line, kind in last if kind is LineKind.TRAINING]
     if len({line.message for line in steps}) < _ENOUGH_STEPS:
         return None
     if room < _FAR and _are_left_over(passages, report, steps, later):

@@ -9,6 +9,7 @@ from tlog.dumps import Hang
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.labels.times import format_time
+from tlog.metrics.progress import RunProgress
 from tlog.remarks import Remark
 from tlog.run import Snapshot
 
@@ -16,7 +17,7 @@ SCHEMA = 1
 
 
 def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str, Any]:
-    failures = verdict.failures + (verdict.survived if everything else ())
+    failures = verdict.failures + (verdict.survived if everything else verdict.open_errors)
     details = verdict.details
     return {
         "schema": SCHEMA,
@@ -35,6 +36,8 @@ def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str
         "last_step": details.last_step,
         "last_epoch": details.last_epoch,
         "last_checkpoint": details.last_checkpoint,
+        "progress": _progress(verdict.progress),
+        "rule": verdict.rule,
         "launch": verdict.launch_number,
         "launches": [_launch(each) for each in verdict.launches],
         "hang": verdict.hang and hang_json(verdict.hang),
@@ -69,6 +72,13 @@ def hang_json(hang: Hang) -> dict[str, Any]:
 
 def frame_json(frame: Frame) -> dict[str, Any]:
     return {"file": frame.file, "line": frame.line, "function": frame.function}
+
+
+def _progress(progress: RunProgress) -> dict[str, Any] | None:
+    if progress.last is None:
+        return None
+    pace = progress.seconds_per_step
+    return {"step": progress.last.step, "total": progress.total, "seconds_per_step": pace}
 
 
 def _launch(summary: LaunchSummary) -> dict[str, Any]:

@@ -39,7 +39,7 @@ def verdict_markdown(verdict: Verdict, everything: bool) -> list[str]:
     failures = [*verdict.failures, *verdict.survived]
     if not everything:
         remarks, failures = remarks[:_MOST_REMARKS], main_failures(verdict)[:_MOST_ROWS]
-    top = verdict.failures[0] if verdict.failures else None
+    top = next(iter(verdict.failures + verdict.open_errors), None)
     rows = [(role(f), f.title, who(f), f"{f.count:,}", where(f.first.line)) for f in failures]
     parts = [
         [f"{number}. {_cited(remark)}" for number, remark in enumerate(verdict.chain, 1)],

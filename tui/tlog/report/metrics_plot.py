@@ -70,7 +70,8 @@ def marks_on(series: Series, findings: Sequence[Finding], verdict: Verdict | Non
 
     details = verdict.details if verdict else None
     marks = [Mark(at(line.place), CHECKPOINT) for line in (details.checkpoints if details else ())]
-    marks += [Mark(at(line.place), RESTART) for line in (details.restarts if details else ())]
+    firsts = [each.launch.first for each in verdict.launches[1:]] if verdict else []
+    marks += [Mark(at(line.place), RESTART) for line in firsts if line]
     if len(series.attempts) > 1 and series.stream.rank is not None:  # these are exact
         marks = [mark for mark in marks if mark.symbol != RESTART]
         marks += [Mark(float(series.x[start]), RESTART) for start in series.attempts[1:]]

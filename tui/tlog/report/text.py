@@ -24,6 +24,7 @@ from tlog.signs import SIGN_OF
 from tlog.words import counted, shortened
 
 _MOST_ROWS = 8
+_MOST_OPEN_ERRORS = 3
 _MOST_MESSAGE_LINES = 6
 _VERDICT_COLOURS = {"failed": "1;31", "finished": "1;32"}
 _COLOURS = {"cause": "31", "symptom": "33", "wrapper": "2"}
@@ -42,11 +43,17 @@ class TextReport:
         if verdict.failures:
             yield ""
             yield from self._cause(verdict.failures[0])
+        for error in verdict.open_errors[:_MOST_OPEN_ERRORS]:
+            yield ""
+            yield from self._cause(error)
+            yield from self._remarks("Hint", [Remark(error.hint, error.first.line)])
         yield from self._remarks("Chain", verdict.chain)
         yield from self._remarks("Why", reasons(verdict))
         if details := "; ".join(f"{label.lower()} {text}" for label, text in detail_rows(verdict)):
             yield from self._remarks("Run", [Remark(details)])
         yield from self._remarks("Log", launch_remarks(verdict))
+        if everything and verdict.rule:
+            yield from self._remarks("Rule", [Remark(verdict.rule)])
         yield from self._remarks("Doubt", verdict.doubts)
         if verdict.failures and verdict.failures[0].hint:
             yield from self._remarks("Hint", [Remark(verdict.failures[0].hint)])

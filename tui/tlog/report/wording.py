@@ -87,7 +87,8 @@ def _how_it_ended(verdict: Verdict) -> str:
 
 def main_failures(verdict: Verdict) -> list[Failure]:
     """What is listed by default."""
-    return [each for n, each in enumerate(verdict.failures) if n == 0 or not each.is_cleanup]
+    main = [each for n, each in enumerate(verdict.failures) if n == 0 or not each.is_cleanup]
+    return [*main, *verdict.open_errors]
 
 
 def frame_lines(failure: Failure) -> list[str]:

@@ -10,10 +10,10 @@ from statistics import median
 from typing import NamedTuple
 
 from tlog.diagnosis.history import History
-from tlog.diagnosis.timeline import wording_of
 from tlog.diagnosis.verdict import Verdict
 from tlog.events.progress import Progress
 from tlog.labels.line import Line
+from tlog.masks import wording
 from tlog.matching.regex import Regex, encode
 from tlog.rules import Advice, Condition, RunState
 
@@ -100,7 +100,7 @@ class RunEvidence:
         kinds = defaultdict(list)
         for line in steps:
             if line.place.source == last.place.source and line not in own:
-                kinds[line.writer_id, wording_of(line)].append(line)
+                kinds[line.writer_id, wording(line.message)[:20]].append(line)
         usual = max(kinds.values(), key=len, default=[])
         if min(len(own), len(usual)) < _FEWEST_REPEATS:
             return False

@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from tlog.diagnosis.candidate import Candidate, Evidence
-from tlog.diagnosis.chain import waited_for
-from tlog.diagnosis.error_text import message_of
+from tlog.diagnosis.causes.suspects import Cause, Suspects
 from tlog.diagnosis.history import History, by_signature, ranks_of
 from tlog.diagnosis.survival import WhatFollowed
+from tlog.diagnosis.telling.chain import waited_for
+from tlog.diagnosis.telling.error_text import message_of
 from tlog.diagnosis.verdict import Failure, Occurrence
-from tlog.diagnosis.weights import Weight
 from tlog.events.model import EventKind
 from tlog.facts.model import CleanedUp, Exited, Fact, StoppedFromOutside
 from tlog.facts.unknown import LONGEST_TITLE
+from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.rules import Role, fill_hint
 from tlog.scan.scan import ScanResult
@@ -34,26 +34,31 @@ class FailureLister:
         self._history = history
         self._hits = _unexamined_hits(scanned)
 
-    def fatal(self, best: Candidate, evidence: Evidence) -> tuple[tuple[Failure, ...], set[Fact]]:
-        """The cause, and then the rest by role and weight. Also gives the facts that they hold."""
-        causes, id = set(best.causes), best.cause.signature.id
-        rest = evidence.best_first(f for f in evidence.weights if f not in causes)
-        rest = [fact for fact in rest if not self._is_weak(fact)]
+    def fatal(
+        self, cause: Cause, rivals: Sequence[Fact], suspects: Suspects
+    ) -> tuple[tuple[Failure, ...], set[Fact]]:
+        """The cause, and then the rest by role and time. Also gives the facts that they hold."""
+        causes, id = set(cause.facts), cause.first.signature.id
+        rest = [f for f in suspects.in_order if f not in causes and not self._is_weak(f)]
+        earlier = (f for f in suspects.all if self._history.timeline.is_after(cause.first, f))
+        standing = {*rivals, *filter(suspects.is_last, earlier)}.difference(cause.explains)
 
         def role(fact: Fact) -> Role:
-            weight = evidence.weights[fact]
-            is_effect = weight is Weight.NONE or fact in best.accounts_for
-            return Role.SYMPTOM if fact.role is Role.CAUSE and is_effect else fact.role
+            return Role.SYMPTOM if fact.role is Role.CAUSE and fact not in standing else fact.role
 
+        rest.sort(
+            key=lambda f: (f not in standing, f in suspects.aftermath, not suspects.is_last(f))
+        )
         others = [
             self._failure(group, role(group[0]), [f for f in group if role(f) is role(group[0])])
             for group in by_signature(fact for fact in rest if fact.signature.id != id)
         ]
         others.sort(key=lambda failure: list(Role).index(failure.role))
-        top = self._top(best, [fact for fact in rest if fact.signature.id == id])
+        top = self._top(cause, [fact for fact in rest if fact.signature.id == id])
         return (top, *others), causes.union(rest)
 
-    def survived(self, fatal: Collection[Fact]) -> tuple[Failure, ...]:
+    def survived(self, fatal: Collection[Fact], is_fragment: bool = False) -> tuple[Failure, ...]:
+        """In a fragment, with no progress and no end, nothing shows that an error was survived."""
         mild = [
             fact
             for fact in self._history.facts
@@ -61,24 +66,37 @@ class FailureLister:
             and fact.role is not Role.HARMLESS
             and (fact.is_known or not fact.is_bare)
         ]
-        failures = (self._failure(group, group[0].role, group) for group in by_signature(mild))
-        return tuple(replace(failure, survived=True) for failure in failures)
+
+        def is_open(fact: Fact) -> bool:
+            is_error = fact.is_known and fact.role in (Role.CAUSE, Role.SYMPTOM)
+            is_logged_mildly = Level.NONE < fact.line.level < Level.ERROR
+            return is_fragment and is_error and not (fact.event.excused or is_logged_mildly)
+
+        failures = [
+            replace(
+                self._failure(group, group[0].role, group), survived=not any(map(is_open, group))
+            )
+            for group in by_signature(mild)
+        ]
+        return tuple(sorted(failures, key=lambda failure: failure.survived))
 
     def _is_weak(self, fact: Fact) -> bool:
         """Such evidence is listed only if nothing better explains the failure."""
         is_passed = self._history.followed[fact] is WhatFollowed.PASSED
         return is_passed or (fact.is_bare and not fact.is_known)
 
-    def _top(self, best: Candidate, echoes: Sequence[Fact]) -> Failure:
-        causes = list(best.causes)
-        if best.signature:
-            causes[0] = replace(causes[0], signature=best.signature)
-        is_exit = isinstance(best.cause, Exited) and best.weight > Weight.ECHO
-        role = Role.CAUSE if is_exit else best.cause.role
-        top = self._failure([*causes, *echoes], role, causes, best.related)
-        if not (best.blame.action or best.blame.sentence):  # it may know ranks that no line names
-            top = replace(top, ranks=tuple(sorted({*top.ranks, *best.blame.ranks})))
-        hung = isinstance(best.cause, StoppedFromOutside) and (best.silence or best.blame.sentence)
+    def _top(self, cause: Cause, echoes: Sequence[Fact]) -> Failure:
+        causes = list(cause.facts)
+        if cause.signature:
+            causes[0] = replace(causes[0], signature=cause.signature)
+        is_exit = isinstance(cause.first, Exited) and cause.rule != "unexplained"
+        role = Role.CAUSE if is_exit else cause.first.role
+        top = self._failure([*causes, *echoes], role, causes, cause.related)
+        if not (cause.blame.action or cause.blame.sentence):  # it may know ranks that no line names
+            top = replace(top, ranks=tuple(sorted({*top.ranks, *cause.blame.ranks})))
+        hung = isinstance(cause.first, StoppedFromOutside) and (
+            cause.silence or cause.blame.sentence
+        )
         return replace(top, hint=_HUNG) if hung else top
 
     def _failure(

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tlog.diagnosis.blame import Basis, Blame, no_blame
+from tlog.diagnosis.causes.aftermath import STOP_SIGNALS
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.survival import WhatFollowed
-from tlog.diagnosis.weights import STOP_SIGNALS
 from tlog.events.frames import places_in
 from tlog.events.model import EventKind
 from tlog.events.tracebacks import HEADER

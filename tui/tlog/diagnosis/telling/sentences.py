@@ -6,46 +6,45 @@ from collections.abc import Iterator, Sequence
 
 from tlog.compiles import CompileSummary
 from tlog.diagnosis.blame import Blame
-from tlog.diagnosis.candidate import Candidate
-from tlog.diagnosis.choice import Choice
+from tlog.diagnosis.causes.suspects import Cause
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.survival import WhatFollowed
 from tlog.diagnosis.timeline import comes_after
-from tlog.diagnosis.verdict import Failure, RunDetails
+from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.events.progress import Progress
-from tlog.facts.model import Exited, StoppedFromOutside, WaitedIn
+from tlog.facts.model import Exited, Fact, StoppedFromOutside, WaitedIn
 from tlog.labels.times import format_duration, format_time
-from tlog.metrics import LossCheck
+from tlog.metrics.progress import RunProgress
 from tlog.ranks.roster import StreamKey
 from tlog.ranksets import name_ranks
-from tlog.remarks import Confidence, Remark
+from tlog.remarks import Remark
 from tlog.rules import Role
 from tlog.words import capitalised, counted
 
 
-def failed_sentence(top: Failure, best: Candidate, victims: Sequence[int], world: int) -> str:
-    return _headline(top, best, victims, world).replace("….", "…")
+def failed_sentence(top: Failure, cause: Cause, victims: Sequence[int], world: int) -> str:
+    return _headline(top, cause, victims, world).replace("….", "…")
 
 
-def _headline(top: Failure, best: Candidate, victims: Sequence[int], world: int) -> str:
-    what, blame = top.title.rstrip("."), best.blame
+def _headline(top: Failure, cause: Cause, victims: Sequence[int], world: int) -> str:
+    what, blame = top.title.rstrip("."), cause.blame
     who = capitalised(name_ranks(blame.ranks)) if blame.ranks else ""
     if blame.sentence:
         return f"{blame.sentence} {what}."
-    if blame.action and isinstance(best.cause, WaitedIn):
+    if blame.action and isinstance(cause.first, WaitedIn):
         return f"{who} {blame.action}, and the job timed out."
     if blame.action:
         return f"{who} {blame.action}: {what}."
-    if isinstance(best.cause, StoppedFromOutside):
-        if best.silence is not None:
-            return f"The job hung, silent for {format_duration(best.silence)}, until: {what}."
+    if isinstance(cause.first, StoppedFromOutside):
+        if cause.silence is not None:
+            return f"The job hung, silent for {format_duration(cause.silence)}, until: {what}."
         return f"The job was ended from outside: {what}."
     # The frame of a time-out or a lost peer is a victim's.
-    if top.user_frame and best.cause.role is not Role.SYMPTOM:
+    if top.user_frame and cause.first.role is not Role.SYMPTOM:
         what += f" ({top.user_frame.place})"
     if len(blame.ranks) == world > 1:
         return f"{'Both' if world == 2 else f'All {world:,}'} ranks failed: {what}."
-    if "spawn_index" in best.cause.event.values and len(blame.ranks) == 1:
+    if "spawn_index" in cause.first.event.values and len(blame.ranks) == 1:
         return f"mp.spawn reports {name_ranks(blame.ranks)}: {what}."
     if blame.ranks and victims:
         others = name_ranks(victims) if len(victims) == 1 else f"{len(victims):,} other ranks"
@@ -55,7 +54,7 @@ def _headline(top: Failure, best: Candidate, victims: Sequence[int], world: int)
     if blame.hosts:
         return f"The job lost a peer on {blame.hosts[0]}: {what}."
     unknown = " Rank unknown." if world else ""
-    return f"The job {'hung' if isinstance(best.cause, WaitedIn) else 'failed'}: {what}.{unknown}"
+    return f"The job {'hung' if isinstance(cause.first, WaitedIn) else 'failed'}: {what}.{unknown}"
 
 
 def finished_sentence(survived: Sequence[Failure]) -> str:
@@ -65,47 +64,47 @@ def finished_sentence(survived: Sequence[Failure]) -> str:
     return f"No fatal failure found; the job finished, with {kinds} of warning or survived error."
 
 
-def unfinished_sentence(details: RunDetails) -> str:
+def unfinished_sentence(verdict: Verdict) -> str:
+    if errors := verdict.open_errors:
+        what = errors[0].title.rstrip(".") + f", and {len(errors) - 1:,} more" * (len(errors) > 1)
+        return f"The log has an error, but shows no progress and no end: {what}."
+    details = verdict.details
     step = details.position and f" after {details.position}"
     when = f" at {format_time(details.end)}" if details.end else ""
     stops = f": the log stops{step}{when}" if step or when else ""
     return f"No failure found, and no end{stops}. The job may be running, hung or gone."
 
 
-def loss_sentence(loss: LossCheck) -> str:
-    return f"The {loss.finding.sentence}" if loss.finding else ""
+def loss_sentence(progress: RunProgress) -> str:
+    return f"The {progress.finding.sentence}" if progress.finding else ""
 
 
 def lone_recompiles(
-    compiles: CompileSummary | None, best: Candidate, history: History
+    compiles: CompileSummary | None, cause: Cause, history: History
 ) -> Iterator[Remark]:
     """A rank that compiles alone stalls its peers. That is the cause if it took no step since."""
-    if compiles is None or not isinstance(best.cause, WaitedIn):
+    if compiles is None or not isinstance(cause.first, WaitedIn):
         return
     for lone in compiles.alone:
         step = history.timeline.last(StreamKey(lone.rank), Progress.STEP)
         went_on = step is not None and comes_after(step, lone.line, by=0)  # one process, one clock
-        if not went_on and best.blame.ranks in ((), (lone.rank,)):
+        if not went_on and cause.blame.ranks in ((), (lone.rank,)):
             text = f"Rank {lone.rank} was recompiling {lone.function} alone while its peers waited."
             yield Remark(text, lone.line)
 
 
-def doubts(choice: Choice, history: History) -> Iterator[Remark]:
-    """The runner-up, and what would settle it."""
-    if choice.confidence is Confidence.HIGH:
-        return
-    best, other = choice.best, choice.runner_up
-    if other:
-        who = f" on {name_ranks(other.blame.ranks)}" if other.blame.ranks else ""
-        title = (other.signature or other.cause.signature).title.rstrip(".")
-        if other.blame.action:
-            title, who = f"{name_ranks(other.blame.ranks)} {other.blame.action}", ""
-        yield Remark(f"It could also be{who}: {title}.", other.cause.line)
+def doubts(cause: Cause, rivals: Sequence[Fact], history: History) -> Iterator[Remark]:
+    """What else it could be, and what would settle it."""
+    if rivals:
+        other = [fact for fact in rivals if fact.signature.id == rivals[0].signature.id]
+        who = f" on {name_ranks(ranks)}" if (ranks := ranks_of(other)) else ""
+        title = other[0].signature.title.rstrip(".")
+        yield Remark(f"It could also be{who}: {title}.", other[0].line)
         yield Remark(
             "Rerun with stamped, labelled lines, as tlog run writes, to see what is first."
         )
-    elif best.blame.remedy:
-        yield Remark(best.blame.remedy)
+    elif cause.blame.remedy:
+        yield Remark(cause.blame.remedy)
     elif not history.fatal:
         yield Remark(
             "The program may have handled this error. The job's exit code would settle it."

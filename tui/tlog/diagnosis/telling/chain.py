@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from tlog.diagnosis.candidate import Candidate, Evidence
+from tlog.diagnosis.causes.suspects import Cause, Suspects
 from tlog.diagnosis.history import by_signature, ranks_of
-from tlog.diagnosis.weights import Weight
 from tlog.events.collect import number_in
 from tlog.events.model import EventKind
 from tlog.facts.model import Exited, Fact, KilledFor, StoppedFromOutside, WaitedIn
@@ -19,35 +18,37 @@ from tlog.words import capitalised
 _MOST_ECHOES = 2
 
 
-def chain(best: Candidate, evidence: Evidence) -> Iterator[Remark]:
-    cause, blame = best.cause, best.blame
-    if best.silence is not None:
-        last = evidence.timeline.last()
+def chain(cause: Cause, rivals: Sequence[Fact], suspects: Suspects) -> Iterator[Remark]:
+    first, blame, history = cause.first, cause.blame, suspects.history
+    if cause.silence is not None:
+        last = history.timeline.last()
         said = f": {last.message.strip()[:120]}" if last else "."
         yield Remark(f"The job wrote its last line{said}", last)
     if blame.action:
         yield blame.evidence[0]
-    who = ranks_of(best.causes) or (() if blame.action or blame.sentence else blame.ranks)
-    yield Remark(_what_happened(cause, who, best.silence), cause.line)
-    effects = [f for f in best.accounts_for if f.signature.id != cause.signature.id]
-    told = set(evidence.history.by_workers)
-    echoes = [
-        fact
-        for fact in effects
-        if fact in told
-        and (fact.role is Role.SYMPTOM or evidence.weights[fact] > Weight.POSSIBLE)
-        and evidence.weights[fact] > Weight.DOUBTFUL
-        and not fact.has(Trait.COUNTERS)
-        and not isinstance(fact, StoppedFromOutside)
-        and fact.is_known
-        and not fact.line.writer.launcher
-    ]
-    for group in by_signature(evidence.best_first(echoes))[:_MOST_ECHOES]:
+    who = ranks_of(cause.facts) or (() if blame.action or blame.sentence else blame.ranks)
+    yield Remark(_what_happened(first, who, cause.silence), first.line)
+    others = {first.signature.id, *(fact.signature.id for fact in rivals)}
+    effects = [f for f in suspects.in_order if f.signature.id not in others and suspects.is_last(f)]
+    echoes = [fact for fact in effects if _is_echo(fact, cause, suspects)]
+    for group in by_signature(echoes)[:_MOST_ECHOES]:
         who_else = name_ranks(ranks) if (ranks := ranks_of(group)) else "others"
         yield Remark(f"Then {who_else} reported: {group[0].signature.title}.", group[0].line)
-    end = None if isinstance(cause, StoppedFromOutside) else _exit(effects, blame.ranks, evidence)
-    if end:
+    if not isinstance(first, StoppedFromOutside) and (end := _exit(effects, blame.ranks, suspects)):
         yield Remark(_what_happened(end, end.ranks, None), end.line)
+
+
+def _is_echo(fact: Fact, cause: Cause, suspects: Suspects) -> bool:
+    if (
+        isinstance(fact, Exited | StoppedFromOutside)
+        or fact.from_launcher
+        or fact.line.writer.launcher
+    ):
+        return False
+    if not fact.is_known or fact.has(Trait.COUNTERS) or fact.role is Role.WRAPPER:
+        return False
+    is_later = fact in cause.explains or not suspects.history.timeline.is_after(cause.first, fact)
+    return fact.role is Role.SYMPTOM or (is_later and fact not in suspects.aftermath)
 
 
 def waited_for(fact: Fact) -> str | None:
@@ -55,14 +56,15 @@ def waited_for(fact: Fact) -> str | None:
     return format_duration(milliseconds / 1000) if milliseconds else None
 
 
-def _exit(effects: list[Fact], guilty: tuple[int, ...], evidence: Evidence) -> Fact | None:
+def _exit(effects: list[Fact], guilty: tuple[int, ...], suspects: Suspects) -> Fact | None:
     """What ended the job: a time limit, or the exit that its launcher reports."""
-    stops = [f for f in effects if isinstance(f, StoppedFromOutside) and evidence.weights[f]]
+    stops = [
+        f for f in effects if isinstance(f, StoppedFromOutside) and f not in suspects.aftermath
+    ]
     exits = [f for f in effects if isinstance(f, Exited) and f.signal != "SIGTERM"]
     own = [fact for fact in exits if not set(guilty).isdisjoint(fact.ranks)]
     named = [fact for fact in exits if fact.ranks]
-    ends = stops or own or named or exits
-    return evidence.timeline.earliest(sorted(ends, key=lambda fact: fact.place))
+    return next(iter([*stops, *own, *named, *exits]), None)
 
 
 def _what_happened(fact: Fact, ranks: tuple[int, ...], silence: float | None) -> str:

@@ -1,0 +1,98 @@
+"""Whether a job that didn't fail reached its end."""
+
+from __future__ import annotations
+
+from tlog.diagnosis.history import History
+from tlog.diagnosis.timeline import comes_after
+from tlog.events.progress import ENDINGS, Progress
+from tlog.facts.model import Finished, OrdinaryLine
+from tlog.labels.line import Line
+from tlog.masks import wording
+from tlog.metrics.progress import RunProgress
+from tlog.numbers.counters import step_counters
+
+_RECENT = 20  # words of an end that are looked at
+_ROUND_BEGUN = 2  # lines
+
+
+def line_of_finish(history: History) -> Line | None:
+    """A launcher's word, a trainer's, the job's own, or step N of N."""
+    reports = [fact.line for fact in history.all_of(Finished)]
+    if reports and reports[-1].writer.launcher:
+        return reports[-1]
+    words = [each for each in history.timeline.ordinary if each.progress in ENDINGS][-_RECENT:]
+    ends = reports[-1:] + [word.line for word in reversed(words) if _means_the_job(word, history)]
+    if history.progress.last and _is_last_step(history.progress):
+        ends.append(history.progress.last.line)
+    elif not history.progress.last:
+        ends += _last_line_if(history, "progress.long-bar-done")
+    if not _is_short(history.progress):
+        ends += _last_line_if(history, "progress.exit")
+    if _has_begun_another_round(reports, history):
+        return None
+    return next((end for end in ends if not _training_follows(end, history)), None)
+
+
+def _means_the_job(word: OrdinaryLine, history: History) -> bool:
+    """An evaluation ends only a job that did nothing else, and a script prints Done anyway."""
+    has_trained = history.progress.last is not None
+    if word.progress is Progress.STAGE_DONE:
+        return not has_trained
+    if word.progress is Progress.MAYBE_DONE:
+        is_last_word = has_trained or history.timeline.last(word.stream.key) is word.line
+        return is_last_word and not _is_short(history.progress)
+    return True
+
+
+def _is_last_step(progress: RunProgress) -> bool:
+    first, last, total = progress.first, progress.last, progress.total
+    if not (first and last):
+        return False
+    if total is None or last.step is None:
+        return last.printed.is_last
+    # A bar that starts at 0 still ends at N.
+    from_zero = first.step == 0 and "%" not in first.line.message
+    return total > 1 and last.step >= total - from_zero
+
+
+def _is_short(progress: RunProgress) -> bool:
+    return progress.last is not None and progress.last.printed.is_short
+
+
+def _last_line_if(history: History, meaning: str) -> list[Line]:
+    """The last line of standard output or of standard error, if it means that."""
+    lasts = {line.place.source: line for line in history.timeline.lines(None, None)}
+    matching = history.rules.topic("progress").matching
+    ends = [ln for ln in lasts.values() if any(p.means == meaning for p in matching(ln.message))]
+    return ends if len(lasts) <= 2 * len(ends) else []
+
+
+def _training_follows(end: Line, history: History) -> bool:
+    """Steps that other ranks flush late are no new training, and nor is an evaluation."""
+    if any(comes_after(line, end) for line in history.timeline.lines(None, Progress.BEGUN)):
+        return True
+    progress = history.progress
+    if not progress.last or not comes_after(progress.last.line, end) or _is_last_step(progress):
+        return False
+    if progress.last.printed.step is None and progress.last.step is None:
+        return progress.last.printed.is_short
+    reached = progress.before(end.place)
+    return reached is None or reached.printed[:4] != progress.last.printed[:4]
+
+
+def _has_begun_another_round(reports: list[Line], history: History) -> bool:
+    """A loop may run one trainer after another. What led up to the first is then printed again."""
+    if len(reports) < 2 or reports[0].place.source != reports[-1].place.source:
+        return False
+    lines = [each for each in history.timeline.lines(None, None) if each.place > reports[-1].place]
+    later = {
+        wording(line.message) for line in lines if line.place.source == reports[-1].place.source
+    }
+    lead_up = {
+        wording(line.message)
+        for line in history.timeline.lines(None, None)
+        if line.place < reports[0].place and not line.matches
+    }
+    is_in_a_bar = any(step_counters(line, history.rules).is_short for line in lines[-1:])
+    is_repeated = history.timeline.count_between(reports[0], reports[-1], Progress.STEP) > 0
+    return is_repeated and (is_in_a_bar or len(later & lead_up - {""}) >= _ROUND_BEGUN)

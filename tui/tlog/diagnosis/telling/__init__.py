@@ -1,0 +1,1 @@
+"""The verdict in words: its headline, the chain of events, and the list of failures."""
