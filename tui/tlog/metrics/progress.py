@@ -29,7 +29,7 @@ from tlog.scan.scan import ScanResult
 
 _ROUNDS = 12  # each narrows a range to an eighth
 _WORTH_READING = 64 << 20  # bytes; a bad loss in no more than this is judged on all of it
-_QUIET = 512 << 10  # bytes with no step, which show that training has ended or not yet begun
+_QUIET = 256 << 10  # bytes with no step, which show that training has ended or not yet begun
 _STRETCHES = 40
 _RECENT = 50  # points that set the pace
 _STAMPS = 12
@@ -93,17 +93,20 @@ class RunProgress:
 
 @np.errstate(all="ignore")  # a run that diverges may print the largest floats
 def read_progress(
-    scanned: ScanResult, roster: Roster, earlier: Sequence[RunProgress] = ()
+    scanned: ScanResult, roster: Roster, earlier: Sequence[RunProgress] = (), is_brief: bool = False
 ) -> RunProgress:
-    """A fault in the numbers costs the progress, and not the verdict."""
+    """A fault in the numbers costs the progress, and not the verdict.
+
+    A brief reading, for a launch that is not the one reported, looks for no findings.
+    """
     try:
-        reading = _Reading(scanned, roster)
+        reading = _Reading(scanned, roster, is_brief)
         own = reading.progress()
         last = next((each for each in reversed(earlier) if each.origin), None)
         if not (last and last.origin and reading.goes_on_from(last.origin)):
             return own
         starts = (*last.starts, *scanned.starts[len(last.starts) :])
-        whole = _Reading(replace(scanned, starts=starts), roster).progress()
+        whole = _Reading(replace(scanned, starts=starts), roster, is_brief).progress()
         return replace(whole, first=own.first, resumed=True, origin=last.origin)
     except Exception as error:
         bug = f"The steps and the loss were not read: {report_bug(error)}"
@@ -111,15 +114,15 @@ def read_progress(
 
 
 class _Reading:
-    def __init__(self, scanned: ScanResult, roster: Roster) -> None:
-        self._scanned, self._roster = scanned, roster
-        self._sample = Sample(scanned, roster)
+    def __init__(self, scanned: ScanResult, roster: Roster, is_brief: bool) -> None:
+        self._scanned, self._is_brief = scanned, is_brief
+        self._sample = Sample(scanned, roster, is_brief)
 
     def progress(self) -> RunProgress:
         for _ in range(_ROUNDS):
             if self._sample.is_whole or not self._narrow_ends():
                 break
-        finding, wastes = self._findings()
+        finding, wastes = (None, []) if self._is_brief else self._findings()
         notices = tuple(
             WasteNotice(f"metrics.{each.kind}", _advised(each), self._line(each.place))
             for each in wastes

@@ -9,12 +9,11 @@ import numpy as np
 
 from tlog.errors import TlogError
 from tlog.index.index import Index
-from tlog.labels.prefix import PrefixParser
 from tlog.launches import Launch
 from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.find import find_all
 from tlog.metrics.findings.finding import Finding
-from tlog.numbers.reader import NumberReader, RecordNumbers
+from tlog.numbers.reader import RecordNumbers, reader_of
 from tlog.numbers.store import NumberStore, pack_place
 from tlog.numbers.vocabulary import Meaning, plain_name, vocabulary_of
 from tlog.ranks.roster import Roster
@@ -50,19 +49,20 @@ class ChunkNumbers:
     """Reads a scan's chunks, in whichever process scans them."""
 
     def __init__(self, rules: RuleSet) -> None:
-        self._reader = NumberReader(PrefixParser(rules.formats), vocabulary_of(rules))
+        self._rules = rules
 
     def __call__(self, chunk: ScannedChunk) -> list[RecordNumbers]:
-        self._reader.parser = chunk.parser
-        return self._reader.read_records(chunk.rows.text, chunk.rows.text_starts)
+        return reader_of(chunk.parser, self._rules).read_records(
+            chunk.rows.text, chunk.rows.text_starts
+        )
 
 
 class MetricsReader:
     """For one thread. Give it either a scan's chunks or indexes, not both."""
 
     def __init__(self, rules: RuleSet) -> None:
-        self._vocabulary = vocabulary_of(rules)
-        self._reader = NumberReader(PrefixParser(rules.formats), self._vocabulary)
+        self._rules = rules
+        self._reader = reader_of(None, rules)
         self._store = NumberStore()
         self._read_to: dict[int, int] = {}  # for each source of an index
 
@@ -77,7 +77,7 @@ class MetricsReader:
 
     def add(self, chunk: ScannedChunk, found: list[RecordNumbers]) -> None:
         """What `ChunkNumbers` found in a chunk."""
-        self._reader.parser = chunk.parser
+        self._reader = reader_of(chunk.parser, self._rules)
         places = chunk.rows.starts[:-1].astype(np.int64) + pack_place(chunk.source, chunk.offset)
         self._store.add(found, chunk.rows.writers, places)
 
@@ -85,7 +85,7 @@ class MetricsReader:
         self, index: Index, should_stop: Callable[[], bool] = bool, launch: Launch | None = None
     ) -> bool:
         """Read the settled rows that are new. False if it stopped before their end."""
-        self._reader.parser = index.parser
+        self._reader = reader_of(index.parser, self._rules)
         for block in index.blocks:
             end, done = block.offset + int(block.starts[-1]), self._read_to.get(block.source, 0)
             if launch:
@@ -112,12 +112,14 @@ class MetricsReader:
 
     def metrics(self, roster: Roster, logs: Sequence[Log]) -> RunMetrics:
         time_at = partial(self._reader.time_at, logs)
-        return RunMetrics(self._store.so_far(), roster.stream_of, self._vocabulary, time_at)
+        return RunMetrics(
+            self._store.so_far(), roster.stream_of, vocabulary_of(self._rules), time_at
+        )
 
 
 def has_numbers_near_ends(index: Index, rules: RuleSet) -> bool:
     """A quick look at a few blocks, for a line with a loss, or with a step and a value."""
-    reader = NumberReader(index.parser, vocabulary_of(rules))
+    reader = reader_of(index.parser, rules)
     for block in [*index.blocks[:: len(index.blocks) // 6 + 1], *index.blocks[-2:]]:
         text = index.read(block)
         middle = max(text.lower().find(b"loss", len(text) // 2), 0) or text.lower().rfind(b"loss")

@@ -12,7 +12,7 @@ from tlog.columns import is_among
 from tlog.events.regions import line_at
 from tlog.labels.rows import Place, join_continuations
 from tlog.metrics.catalogue import MetricSet
-from tlog.numbers.reader import LONGEST_LINE, NumberReader
+from tlog.numbers.reader import LONGEST_LINE, reader_of
 from tlog.numbers.store import NumberStore, pack_place
 from tlog.numbers.vocabulary import vocabulary_of
 from tlog.ranks.roster import Roster
@@ -21,21 +21,23 @@ from tlog.scan.scan import ScanResult
 
 WHOLE = 4 << 20  # bytes; no more than this is read without sampling
 WINDOWS = 24
-_WINDOW = 64 << 10
+_WINDOW = 32 << 10
 _BYTES_OF_WRITER = 256  # a window holds a line of every writer
-_END = 1 << 20  # shared among the sources
+_END = 512 << 10  # shared among the sources
 _SHORTEST_END = 16 << 10
 _MOST_SOURCES = 256
 _CURVES = 4  # sources that are sampled all along; the others, only where they end
 _PROBES = 8
+_BRIEF = 16  # times less is read
 _WARNINGS_AT_ENDS = 8
 
 
 class Sample:
-    def __init__(self, scanned: ScanResult, roster: Roster) -> None:
+    def __init__(self, scanned: ScanResult, roster: Roster, is_brief: bool) -> None:
+        """A brief one is only meant to show where training began and ended."""
         self._scanned, self._roster = scanned, roster
         self._vocabulary = vocabulary_of(scanned.compiled.rules)
-        self._reader = NumberReader(scanned.compiled.labeller.parser, self._vocabulary)
+        self._reader = reader_of(scanned.compiled.labeller.parser, scanned.compiled.rules)
         self._store = NumberStore()
         self._taken: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         self._writers = Counter(writer.source for writer, _ in scanned.line_counts)
@@ -43,14 +45,16 @@ class Sample:
         self._lengths = np.subtract(scanned.sizes, scanned.starts)
         self.size = int(self._lengths.sum())
         # The file of a rank that prints the loss is longer than the others.
-        sources = np.argsort(-self._lengths, kind="stable")[:_MOST_SOURCES].tolist()
+        share = _BRIEF if is_brief else 1
+        sources = np.argsort(-self._lengths, kind="stable")[: _MOST_SOURCES // share].tolist()
+        end = WHOLE if self.size <= WHOLE // share else _END // share // len(sources)
         for number, source in enumerate(sources):
             start, size = scanned.starts[source], scanned.sizes[source]
-            end = max(_END // len(sources), _SHORTEST_END) if self.size > WHOLE else WHOLE
-            self.take(source, size - end, size)
+            self.take(source, size - max(end, _SHORTEST_END), size)
             if number < _CURVES:
-                self._take_along(source, start, size, WINDOWS)
-        self._take_warnings()
+                self._take_along(source, start, size, _PROBES // 2 if is_brief else WINDOWS)
+        if not is_brief:
+            self._take_warnings()
 
     @property
     def metrics(self) -> MetricSet:
@@ -134,7 +138,7 @@ class Sample:
 
     def _read(self, source: int, start: int, stop: int) -> None:
         data, table = self._scanned.logs[source].read(start, stop - start), self._scanned.table
-        if not self._vocabulary.key_words(data):
+        if not data or (len(data) < MAX_RECORD // 8 and not self._vocabulary.key_words(data)):
             return
         rows = self._scanned.compiled.labeller.label(table, source, data)
         join_continuations(rows, table.wrappers.values, None)

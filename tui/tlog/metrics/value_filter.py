@@ -11,8 +11,8 @@ import numpy as np
 from tlog.columns import Array
 from tlog.index.index import Block, Index
 from tlog.numbers.line_kinds import COUNT, EPOCH, LineKind
-from tlog.numbers.reader import NumberReader
-from tlog.numbers.vocabulary import Meaning, plain_name, vocabulary_of
+from tlog.numbers.reader import NumberReader, reader_of
+from tlog.numbers.vocabulary import Meaning, plain_name
 from tlog.rules import RuleSet
 
 # A single `=` is left to the search for text, since logs are full of `step=5`.
@@ -35,7 +35,7 @@ class ValueFilter:
 
     def mask_of(self, index: Index) -> Array:
         """For each row, whether it passes. Only blocks that are new are read."""
-        reader = NumberReader(index.parser, vocabulary_of(self._rules))
+        reader = reader_of(index.parser, self._rules)
         mask, current = np.zeros(len(index), bool), {}
         for block in index.blocks:
             self._check()

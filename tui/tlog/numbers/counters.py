@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import NamedTuple
 
 from tlog.labels.line import Line
 from tlog.numbers.line_kinds import COUNT, EPOCH, EPOCHS, TOTAL
-from tlog.numbers.reader import NumberReader
-from tlog.numbers.vocabulary import vocabulary_of
+from tlog.numbers.reader import reader_of
 from tlog.rules import RuleSet
 
 
@@ -47,7 +45,7 @@ def step_counters(line: Line, rules: RuleSet) -> StepCounters:
 def counters_in(message: str, rules: RuleSet) -> StepCounters:
     """Of several states of a bar, or a bar and the text after it, the last that trains counts."""
     found = []
-    for kind, values in _reader(rules).read_line(message.encode(errors="replace")):
+    for kind, values in reader_of(None, rules).read_line(message.encode(errors="replace")):
         numbers = dict(zip(kind.columns, values, strict=False))
         counts = (numbers.get(name, -1) for name in (COUNT, TOTAL, EPOCH, EPOCHS))
         step, total, epoch, epochs = (int(n) if 0 <= n < 2**53 else None for n in counts)
@@ -58,8 +56,3 @@ def counters_in(message: str, rules: RuleSet) -> StepCounters:
         key=lambda each: (each.is_training, each.step is not None),
         default=StepCounters(),
     )
-
-
-@lru_cache(maxsize=2)
-def _reader(rules: RuleSet) -> NumberReader:
-    return NumberReader(None, vocabulary_of(rules))

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,12 +20,14 @@ from tlog.labels.time_and_flags import time_in
 from tlog.numbers.line_kinds import LineFields, LineKind, read_layouts
 from tlog.numbers.shapes import COMMON, Spans, by_shape, convert
 from tlog.numbers.skeleton import TO_SHAPE, take_apart
-from tlog.numbers.vocabulary import Vocabulary
+from tlog.numbers.vocabulary import Vocabulary, vocabulary_of
+from tlog.rules import RuleSet
 from tlog.sources import Log
 
 LONGEST_LINE = 16 << 10  # numbers further along a line are not read
 _HEAD = 2048  # bytes of a line that hold its stamp
-_MOST_REMEMBERED = 20_000
+_MOST_REMEMBERED = 24 << 20
+_WORTH_A_SCAN = 16 << 10
 _MOST_NAMINGS = 64  # more spellings than this in one chunk are no names, but ids
 
 
@@ -48,8 +51,10 @@ class RecordNumbers(NamedTuple):
 class NumberReader:
     def __init__(self, parser: PrefixParser | None, vocabulary: Vocabulary) -> None:
         """With no `parser`, lines must come without their labels and headers."""
-        self.parser = parser
+        self._parser = parser
         self._vocabulary = vocabulary
+        self._is_sparse = True  # a scan for key words saves time only where most lines have none
+        self._remembered = 0  # bytes
         self._by_shape: dict[bytes, list[tuple[LineKind, Spans]]] = {}
         self._by_skeleton: dict[str, tuple[LineFields, ...]] = {}
 
@@ -57,13 +62,18 @@ class NumberReader:
         """`record_starts` has an extra entry for the end. Each state of a bar counts as a line."""
         found: defaultdict[LineKind, list[tuple[Array, Array]]] = defaultdict(list)
         rare: defaultdict[LineKind, list[list[float]]] = defaultdict(list)
-        for shape, starts in by_shape(text, record_starts):
+        marks, read = None, 0
+        if self._is_sparse and len(text) >= _WORTH_A_SCAN:
+            marks = self._vocabulary.key_word_scanner.scan(text)[1] - 1
+        for shape, starts in by_shape(text, record_starts, marks):
             for kind, spans in self._plan(shape, text, starts[0]):
+                read += len(starts) * len(shape)
                 if len(starts) >= COMMON:
                     lines = np.asarray(starts)
                     found[kind].append((lines, convert(text, lines, shape, spans)))
                 else:
                     rare[kind] += ([at, *_floats(text, at, spans)] for at in starts)
+        self._is_sparse = 2 * read < len(text)
         for kind, rows in rare.items():
             matrix = np.array(rows).T
             found[kind].append((matrix[0].astype(np.int64), matrix[1:]))
@@ -94,7 +104,7 @@ class NumberReader:
     def time_at(self, logs: Sequence[Log], place: Place) -> int | None:
         """The stamp of the record at a place."""
         line = visible(logs[place.source].read(place.offset, _HEAD).partition(b"\n")[0])
-        parser = self.parser
+        parser = self._parser
         return time_in(line, parser.parse(line), parser.calendar) if parser else None
 
     def _plan(self, shape: bytes, text: bytes, at: int) -> list[tuple[LineKind, Spans]]:
@@ -104,21 +114,22 @@ class NumberReader:
         if not self._vocabulary.key_words(line):
             return []
         skeleton, spans = take_apart(shape[:LONGEST_LINE].rstrip(b"\r\n"))
-        if len(self._by_shape) > _MOST_REMEMBERED:
+        self._remembered += len(shape) + 100 * len(spans)
+        if self._remembered > _MOST_REMEMBERED:
+            self._remembered = 0
             self._by_shape.clear()
             self._by_skeleton.clear()
         if (layouts := self._by_skeleton.get(skeleton)) is None:
             layouts = self._by_skeleton[skeleton] = self._layouts(line, skeleton, spans)
         plan = [(kind, [spans[number] for number in numbers]) for kind, numbers in layouts]
-        if len(shape) < 512:
-            self._by_shape[shape] = plan
+        self._by_shape[shape] = plan
         return plan
 
     def _layouts(self, line: bytes, skeleton: str, spans: Spans) -> tuple[LineFields, ...]:
         if not spans:
             return ()
         head = visible(line)[:MAX_PREFIX]
-        header_end = self.parser.parse(head).header_end if self.parser else 0
+        header_end = self._parser.parse(head).header_end if self._parser else 0
         prefix = head[:header_end].rstrip().translate(TO_SHAPE)
         by_packs = {
             index: name
@@ -128,6 +139,12 @@ class NumberReader:
         }
         start, trains = len(take_apart(prefix)[0]), self._vocabulary.trains(line[header_end:])
         return read_layouts(skeleton, start, by_packs, trains, self._vocabulary)
+
+
+@lru_cache(maxsize=4)
+def reader_of(parser: PrefixParser | None, rules: RuleSet) -> NumberReader:
+    """Threads may share it, and with it the shapes that it has learnt."""
+    return NumberReader(parser, vocabulary_of(rules))
 
 
 def _floats(text: bytes, at: int, spans: Spans) -> list[float]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tlog.columns import Array
+from tlog.columns import Array, distinct
 from tlog.numbers.skeleton import TO_SHAPE
 
 Spans = list[tuple[int, int]]
@@ -17,13 +17,21 @@ _ZERO, _COMMA, _MINUS = b"0,-"
 _MOST_DIGITS = 15  # that a float holds exactly
 
 
-def by_shape(text: bytes, record_starts: Array) -> Iterator[tuple[bytes, Array | list[int]]]:
-    """Each shape, and where its lines start. Every state of a bar counts as a line."""
+def by_shape(
+    text: bytes, record_starts: Array, marks: Array | None = None
+) -> Iterator[tuple[bytes, Array | list[int]]]:
+    """Each shape, and where its lines start. Every state of a bar counts as a line.
+
+    With `marks`, only the lines that hold one of those offsets.
+    """
     edges = record_starts
     if b"\r" in text:
         redraws = np.flatnonzero(np.frombuffer(text, np.uint8) == 13) + 1
         edges = np.sort(np.concatenate([record_starts, redraws]), kind="stable")
     starts, lengths = edges[:-1], np.diff(edges)
+    if marks is not None:
+        marked = distinct(edges.searchsorted(marks, "right") - 1)
+        starts, lengths = starts[marked], lengths[marked]
     is_left = lengths > 2
     short = lengths.clip(0, 1023).astype(np.uint16)
     order, bounds = short.argsort(kind="stable"), np.append(0, np.bincount(short).cumsum())
@@ -43,14 +51,13 @@ def by_shape(text: bytes, record_starts: Array) -> Iterator[tuple[bytes, Array |
             if len(same) * 8 < len(lines):
                 break
     if is_left.any():
-        yield from _the_rest(text, starts[is_left].tolist(), edges[1:][is_left].tolist())
+        yield from _the_rest(text, starts[is_left].tolist(), (starts + lengths)[is_left].tolist())
 
 
 def _the_rest(text: bytes, starts: list[int], ends: list[int]) -> Iterator[tuple[bytes, list[int]]]:
     groups: defaultdict[bytes, list[int]] = defaultdict(list)
-    blanked = text.translate(TO_SHAPE)
     for start, end in zip(starts, ends, strict=True):
-        groups[blanked[start:end]].append(start)
+        groups[text[start:end].translate(TO_SHAPE)].append(start)
     return iter(groups.items())
 
 

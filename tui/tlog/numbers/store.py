@@ -14,7 +14,7 @@ from tlog.numbers.line_kinds import LineKind
 from tlog.numbers.reader import RecordNumbers
 
 MOST_KINDS = 2000
-_BLOCK_VALUES = 1 << 20
+_MOST_PENDING = 1 << 21  # values that are not yet packed
 _OFFSET_BITS = 44
 
 
@@ -67,7 +67,7 @@ class NumberStore:
     def __init__(self) -> None:
         self._blocks: defaultdict[LineKind, list[NumberBlock]] = defaultdict(list)
         self._pending: dict[LineKind, list[_Lines]] = {}
-        self._pending_values: defaultdict[LineKind, int] = defaultdict(int)
+        self._pending_values = 0
         self.overflowed = False
 
     def add(self, found: Iterable[RecordNumbers], writers: Array, places: Array) -> None:
@@ -78,10 +78,12 @@ class NumberStore:
                 continue
             lines = writers[records], places[records] + offsets, values
             self._pending.setdefault(kind, []).append(lines)
-            self._pending_values[kind] += values.size
-            if self._pending_values[kind] >= _BLOCK_VALUES:
+            self._pending_values += values.size + 2 * len(records)
+        if self._pending_values >= _MOST_PENDING:
+            for kind in filter(self._pending.get, self._pending):
                 self._blocks[kind].append(_block(self._joined(kind), _pack))
-                self._pending[kind], self._pending_values[kind] = [], 0
+                self._pending[kind] = []
+            self._pending_values = 0
 
     def so_far(self) -> dict[LineKind, list[NumberBlock]]:
         """It shares nothing that `add` goes on to change."""

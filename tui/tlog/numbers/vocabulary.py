@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from enum import Enum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from tlog.matching.regex import Regex, compile_set, encode
+from tlog.matching.scanner import Scanner, compile_patterns
+from tlog.matching.translate import scan_pattern
 from tlog.rules import RuleSet
 
 _WORD_GAP = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
 # A line with none of these is not looked at.
 _KEY_WORDS = (
-    r"(?i)loss|\b(?:nll|ce|mse|xent)\b|/s|s/it|(?:step|iter|epoch|batch|update|norm|mem|rss|throughput|_time|per.s)"
-    r".*(?:\d|\bnan\b|\binf\b)"
+    r"(?i)(?:loss|step|iter|epoch|batch|update|norm|mem|rss|throughput|_time|per.s|nll|mse|xent)"
+    r"[^\d\n]*(?:\d|nan\b|inf)",
+    r"(?i)\bce\W+(?:\d|nan\b|inf)",
+    r"(?i)/s(?:ec(?:ond)?)?\b|s/(?:it|step|batch)",
 )
 _TRAINING_BAR = "progress.training-bar"
 
@@ -78,8 +82,14 @@ class Vocabulary:
             if not phrase.id.startswith("metrics.")
             for pattern in phrase.match
         ]
-        self.key_words = compile_set([_KEY_WORDS, *lines, *own])
+        self._key_words = [*_KEY_WORDS, *lines, *own]
+        self.key_words = compile_set(self._key_words)
         self.sense = lru_cache(maxsize=4096)(self._sense)
+
+    @cached_property
+    def key_word_scanner(self) -> Scanner:
+        """The same words, for many lines at once."""
+        return compile_patterns([scan_pattern(pattern) for pattern in self._key_words])
 
     def named_by_packs(self, line: bytes) -> dict[str, tuple[int, int]]:
         """Where the values of an odd format lie."""
