@@ -1,13 +1,16 @@
 import os
-import time
+import re
 from collections import Counter
+from datetime import datetime
 
 import pytest
 
-from engine import read, steps
+from engine import judge, rules, steps
 from tlog.labels.rows import Place
 from tlog.ranks.roster import Stream, StreamKey, StreamKind
-from tlog.stalls import StallWatch
+from tlog.run import Run
+from tlog.sources import Sources
+from tlog.stalls import StallWatch, with_stall
 
 
 class Job:
@@ -85,8 +88,51 @@ def test_a_pause_that_was_as_long_before_is_no_alarm():
     ids=["recent", "quiet", "usual-pause", "no-stamps", "no-stamps-quiet", "finished"],
 )
 def test_a_job_that_went_quiet_before_tlog_started(tmp_path, log, age, is_stalled):
+    snapshot = found_later(tmp_path, log, age)
+    assert bool(snapshot.stall) == is_stalled == ("for 12 min" in snapshot.verdict.sentence)
+
+
+@pytest.mark.parametrize(
+    ("ending", "changed_after", "is_copy"),
+    [
+        ("", 0, False),
+        ("", 5.5 * 3600 + 2, False),
+        ("", -8 * 3600, False),
+        ("", 3 * 3600 + 400, True),
+        ("", 40 * 86_400, True),
+        ("evaluating\n", 3 * 3600 + 400, False),
+        ("evaluating\n", 40 * 86_400, True),
+    ],
+    ids=["live", "zone", "zone ahead", "hours", "weeks", "unstamped end", "unstamped end, weeks"],
+)
+def test_a_copy_is_not_a_job_that_has_gone_quiet(tmp_path, ending, changed_after, is_copy):
+    snapshot = found_later(tmp_path, steps(range(4), count=20) + ending, 1200, changed_after)
+    assert (snapshot.stall is None) == is_copy == ("No line" not in snapshot.verdict.sentence)
+
+
+def found_later(tmp_path, log, age, changed_after=0):
+    """The file last changed `changed_after` seconds after its last stamp, and `age` ago."""
+    stamps = re.findall(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d", log) or ["2025-03-04 10:00:00"]
+    changed = datetime.fromisoformat(stamps[-1]).timestamp() + changed_after
     path = tmp_path / "run.log"
     path.write_text(log)
-    os.utime(path, (time.time() - age,) * 2)
-    snapshot, _ = read(path)
-    assert bool(snapshot.stall) == is_stalled == ("for 12 min" in snapshot.verdict.sentence)
+    os.utime(path, (changed, changed))
+    with Sources([str(path)]) as sources:
+        return Run(sources, rules(()), clock=lambda: changed + age).finish()
+
+
+@pytest.mark.parametrize(
+    ("size", "going_on", "silence", "found"),
+    [
+        (4, [0, 1, 3], 30, ((2,), "low")),
+        (4, [0, 1, 3], 400, ((2,), "medium")),
+        (4, [], 400, None),
+        (2, [0], 400, None),
+    ],
+)
+def test_a_rank_that_stops_a_step_before_the_others_holds_them_up(size, going_on, silence, found):
+    job = Job(range(size))
+    job.run(20, range(size))
+    job.run(1, going_on)
+    hang = with_stall(judge(steps(range(size))), job.run(silence)).hang
+    assert (hang and (hang.ranks, hang.confidence.value)) == found

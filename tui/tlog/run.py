@@ -79,6 +79,7 @@ class Run:
         ranks_per_node: int | None = None,
         launch: int | None = None,  # counted from 1; by default, the last
         chunk_size: int = MAX_RECORD,
+        clock: Callable[[], float] = time.time,  # for stalls
         workers: WorkerPool | None = None,  # it closes them when it ends
     ) -> None:
         self._sources = sources
@@ -98,7 +99,7 @@ class Run:
         self._analysis_failed = False
         self._has_new_lines = True
         self._snapshot_pace, self._analysis_pace = _Pace(0.25, _TICK), _Pace(0.2, 0.25)
-        self._watch = StallWatch()
+        self._watch, self._clock = StallWatch(), clock
         self._attachments: tuple[Attachment, ...] = ()
         self.judges_end_first = False
         self._provisional_sentence: str | None = None
@@ -157,7 +158,7 @@ class Run:
             if (poll.caught_up and self._tend_analysis()) or latest is None or poll != shown:
                 latest, shown = self._snapshot(poll), poll
                 if latest.caught_up:
-                    self._watch.hear(latest.roster.streams, time.time())
+                    self._watch.hear(latest.roster.streams, self._clock())
                 yield (told := self._with_stall(latest))
                 self._stopped.wait(self._snapshot_pace.left())
             elif (timed := self._with_stall(latest)).stall != told.stall:
@@ -168,8 +169,8 @@ class Run:
 
     def _with_stall(self, snapshot: Snapshot) -> Snapshot:
         verdict = snapshot.verdict
-        written = self._watch.last_written(snapshot.logs, verdict, time.time())
-        stall = self._watch.stall(time.time(), verdict, written) if verdict else None
+        written = self._watch.last_written(snapshot.logs, verdict, self._clock())
+        stall = self._watch.stall(self._clock(), verdict, written) if verdict else None
         verdict = with_stall(verdict, stall) if verdict and stall else verdict
         return replace(snapshot, verdict=verdict, stall=stall, last_written=written)
 

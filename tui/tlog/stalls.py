@@ -8,19 +8,24 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from tlog.diagnosis.advice import after_stall
+from tlog.diagnosis.hangs.unfinished import with_hang
 from tlog.diagnosis.pace import PATIENCE, PATIENCE_WITH_PAUSES
 from tlog.diagnosis.verdict import Outcome, Verdict
 from tlog.labels.rows import Place
 from tlog.labels.times import format_duration, has_year
 from tlog.ranks.roster import Stream, StreamKey
 from tlog.ranksets import name_ranks
+from tlog.remarks import Confidence, Remark
 from tlog.sources import Log
+from tlog.waits import Source, Wait, WaitTable, follow
 
 _REGULAR = 4  # gaps seen before a stream counts as logging regularly
 _AT_LEAST = 10.0  # seconds, for a pace that was watched
 _AT_LEAST_BY_STAMPS = 60.0
 _WITHOUT_PACE = 600.0
 _ONE_BURST = 0.25
+_SURELY_STUCK = 300  # seconds, which is half of NCCL's time-out
+_ZONE_STEP, _WIDEST_ZONE, _CLOCK_SKEW = 900, 26 * 3600, 120
 
 
 class Stall(NamedTuple):
@@ -29,6 +34,7 @@ class Stall(NamedTuple):
     seconds: int
     last: Place  # where the first to go quiet stopped
     first_quiet: tuple[int, ...] = ()  # of `everyone`, those that stopped well before the rest
+    was_watched: bool = False  # the lines were seen to come, and not only found
 
     def __str__(self) -> str:
         time = format_duration(self.seconds)
@@ -74,6 +80,8 @@ class StallWatch:
         """As seen here, or else by the files' age, or else by a stamp whose zone is known."""
         if heard := [pace.heard for pace in self._paces.values() if pace.heard]:
             return max(heard)
+        if any(log.is_partial for log in logs) or (verdict and _is_copy(logs, verdict)):
+            return None
         if ages := [log.modified for log in logs if log.modified]:
             return max(ages)
         line = verdict.last_output.line if verdict and verdict.last_output else None
@@ -115,16 +123,46 @@ class StallWatch:
             int(now - latest),
             late[0].stream.lasts[-1],
             _ranks(early) if everyone and 2 * len(early) <= len(late) else (),
+            was_watched=True,
         )
 
 
 def with_stall(verdict: Verdict, stall: Stall) -> Verdict:
+    if not verdict.hang and (hang := follow(WaitTable(_waits_in(stall)))):
+        verdict = with_hang(verdict, hang)
     verdict = replace(verdict, next=after_stall(verdict))
     position = verdict.details.position
     said = f"{stall}." + (position and f" It had reached {position}.")
     if verdict.hang or verdict.loss_went_bad:
         return replace(verdict, sentence=f"{verdict.sentence} {stall}.")
     return replace(verdict, sentence=f"{said} The job may be hung, or gone without a word.")
+
+
+def _waits_in(stall: Stall) -> list[Wait]:
+    """If a few ranks stopped a step before the rest, the rest are probably waiting for them."""
+    waiting = sorted(set(stall.ranks).difference(stall.first_quiet))
+    if not stall.was_watched or not 0 < len(stall.first_quiet) < len(waiting):
+        return []
+    # Ranks with less to evaluate stop early too, and a checkpoint may follow.
+    confidence = Confidence.MEDIUM if stall.seconds >= _SURELY_STUCK else Confidence.LOW
+    finding = "missed a line that the others wrote"
+    remark = Remark(f"The others went on after {name_ranks(stall.first_quiet)}, and then stopped.")
+    return [Wait(Source.PACE, waiting, stall.first_quiet, finding, confidence, evidence=[remark])]
+
+
+def _is_copy(logs: Sequence[Log], verdict: Verdict) -> bool:
+    """Whether the file last changed well after its last stamp, in whatever zone that is."""
+    if verdict.last_output is None:
+        return False
+    line = verdict.last_output.line
+    modified, stamp = logs[line.place.source].modified, line.time or verdict.details.end
+    written = line.parser.calendar.to_epoch(stamp, modified) if modified and stamp else None
+    if not modified or written is None:
+        return False
+    gap = modified - written
+    is_zone = abs((gap + _ZONE_STEP / 2) % _ZONE_STEP - _ZONE_STEP / 2) < _CLOCK_SKEW
+    # Lines without a stamp may have come at any time since the last one that has a stamp.
+    return gap > _WIDEST_ZONE or (bool(line.time) and gap > _ZONE_STEP and not is_zone)
 
 
 def _ranks(paces: Sequence[_StreamPace]) -> tuple[int, ...]:

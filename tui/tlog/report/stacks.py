@@ -13,6 +13,7 @@ from tlog.remarks import Confidence
 from tlog.report.json import SCHEMA, frame_json, hang_json
 from tlog.report.stacks_tree import tree_rows
 from tlog.report.terminal import BOLD, paint, wrap
+from tlog.signs import SIGN_OF
 
 NOTHING_FOUND = "No stacks or flight-recorder dumps were found."
 _COLOURS = {"title": "1", "guilty": "1;31", "waiting": "33", "site": "1", "quiet": "2"}
@@ -28,9 +29,10 @@ def as_judged(dumps: Dumps, verdict: Verdict | None) -> Dumps:
 
 def headline(dumps: Dumps) -> str:
     """Never with a tick: stacks can't show that a job is well."""
-    if dumps.hang:
-        return f"{'?' if dumps.hang.confidence is Confidence.LOW else '✖'} {dumps.hang.sentence}"
-    return f"? No hang is seen. {dumps.no_hang}" if dumps.no_hang else f"? {NOTHING_FOUND}"
+    hang = dumps.hang
+    sign = SIGN_OF["guilty" if hang and hang.confidence is not Confidence.LOW else "unsure"]
+    no_hang = f"No hang is seen. {dumps.no_hang}" if dumps.no_hang else NOTHING_FOUND
+    return f"{sign} {hang.sentence if hang else no_hang}"
 
 
 def remarks(dumps: Dumps) -> Iterator[tuple[str, str, Line | None]]:

@@ -13,6 +13,7 @@ from tlog.dumps.stacks.wait_state import busy_site, telling_frame
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.ranksets import label_ranks
+from tlog.signs import SIGN_OF
 from tlog.waits.who import name_all
 from tlog.words import counted
 
@@ -181,7 +182,8 @@ def _heading(groups: Sequence[RankGroup], guides: str, names_host: bool) -> Tree
         text += f" ({hosts.pop()})"
     holds_up = len(groups) == 1 and groups[0].holds_up
     if len(groups) == 1:
-        text = f"{'✖ ' * holds_up}{text}: {groups[0].doing}"
+        sign = f"{SIGN_OF['guilty']} " if holds_up else ""
+        text = f"{sign}{text}: {groups[0].doing}"
     line = stacks[0].line if stacks else None
     return TreeRow(guides, text, "guilty" if holds_up else "waiting", line, ranks)
 
