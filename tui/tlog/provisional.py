@@ -94,6 +94,7 @@ class _Tail:
     start: int
     is_other_half: bool = False
     is_partial: bool = False
+    was_replaced: bool = False
 
     def read(self, offset: int, length: int) -> bytes:
         return self.whole.read(self.start + offset, length)

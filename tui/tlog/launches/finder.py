@@ -145,6 +145,11 @@ def _launches_since(
     for path in paths:
         last_attempts[path.scope] = max(path.attempt or 0, last_attempts[path.scope])
     since = [0 if p.attempt is None else last_attempts[p.scope] - p.attempt for p in paths]
+    newest: dict[str, int] = {}  # of the logs with each name, which follow one another
+    for source, each in reversed(list(enumerate(scanned.logs))):
+        if (after := newest.get(each.name)) is not None:
+            since[source] = since[after] + (len(cuts[after]) - 1) * each.was_replaced
+        newest[each.name] = source
     most = max(logs, key=lambda source: len(cuts[source]), default=0)
     if not logs or len(cuts[most]) == 2:
         return since

@@ -7,6 +7,7 @@ from tlog.sources.formats.text_stream import TextStream
 from tlog.sources.log import AttachmentKind
 from tlog.sources.status import SourceStatus
 from tlog.sources.stored_log import StoredLog
+from tlog.sources.watching import without_own_lines
 
 
 def spoken_name(name: str) -> str:
@@ -36,6 +37,7 @@ class LogAppender:
         self._status = status
         self._stream = stream
         self._remarks_told = 0
+        self._own_lines = b""
 
     @property
     def is_verbatim(self) -> bool:
@@ -54,7 +56,11 @@ class LogAppender:
 
     def feed(self, data: bytes, *, is_last: bool = False) -> None:
         pieces = self._stream.feed(data, is_last=is_last) if self._stream else [data]
-        for piece in filter(None, pieces):
+        for piece in pieces:
+            if self._status.watching and not self.dump:
+                piece, self._own_lines = without_own_lines(self._own_lines + piece)
+            if not piece:
+                continue
             if self._status.closed.is_set():
                 return
             if self._stream:

@@ -45,6 +45,10 @@ class Log(Protocol):
     def is_partial(self) -> bool:
         """Lines are known to be missing, as from one page of an export, so its end is no end."""
 
+    @property
+    def was_replaced(self) -> bool:
+        """Its file was emptied or taken away, and not rotated: the next one is a new launch's."""
+
     def read(self, offset: int, length: int) -> bytes:
         """Safe from any thread. Short, never an exception, if the bytes are gone."""
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tlog.sources.sources import Sources
+from tlog.sources.watching import Watching
 
 if TYPE_CHECKING:
     from tlog.sources.slurm import SlurmJob
@@ -21,14 +22,27 @@ def open_sources(
     ssh_command: str | None,
     both_halves: bool = True,
     poller: JobPoller | None = None,
+    watching: Watching | None = None,
 ) -> Sources:
     """Without a `poller`, a followed job asks Slurm for itself."""
     if job is None:
-        return Sources(specs, follow=follow, ssh_command=ssh_command, both_halves=both_halves)
+        return Sources(
+            specs,
+            follow=follow,
+            ssh_command=ssh_command,
+            both_halves=both_halves,
+            watching=watching,
+        )
     from tlog.sources.slurm.job_sources import JobSources
 
     return JobSources(
-        specs, job, follow=follow, ssh_command=ssh_command, both_halves=both_halves, poller=poller
+        specs,
+        job,
+        follow=follow,
+        ssh_command=ssh_command,
+        both_halves=both_halves,
+        poller=poller,
+        watching=watching,
     )
 
 

@@ -13,8 +13,10 @@ from tlog.sources.pipes import PipeReader
 from tlog.sources.specs import PipeSpec, parse
 from tlog.sources.spool import Spool
 from tlog.sources.status import SourceStatus
+from tlog.sources.watching import Watching
 
 if TYPE_CHECKING:
+    from tlog.sources.slurm import SlurmJob
     from tlog.sources.ssh.hosts import HostReader
 
 
@@ -24,6 +26,8 @@ class Sources:
     Threads then do the reading. If one of them fails, `poll` raises its error.
     """
 
+    job: SlurmJob | None = None  # as Slurm last told of it; that line has been posted by then
+
     def __init__(
         self,
         specs: Sequence[str],
@@ -31,12 +35,13 @@ class Sources:
         follow: bool = False,
         ssh_command: str | None = None,
         both_halves: bool = False,
+        watching: Watching | None = None,
     ) -> None:
         self._follow = follow
         self._ssh_command = ssh_command
-        self._status = SourceStatus()
+        self._status = SourceStatus(watching)
         self._spool = Spool()
-        self._disk = LocalFileSystem()
+        self._disk = LocalFileSystem(reads_output=watching is not None)
         self._pipes: dict[str, PipeReader] = {}
         self._hosts: list[HostReader] = []
         try:

@@ -8,12 +8,14 @@ from contextlib import contextmanager
 
 from tlog.errors import TlogError
 from tlog.sources.log import Attachment, AttachmentKind, Log, LogExtent, Notice, SourcesState
+from tlog.sources.watching import Watching
 
 
 class SourceStatus:
     """Safe from any thread. A *producer* is any object that has more to post."""
 
-    def __init__(self) -> None:
+    def __init__(self, watching: Watching | None = None) -> None:
+        self.watching = watching
         self.closed = threading.Event()
         self.done_with_ends = threading.Event()
         self._lock = threading.Lock()

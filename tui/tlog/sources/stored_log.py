@@ -80,6 +80,7 @@ class StoredLog:
     modified: float | None = None
     is_other_half: bool = False
     is_partial: bool = False
+    was_replaced: bool = False
 
     @property
     def size(self) -> int:

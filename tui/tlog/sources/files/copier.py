@@ -54,7 +54,7 @@ class FileCopier:
         self._backlog: dict[TrackedFile, int] = {}  # the size of each file when tlog started
         self._to_keep: deque[InPlace] = deque()
         self._room_to_copy_first = COPY_FIRST_BYTES
-        self._room_to_keep: int | None = None
+        self._room_to_keep = 0 if status.watching else None  # nobody scrolls back there
 
     @property
     def is_caught_up(self) -> bool:

@@ -29,11 +29,12 @@ class LocalFileSystem:
     find_seconds = 0.1
     batch_bytes = 2 << 20
 
-    def __init__(self) -> None:
+    def __init__(self, reads_output: bool = False) -> None:
         self.descriptors = Descriptors()
         self._revalidation = Revalidation()
         # `tlog cat -f . > all.txt` would read its own output until the disk is full.
-        self._output = output.identity if isinstance(output := _stat(1), Stat) else None
+        output = None if reads_output else _stat(1)
+        self._output = output.identity if isinstance(output, Stat) else None
 
     def name(self, path: str) -> str:
         return path

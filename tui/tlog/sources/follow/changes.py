@@ -352,6 +352,7 @@ class ChangeDetector:
         else:
             is_rotated = successor or tracked.origin in rotated_from(tracked.path)
             fate = f"{'rotated' if is_rotated else 'renamed'} to {self._disk.name(tracked.path)}"
+        tracked.appender.log.was_replaced = not fate.startswith("rotated")
         if fate == "deleted":
             self._told.add(tracked.name)
         if not is_readable and in_place and not in_place.is_copied:

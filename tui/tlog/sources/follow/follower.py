@@ -63,6 +63,7 @@ class Follower:
         self._copier.behind.update(dict.fromkeys(self._copier.gaps))
         now = time.monotonic()
         rest = self._copier.disk.poll_seconds * (1 + min(1, len(paths) * REST_PER_FILE))
+        rest *= self._slowdown()
         # A slow file server gets as long a rest as it took to answer.
         self._look_at = now + max(rest, min(now - started, 1.0))
 
@@ -79,8 +80,12 @@ class Follower:
         paths = dict.fromkeys(path for found in listings for path in found.paths)
         cost = time.thread_time() - started
         self._schedule.favour(self._changes.relist(paths))
-        rest = max(disk.find_seconds, len(paths) * FIND_SECONDS_PER_FILE, cost / FIND_SHARE_OF_CPU)
+        soonest = disk.find_seconds * self._slowdown()
+        rest = max(soonest, len(paths) * FIND_SECONDS_PER_FILE, cost / FIND_SHARE_OF_CPU)
         self._find_at = time.monotonic() + rest
+
+    def _slowdown(self) -> float:
+        return self._status.watching.slowdown if self._status.watching else 1
 
     @staticmethod
     def _exists(listing: PatternFiles) -> bool:

@@ -14,8 +14,10 @@ from tlog.sources.slurm.lookup import POLL_SECONDS, JobPoller, JobSpec, find_job
 from tlog.sources.sources import Sources
 from tlog.sources.spool import SpooledBytes
 from tlog.sources.stored_log import StoredLog
+from tlog.sources.watching import Watching
 
 _FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_SHARED_PAUSE = 3.0
 
 
 class JobSources(Sources):
@@ -30,6 +32,7 @@ class JobSources(Sources):
         ssh_command: str | None,
         both_halves: bool,
         poller: JobPoller | None,
+        watching: Watching | None,
     ) -> None:
         if job.is_yet_to_start and not follow:
             raise TlogError(f"job {job.id} has not started; `tlog view -f` waits for it")
@@ -37,8 +40,14 @@ class JobSources(Sources):
             raise _no_output(job)
         both_halves = both_halves and not job.files  # Slurm's names are the whole output
         specs = () if job.never_started else specs
-        super().__init__(specs, follow=follow, ssh_command=ssh_command, both_halves=both_halves)
-        self._poller = poller
+        super().__init__(
+            specs,
+            follow=follow,
+            ssh_command=ssh_command,
+            both_halves=both_halves,
+            watching=watching,
+        )
+        self.job, self._poller = job, poller
         self._specs = set(specs)
         log = StoredLog(f"job {job.id}", None, SpooledBytes(self._spool))
         self._reports = LogAppender(self._status, log, None)
@@ -53,7 +62,7 @@ class JobSources(Sources):
         """Asks less and less often while nothing changes."""
         pause = _FIRST_PAUSE_SECONDS
         while not job.has_ended and not self._status.closed.wait(pause):
-            pause = pause if self._poller else min(pause * 1.5, POLL_SECONDS)
+            pause = min(pause * 1.5, _LONGEST_SHARED_PAUSE if self._poller else POLL_SECONDS)
             try:
                 now = self._look_up(job)
             except TlogError as error:
@@ -66,13 +75,14 @@ class JobSources(Sources):
             if (now.state, now.restarts) != (job.state, job.restarts):
                 self._reports.feed(report_line(now))
                 pause = _FIRST_PAUSE_SECONDS
-            job = now
+            self.job = job = now
         self._reports.complete()
 
     def _look_up(self, job: SlurmJob) -> SlurmJob:
         if self._poller and (now := self._poller.jobs().get(job.id)):
             return now
         if self._poller:
+            self.job = None
             raise TlogError("Slurm no longer lists it")
         return find_jobs(JobSpec(job.id, job.login), self._ssh_command, False, [job])[0]
 

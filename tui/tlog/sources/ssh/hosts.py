@@ -14,6 +14,7 @@ from tlog.sources.spool import Spool
 from tlog.sources.ssh.ends import copy_ends
 from tlog.sources.ssh.file_system import SCRIPT, RemoteFileSystem
 from tlog.sources.ssh.link import LinkError, SshLink
+from tlog.sources.ssh.shared_link import SharedLink
 from tlog.sources.status import SourceStatus
 
 # Once some host is ready, the start waits this long for news from the others.
@@ -78,7 +79,7 @@ class HostReader:
         self._login = login
         self._status = status
         self._follow = follow
-        self._link: SshLink | None = None
+        self._link: SshLink | SharedLink | None = None
         self._link_lock = threading.Lock()
         self._spool = spool
         self._disk = RemoteFileSystem(login, self._ask)
@@ -95,7 +96,7 @@ class HostReader:
 
     def close(self) -> None:
         with self._link_lock:
-            if self._link:
+            if isinstance(self._link, SshLink):
                 self._link.close()
 
     def _run(self, patterns: Sequence[str], start: LoginPhase, both_halves: bool) -> None:
@@ -176,6 +177,10 @@ class HostReader:
             self._status.done_with_ends.wait(FIRST_VERDICT_SECONDS)
 
     def _connect(self, *, may_prompt: bool) -> None:
+        if watching := self._status.watching:
+            self._link = watching.links.setdefault(self._login, SharedLink(self._ssh, self._login))
+            self._link.connect(may_prompt=may_prompt)
+            return
         with self._link_lock:
             if self._status.closed.is_set():
                 raise LinkError("closed")

@@ -1,0 +1,37 @@
+"""What the sources of runs have in common when they are watched for days, and not looked at."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tlog.sources.ssh.shared_link import SharedLink
+
+OWN_PREFIX = "tlog watch: "
+_OWN_LINE = re.compile(rb'%s.*|\{"schema": \d+, "event": ".*' % OWN_PREFIX.encode())
+
+
+@dataclass
+class Watching:
+    slowdown: float = 10  # files are looked at this many times less often than for a screen
+    links: dict[str, SharedLink] = field(default_factory=dict)  # by login
+
+    def close(self) -> None:
+        for link in list(self.links.values()):
+            link.close()
+
+
+def without_own_lines(data: bytes) -> tuple[bytes, bytes]:
+    """In a batch script, `tlog watch` prints into the log that it watches.
+
+    Its lines are emptied, which keeps the others' numbers. Those at the end are given back
+    apart, to be held until the job writes again: they are no sign of life.
+    """
+    end = len(data)
+    for line in reversed(list(_OWN_LINE.finditer(data))):
+        if line.end() + 1 < end:
+            break
+        end = line.start()
+    return _OWN_LINE.sub(b"", data[:end]), data[end:]
