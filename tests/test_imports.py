@@ -36,6 +36,7 @@ ORDER = [
         "stalls",
         "run",
         "runs",
+        "attach",
     ),
     *("capture", "report", "app", "cli", "__main__"),
 ]

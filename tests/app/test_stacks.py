@@ -2,7 +2,7 @@ import os
 
 from hung_jobs import hung_job, read_paths
 from support import SAMPLES
-from tlog.dumps.attach.of_run import other_hosts
+from tlog.attach.of_run import other_hosts
 
 
 async def test_a_runs_stacks_unfold_and_lead_back_to_their_lines(explore):

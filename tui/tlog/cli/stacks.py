@@ -14,8 +14,8 @@ from tlog.cli.output import status_line, terminal_width, wants_colour, write_lin
 from tlog.errors import TlogError
 
 if TYPE_CHECKING:
+    from tlog.attach.jobs import Job
     from tlog.dumps import Dumps
-    from tlog.dumps.attach.jobs import Job
     from tlog.sources.slurm import SlurmJob
 
 _MOST_JOBS_LISTED = 8
@@ -71,8 +71,8 @@ def _read(given: RunInput) -> Dumps:
 
 
 def _attach(given: RunInput, pid: int | None, save: str | None) -> Dumps:
-    from tlog.dumps.attach.hosts import Hosts, expand_logins
-    from tlog.dumps.attach.session import Session
+    from tlog.attach.hosts import Hosts, expand_logins
+    from tlog.attach.session import Session
     from tlog.rules import load_rules
 
     logins, slurm_job = given.own_specs, given.job
@@ -93,7 +93,7 @@ def _attach(given: RunInput, pid: int | None, save: str | None) -> Dumps:
 
 
 def _choose(jobs: list[Job], pid: int | None, slurm_job: SlurmJob | None) -> Job:
-    from tlog.dumps.attach.session import likely_jobs
+    from tlog.attach.session import likely_jobs
 
     chosen = likely_jobs(jobs, slurm_job) if pid is None else [j for j in jobs if j.has_pid(pid)]
     if len(chosen) == 1:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 
 from rich.text import Text
 
@@ -15,12 +14,11 @@ from tlog.app.draw.theme import BOLD
 from tlog.app.screens.page import GAP, RunPage, cited
 from tlog.app.widgets.footer import Prompt, Question
 from tlog.app.widgets.row_list import Row
+from tlog.attach.hosts import HERE, Hosts
+from tlog.attach.jobs import Job
+from tlog.attach.of_run import NoOneJob, attach_to_run, hosts_of_run, other_hosts
+from tlog.attach.session import LiveStacks
 from tlog.diagnosis.verdict import Outcome
-from tlog.dumps.attach.hosts import HERE, Hosts, expand_logins
-from tlog.dumps.attach.jobs import Job
-from tlog.dumps.attach.of_run import jobs_of_run, logins_of, other_hosts
-from tlog.dumps.attach.session import LiveStacks, Session, likely_jobs
-from tlog.dumps.log_context import pids_in_roster
 from tlog.errors import TlogError
 from tlog.labels.rows import Place
 from tlog.ranks.roster import StreamKey
@@ -40,7 +38,11 @@ class StacksScreen(RunPage):
 
     def on_mount(self) -> None:
         verdict = self.snapshot.verdict
-        if not self.snapshot.dumps.groups and verdict and verdict.outcome is Outcome.UNFINISHED:
+        if (
+            not (self.snapshot.dumps.groups or self.snapshot.dumps.hang)
+            and verdict
+            and verdict.outcome is Outcome.UNFINISHED
+        ):
             self.action_attach()
 
     def on_unmount(self) -> None:
@@ -74,17 +76,14 @@ class StacksScreen(RunPage):
         self.ask_to_save("the stacks", lambda: [attached.text.encode(errors="replace")], name)
 
     def action_attach(self) -> None:
-        slurm_job = self.workspace.request.slurm_job
-        self._ask_hosts(slurm_job.hosts if slurm_job else logins_of(self.snapshot.logs))
+        self._ask_hosts(())
 
     def _ask_hosts(self, logins: Sequence[str], pid: int | None = None) -> None:
         if self._hosts:
             return
-        jump = self.workspace.request.slurm_job.login if self.workspace.request.slurm_job else None
+        request = self.workspace.request
         try:
-            hosts = Hosts(
-                expand_logins(logins), self.workspace.request.ssh_command, jump, may_prompt=False
-            )
+            hosts = hosts_of_run(self.snapshot, request.slurm_job, request.ssh_command, logins)
         except TlogError as error:
             self._tell(str(error))
             return
@@ -93,37 +92,20 @@ class StacksScreen(RunPage):
         run_in_thread(self, lambda: self._work(hosts, pid))
 
     def _work(self, hosts: Hosts, pid: int | None) -> None:
-        """In a worker. Unless the user names a process, only a job tied to this log is sampled."""
-        snapshot, slurm_job = self.snapshot, self.workspace.request.slurm_job
-        session = Session(hosts, snapshot.rules, pids_in_roster(snapshot.roster))
-        jobs: list[Job] = []
+        def found(job: Job) -> None:
+            report(self._tell, f"Sampling twice: {job}")
+
+        slurm_job = self.workspace.request.slurm_job
         try:
-            with closing(hosts):
-                jobs = session.jobs()
-                if pid is not None:
-                    chosen = [job for job in jobs if job.has_pid(pid)]
-                elif slurm_job:
-                    chosen = likely_jobs(jobs, slurm_job)
-                else:
-                    chosen = jobs_of_run(jobs, snapshot.logs, session.pid_ranks)
-                if len(chosen) != 1:
-                    report(self._found_none, hosts.logins, likely_jobs(chosen or jobs, None), "")
-                    return
-                report(self._tell, f"Sampling twice: {chosen[0]}")
-                report(self._show, session.sample(chosen[0]))
+            report(self._show, attach_to_run(self.snapshot, hosts, slurm_job, pid, found))
+        except NoOneJob as error:
+            report(self._found_none, hosts.logins, error.jobs, str(error))
         except TlogError as error:
-            if jobs:
-                report(self._give_up, str(error))
-            else:
-                report(self._found_none, hosts.logins, jobs, str(error))
+            report(self._give_up, str(error))
 
     def _found_none(self, asked: Sequence[str], jobs: Sequence[Job], why: str) -> None:
         """Hosts that only the log's text names are never contacted without a yes."""
-        lead = (
-            "No one job is plainly this log's. These are running:"
-            if jobs
-            else f"{capitalised(why)}."
-        )
+        lead = f"{capitalised(why)}." + " These are running:" * bool(jobs)
         self._give_up(lead, *(f"  {job}" for job in jobs))
 
         def choose(text: str) -> None:

@@ -95,8 +95,7 @@ def latest_of_each(stacks: Sequence[Stack]) -> list[Stack]:
         key = process if stack.rank is None else stack.rank
         if (earlier := latest.get(key)) and earlier.pid == stack.pid:
             stack = replace(stack, moved=_has_moved(earlier, stack))
-        is_native_only = stack.main.frames and not python_frames(stack)
-        if earlier is None or not is_native_only or not python_frames(earlier):
+        if earlier is None or python_frames(stack) or stack.timed_out or not python_frames(earlier):
             latest[key] = stack
     found, uses = [], Counter(stack.pid for stack in latest.values())
     for stack in latest.values():

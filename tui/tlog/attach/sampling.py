@@ -9,7 +9,7 @@ import sysconfig
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from tlog.dumps.attach.processes import HostProcess
+from tlog.attach.processes import HostProcess
 from tlog.text import inert
 
 _SECONDS_BETWEEN_SAMPLES = 2
@@ -34,6 +34,7 @@ sample() {{
     [ -z "$spy" ] || {{ out=$(dump "$1") || out=$(dump "$1"); printf '%s\n' "$out"; }}
 }}
 watch() {{
+    [ -n "$spy" ] || return
     echo "<tlog places> $1 $($limit "$spy" record --nonblocking --idle --threads --rate 50 \
         --duration {_SECONDS_BETWEEN_SAMPLES} --format raw --output /dev/stdout --pid "$1" |
         grep -c -e "^thread ($1)" -e "^thread [^;]*: MainThread;" -e "^thread [^;]*;<module> ")"
@@ -73,22 +74,28 @@ def read_samples(
     heading, *samples = _PLACES.sub("", output).split(f"\n{_MARK}")
     ptrace_scope, _, py_spy = heading.strip().partition(",")
     first = next(iter(ranks))
+    # NCCL's report has only pids, so each rank is named even if it has no stack.
+    parts = [f"{_heading(each, ranks, {})}\n" for each in ranks]
     if not py_spy:
         python = shlex.quote(first.words[0] if first.words else first.program)
         missing = "py-spy is not on PATH or beside the job's Python"
-        return Samples("", [inert(f"{missing}. Run there: {python} -m pip install py-spy")])
+        return Samples(
+            "".join(parts), [inert(f"{missing}. Run there: {python} -m pip install py-spy")]
+        )
     by_pid = {str(each.pid): each for each in (*ranks, *workers)}
-    parts, problems = [], []
+    problems, sampled = [], []
     for sample in samples:
         status, _, dump = sample.partition("\n")
         pid, _, state = status.partition(" ")
         process = by_pid.get(pid)
         if process and dump.startswith("Process "):
             facts = {"state": state, "places": places.get(pid)}
-            parts.append(f"{_heading(process, ranks, facts)}\n{dump.strip()}\n\n")
+            sampled.append(f"{_heading(process, ranks, facts)}\n{dump.strip()}\n\n")
         elif process and process in ranks:
             problems.append(_problem(process, dump, ptrace_scope, py_spy))
-    return Samples("".join(parts), list(dict.fromkeys(problems)))
+    return Samples(
+        "".join(sampled if not problems else [*parts, *sampled]), list(dict.fromkeys(problems))
+    )
 
 
 def _heading(

@@ -14,11 +14,11 @@ from hung_jobs import hung_job, read_paths, write_job
 from slurm import slurm  # noqa: F401
 from sshd import sshd  # noqa: F401
 from support import tlog, wait_for
-from tlog.dumps.attach import sampling
-from tlog.dumps.attach.hosts import Hosts, expand_logins
-from tlog.dumps.attach.jobs import find_jobs
-from tlog.dumps.attach.processes import HostProcess
-from tlog.dumps.attach.session import Session
+from tlog.attach import sampling
+from tlog.attach.hosts import Hosts, expand_logins
+from tlog.attach.jobs import find_jobs
+from tlog.attach.processes import HostProcess
+from tlog.attach.session import Session
 from tlog.errors import TlogError
 
 # py-spy 0.4.4's words.

@@ -13,7 +13,7 @@ _VARIABLES = (
     *_RANK_VARIABLES,
     *_SIZE_VARIABLES,
     *("LOCAL_RANK", "NODE_RANK", "MASTER_ADDR", "MASTER_PORT", "SLURM_JOB_ID", "SLURM_STEP_ID"),
-    *("SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", "PMIX_NAMESPACE"),
+    *("SLURM_ARRAY_JOB_ID", "SLURM_ARRAY_TASK_ID", "PMIX_NAMESPACE", "NCCL_RAS_ADDR"),
     *("VIRTUAL_ENV", "CONDA_PREFIX"),
 )
 # The first line tells whether two logins lead to the same processes.

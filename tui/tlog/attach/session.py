@@ -1,4 +1,4 @@
-"""One request for stacks: find the job, sample it twice, and judge what comes back."""
+"""One request: find the job, sample it and ask NCCL twice, and judge what comes back."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from tlog.dumps.attach.hosts import HERE, Hosts
-from tlog.dumps.attach.jobs import Job, find_jobs
-from tlog.dumps.attach.processes import LISTING, HostProcess, read_listing
-from tlog.dumps.attach.sampling import Samples, read_samples, sampling_script
+from tlog.attach.hosts import HERE, Hosts
+from tlog.attach.jobs import Job, find_jobs
+from tlog.attach.processes import LISTING, HostProcess, read_listing
+from tlog.attach.ras import between_reports, read_answer, split_output
+from tlog.attach.sampling import read_samples, sampling_script
 from tlog.dumps.judging import Findings
 from tlog.dumps.model import Dumps
+from tlog.dumps.ras.report import Report
 from tlog.dumps.stacks.processes import latest_of_each
 from tlog.dumps.stacks.text import StackParser
 from tlog.errors import TlogError
@@ -22,6 +24,8 @@ from tlog.text import inert
 from tlog.words import counted
 
 _MOST_HOSTS_NAMED = 3
+_HOSTS_THAT_ASK_NCCL = 2  # one answer covers the whole job, but one host may be the frozen one
+_MOST_ROUNDS = 5
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,14 @@ class Session:
         raise TlogError("; ".join(nothing + _by_problem(list(self.hosts.problems.items()))))
 
     def sample(self, job: Job) -> LiveStacks:
+        """While no rank stands out it looks again, as the job may only be in a long step."""
+        for _ in range(_MOST_ROUNDS):
+            live = self._sample_twice(job)
+            if live.dumps.hang is None or live.dumps.hang.holders:
+                break
+        return live
+
+    def _sample_twice(self, job: Job) -> LiveStacks:
         ranks: defaultdict[str, dict[HostProcess, int | None]] = defaultdict(dict)
         workers: defaultdict[str, list[HostProcess]] = defaultdict(list)
         for process in job.ranks:
@@ -64,25 +76,34 @@ class Session:
         for process in job.workers:
             workers[process.login].append(process)
 
-        def read(login: str, output: str) -> tuple[str, Samples]:
-            return login, read_samples(output, ranks[login], workers[login])
-
         scripts = {login: sampling_script(list(ranks[login]), workers[login]) for login in ranks}
-        answers = self.hosts.run(scripts, read)
-        problems = [(login, text) for login, each in answers for text in each.problems]
-        warnings = _by_problem([*self.hosts.problems.items(), *problems])
-        text = "".join(each.text for _, each in answers)
-        return LiveStacks(text, self._judge(text, warnings))
+        for login in list(ranks)[:_HOSTS_THAT_ASK_NCCL]:
+            scripts[login] = between_reports(scripts[login], list(ranks[login]))
+        outputs = dict(self.hosts.run(scripts, lambda login, out: (login, split_output(out))))
+        text, problems = "", list(self.hosts.problems.items())
+        answers: list[str] = []
+        reports: list[Report] = []
+        for login, (output, said) in outputs.items():
+            samples = read_samples(output, ranks[login], workers[login])
+            text += samples.text
+            problems += [(login, problem) for problem in samples.problems]
+            try:
+                if len(said) > len(reports):
+                    reports, answers = [read_answer(each, job.ranks) for each in said], said
+            except TlogError as error:
+                problems.append((login, f"NCCL's report is left out: {error}."))
+        dumps = self._judge(text, reports, _by_problem(problems))
+        return LiveStacks("\n".join([text, *answers]), dumps)
 
-    def _judge(self, text: str, warnings: list[str]) -> Dumps:
+    def _judge(self, text: str, reports: Sequence[Report], warnings: list[str]) -> Dumps:
         parser = StackParser(self.rules, "py-spy")
         for line in text.split("\n"):
             parser.feed(inert(line))
         stacks = latest_of_each(parser.stacks())
-        if not stacks:
+        if not reports and not any(stack.main.frames for stack in stacks):
             raise TlogError("; ".join(warnings) or "py-spy shows no rank")
         findings = Findings(warnings=warnings)
-        findings.add_samples(stacks, (), {})
+        findings.add_samples(stacks, reports, {})
         return findings.conclude(stacks, are_current=True)
 
     def _rank_of(self, process: HostProcess) -> int | None:

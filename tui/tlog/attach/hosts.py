@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
 import re
+import shlex
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import TypeVar
 
 from tlog.errors import TlogError
+from tlog.runs.shared_ssh import shared_logins
 from tlog.sources.specs import expand_hosts
 from tlog.sources.ssh.link import LinkError, SshLink, ssh_words
 from tlog.text import decode
@@ -45,14 +49,18 @@ class Hosts:
     ) -> None:
         self.logins = list(logins)
         self.problems: dict[str, str] = {}
-        self._ssh = ssh_words(ssh_command) + (["-J", jump] if jump else [])
-        self._may_prompt = may_prompt and len(logins) == 1
+        self._ssh = ssh_words(ssh_command)
+        self._jump = jump  # until its login is open
+        self._shared_login = ExitStack()
+        self._may_prompt = may_prompt
         self._links: dict[str, SshLink] = {}
         self._pool = ThreadPoolExecutor(_AT_ONCE, "attach")
         self._is_closed = False
 
     def run(self, scripts: dict[str, str], read: Callable[[str, str], _Result]) -> list[_Result]:
         """Run each login's script, and give `read` the login and the output."""
+        if self._jump:
+            self._log_in_to_jump(self._jump)
         outputs = self._pool.map(self._run, scripts, scripts.values())
         return [
             read(login, out) for login, out in zip(scripts, outputs, strict=True) if out is not None
@@ -64,6 +72,25 @@ class Hosts:
         self._pool.shutdown(wait=False, cancel_futures=True)
         for link in list(self._links.values()):
             link.close()
+        self._shared_login.close()
+
+    def _log_in_to_jump(self, jump: str) -> None:
+        """Every host is reached through this one login, where `-J` would make one for each."""
+        self._jump = None
+        if os.path.basename(self._ssh[0]) != "ssh":
+            self._ssh += ["-J", jump]
+            return
+        shared = ssh_words(
+            self._shared_login.enter_context(shared_logins(shlex.join(self._ssh), [jump]))
+        )
+        link = self._links[""] = SshLink(shared, jump, may_prompt=self._may_prompt)
+        try:
+            link.log_in(b"")
+        except LinkError as error:
+            raise TlogError(f"{jump}: {error}") from None
+        bare = jump.replace("[", "").replace("]", "")
+        before, after = (shlex.join(each).replace("%", "%%") for each in (shared, ["--", bare]))
+        self._ssh += ["-o", f"ProxyCommand={before} -o BatchMode=yes -W '[%h]:%p' {after}"]
 
     def _run(self, login: str, script: str) -> str | None:
         try:
@@ -82,7 +109,7 @@ class Hosts:
         is_here = login == HERE
         words = _LOCAL_SHELL if is_here else self._ssh
         link = self._links[login] = SshLink(
-            words, login, may_prompt=self._may_prompt and not is_here
+            words, login, may_prompt=self._may_prompt and len(self.logins) == 1 and not is_here
         )
         link.log_in(b"")
         return link

@@ -1,1 +1,0 @@
-"""Take stacks from the ranks that are running now, here or over ssh."""
