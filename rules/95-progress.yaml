@@ -70,27 +70,20 @@ signatures:
       - '[Torch] Saving /ckpt/global_step40/mp_rank_00_model_states.pt...'
 
 phrases:
+  # Steps, epochs, bars and losses are read as metrics.yaml says. These are the odd ones.
   - id: progress.numbered-step
     means: progress.step
-    match:
-      - '(?i)(?:(?:^|[^a-z])(?:step|iter(?:ation)?|update|episode)|(?:^|\W|num_|global_)(?:step|iter(?:ation)?|update|episode)s)[''"]?[\s:=#\[(]{0,12}(?P<step>\d[\d,]*)(?:\s*(?:/|of)\s*(?P<total>\d[\d,]*)|\.?(?:$|[^\d.]))'
-      - '(?i)(?:^|[^a-z])epochs?[''"]?[\s:=#\[(]{0,12}(?P<epoch>\d+)(?:\s*(?:/|of)\s*(?P<epochs>\d+))?'
-      - '(?P<bar>\d+)/(?P<bar_total>\d+) \[\d'
-      - '\] *\[ *(?P<bar>\d+)/(?P<bar_total>\d+)\]'
-    examples:
-      - 'step 10/200 loss 2.3'
-      - 'Epoch [3/10] finished'
-      - ' 50%|#####     | 5/10 [00:01<00:01]'
-    counterexamples: ['warmup_steps=5']
+    match: '\b(?P<epoch>\d+)(?:-|th )epoch(?::| \((?P<bar>\d+)/(?P<bar_total>\d+))'
+    examples: ['7-epoch (500/900): loss 2.1', '12th epoch: loss 2.1']
+    counterexamples: ['a 10-epoch schedule']
 
   - id: progress.figure
     means: progress.step
     match:
-      - '(?i)(?:^|[^a-z])(?P<measure>loss|ppl|reward|acc(?:uracy)?)s?(?:_step|_epoch)?(?: \(\w+\)| \w+:)?[''"]?[\s:=#\[(]{0,12}(?:-?\d|nan\b)'
-      - '(?i)(?:^|[^a-z])batchs?[''"]?[\s:=#\[(]{0,12}\d'
+      - '(?i)(?:^|[^a-z])(?P<measure>ppl|reward|acc(?:uracy)?)s?(?:_step|_epoch)?(?: \(\w+\)| \w+:)?[''"]?[\s:=#\[(]{0,12}(?:-?\d|nan\b)'
       - '\d ?(?:it|tok(?:ens)?|samples|img|images)/s'
       - 'HTTP/1\.1" 200'
-    examples: ['loss=0.52', 'batch 7', '412 tokens/s']
+    examples: ['acc=0.52', '412 tokens/s']
 
   - id: progress.training-bar
     means: progress.training-bar

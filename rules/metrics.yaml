@@ -127,11 +127,6 @@ phrases:
     match: '\[(?P<epoch>\d+), +(?P<batch>\d+)\] loss'
     examples: ['[1,  2000] loss: 2.123']
 
-  - id: metrics.line.number-before-epoch
-    means: metrics.line
-    match: '\b(?P<epoch>\d+)(?:-|th )epoch(?::| \((?P<batch>\d+)/)'
-    examples: ['7-epoch (500/900): loss 2.1', '12th epoch: loss 2.1']
-
   - id: metrics.line.deepspeed-overflow
     means: metrics.line
     match: 'OVERFLOW! Rank 0 Skipping step\. Attempted loss scale: (?P<overflowed_scale>[\d.]+)'

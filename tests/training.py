@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine import rules
-from tlog.metrics.progress import RunProgress, read_progress
+from tlog.metrics.progress import RunProgress
 from tlog.metrics.run_metrics import ChunkNumbers, MetricsReader, RunMetrics
 from tlog.run import Run
 from tlog.sources import Sources
@@ -39,10 +39,10 @@ def read(*texts, packs=(), **options):
             run = Run(sources, rules(tuple(packs)), index=False, **options)
             reader = MetricsReader(rules(tuple(packs)))
             run.read_chunks(partial(ChunkNumbers, rules(tuple(packs))), reader.add)
-            roster = run.finish().roster
-            metrics = reader.metrics(roster, run.scanned().logs)
+            last = run.finish()
+            metrics = reader.metrics(last.roster, last.logs, last.verdict.curves)
             assert metrics.metrics is not None  # the stamps are read while the files are there
-            return Read(metrics, read_progress(run.scanned(), roster))
+            return Read(metrics, last.verdict.progress)
 
 
 @contextmanager

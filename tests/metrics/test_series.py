@@ -105,10 +105,10 @@ def test_an_index_gives_what_the_scan_gives(tmp_path):
     reader, stops = MetricsReader(rules()), iter([False, False, True])
     with indexed(tmp_path / "run.log", text, chunk_size=2048) as snapshot:
         assert not reader.catch_up(snapshot.index, stops.__next__)
-        assert 0 < len(reader.metrics(snapshot.roster, snapshot.logs).loss.first.x) < 120
+        assert 0 < len(reader.metrics(snapshot.roster, snapshot.logs, None).loss.first.x) < 120
         assert reader.catch_up(snapshot.index)
     ours, theirs = (
-        reader.metrics(snapshot.roster, snapshot.logs).loss.first,
+        reader.metrics(snapshot.roster, snapshot.logs, None).loss.first,
         read(text).metrics.loss.first,
     )
     assert ours.values.tolist() == theirs.values.tolist() == [loss for _, loss in LOSSES]

@@ -56,7 +56,9 @@ class Analyser:
         for number in sorted(others):
             launch = launches[number]
             key = (number, launch.starts, launch.ends)
-            each = known.get(key) or self._of_launch(scanned, launch, (), summaries[:number], ())
+            each = known.get(key) or self._of_launch(
+                scanned, launch, (), summaries[:number], (), is_reported=False
+            )
             self._others[key], summaries[number] = each, each.verdict.launches[number]
         attachments = attachments if at == len(launches) - 1 else ()
         own = self._of_launch(
@@ -76,6 +78,7 @@ class Analyser:
         attachments: Sequence[Attachment],
         earlier: Sequence[LaunchSummary],
         later: Sequence[LaunchSummary],
+        is_reported: bool = True,
     ) -> Analysis:
         if launch.ends != scanned.sizes or any(launch.starts):
             scanned = scanned.between(launch.starts, launch.ends)
@@ -84,7 +87,12 @@ class Analyser:
         roster = Roster(scanned.logs, line_counts, assembled.pid_ranks, self._ranks_per_node)
         dumps = read_dumps(scanned, roster, attachments)
         verdict = diagnose(
-            scanned, assembled, roster, dumps, [e.verdict for e in earlier if e.verdict]
+            scanned,
+            assembled,
+            roster,
+            dumps,
+            [e.verdict for e in earlier if e.verdict],
+            is_reported,
         )
         launches = (*earlier, LaunchSummary(launch, verdict), *later)
         verdict = replace(verdict, launches=launches, launch_number=len(earlier) + 1)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import sys
+import textwrap
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
-from tlog.cli.options import RunInput, finish, input_options, warn
+from tlog.cli.options import RunInput, finish, input_options, launch_option, warn
 from tlog.cli.output import terminal_width, wants_colour, write_lines
 from tlog.errors import TlogError
 from tlog.ranksets import format_ranks, parse_ranks
@@ -32,6 +33,7 @@ _PLOT_HEIGHT = 18
 )
 @click.option("--rank", "ranks", multiple=True, metavar="RANKS", help="Only these, as in 0,3-5.")
 @input_options
+@launch_option
 def metrics(
     given: RunInput, as_json: bool, as_csv: bool, plot: str | None, ranks: Sequence[str]
 ) -> None:
@@ -54,7 +56,10 @@ def metrics(
         reader = MetricsReader(rules := run.scanned().compiled.rules)
         run.read_chunks(partial(ChunkNumbers, rules), reader.add)
         snapshot = finish(run)
-        found, scanned = reader.metrics(snapshot.roster, snapshot.logs), run.scanned()
+        verdict, scanned = snapshot.verdict, run.scanned()
+        if verdict is None and given.launch:
+            raise TlogError(str(snapshot.bug))
+        found = reader.metrics(snapshot.roster, snapshot.logs, verdict.curves if verdict else None)
         if reader.overflowed:
             warn("the log has too many kinds of lines with numbers; the later kinds are left out")
         shown = _of_ranks(found.metrics if plot is None else [found.named(plot)], wanted)
@@ -63,14 +68,22 @@ def metrics(
         findings = [(f, line_at(scanned, f.place)) for f in found.findings]
     if as_json:
         return write_json(shown, findings, sys.stdout)
+    width, colour = max(terminal_width(), 40), wants_colour()
+    if verdict and verdict.curves:
+        write_lines([*textwrap.wrap(_which_launch(verdict), width), ""])
     if not shown:
         return print(NO_NUMBERS)
-    width, colour = max(terminal_width(), 40), wants_colour()
     if plot is None:
         write_lines(table_lines(shown, findings, width, colour))
     else:
-        write_lines(_plot_lines(shown[0], found.findings, snapshot.verdict, width, colour))
+        write_lines(_plot_lines(shown[0], found.findings, verdict, width, colour))
     return write_lines(["", *finding_lines(findings, min(width, 120), colour)])
+
+
+def _which_launch(verdict: Verdict) -> str:
+    which = f"This is launch {verdict.launch_number:,} of {len(verdict.launches):,}"
+    resumed = ", with the steps that it resumed from" if verdict.progress.resumed else ""
+    return f"{which}{resumed}. --launch N shows another."
 
 
 def _of_ranks(metrics: list[Metric], ranks: frozenset[int]) -> list[Metric]:

@@ -36,9 +36,10 @@ def diagnose(
     roster: Roster,
     dumps: Dumps,
     earlier: Sequence[Verdict],
+    is_reported: bool = True,
 ) -> Verdict:
     """`earlier` are the verdicts on the launches before this one, oldest first."""
-    progress = read_progress(scanned, roster, [each.progress for each in earlier])
+    progress = read_progress(scanned, roster, [each.progress for each in earlier], not is_reported)
     history = History(scanned, assembled, roster, dumps, progress)
     listing, compiles = FailureLister(scanned, history), summarize(scanned, roster)
     if history.failed:

@@ -1,4 +1,4 @@
-"""Lines that show a job getting on with its work. The wording is in the packs."""
+"""Lines that show a job getting on with its work. Steps are read by `numbers`."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from enum import Enum
 
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
+from tlog.numbers.counters import counters_in
 from tlog.rules import RuleSet
 
 _LOOKED_AT = 300  # characters
@@ -28,21 +29,25 @@ ENDINGS = (Progress.DONE, Progress.STAGE_DONE, Progress.MAYBE_DONE)
 
 class ProgressReader:
     def __init__(self, rules: RuleSet) -> None:
+        self._rules = rules
         self._phrases = rules.topic("progress")
 
     def kind(self, line: Line) -> Progress:
         text = line.message[:_LOOKED_AT]
         meanings = {phrase.means for phrase in self._phrases.matching(text)}
-        if not meanings:
-            return Progress.OTHER
         if Progress.TRACKER.value in meanings:
             return Progress.TRACKER
         if line.level not in (Level.NONE, Level.INFO) or line.writer.launcher:
             return Progress.OTHER
         if "progress.trouble" in meanings:
             # `step 3 error 0.1` is a step; `error at step 3` is not.
-            first = min(self._phrases.matches(text), key=lambda match: match.start)
-            return Progress.STEP if first.rule.means == Progress.STEP.value else Progress.OTHER
+            matches = self._phrases.matches(text)
+            before = text[: min(m.start for m in matches if m.rule.means == "progress.trouble")]
+            is_step = min(matches, key=lambda m: m.start).rule.means == Progress.STEP.value
+            is_step = is_step or counters_in(before, self._rules).is_work
+            return Progress.STEP if is_step else Progress.OTHER
+        if counters_in(text, self._rules).is_work:
+            return Progress.DONE if Progress.DONE.value in meanings else Progress.STEP
         return next((kind for kind in Progress if kind.value in meanings), Progress.OTHER)
 
     def is_work(self, line: Line) -> bool:

@@ -2,26 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
-from tlog.errors import Cancelled
-from tlog.index.index import Index
-from tlog.launches import Launch
 from tlog.metrics.catalogue import Metric
-from tlog.metrics.run_metrics import MetricsReader, RunMetrics
+from tlog.metrics.run_metrics import RunMetrics
 from tlog.metrics.series import Series
 from tlog.numbers.units import convert
 from tlog.numbers.vocabulary import plain_name
-from tlog.rules import RuleSet
-
-
-def metrics_of(
-    index: Index, rules: RuleSet, cancelled: Callable[[], bool] = bool, launch: Launch | None = None
-) -> RunMetrics:
-    reader = MetricsReader(rules)
-    if not reader.catch_up(index, cancelled, launch):
-        raise Cancelled
-    return reader.metrics(index.roster, index.logs)
 
 
 def counterpart(metric: Metric, shown: Series, is_loss: bool, other: RunMetrics) -> Series | None:

@@ -7,14 +7,14 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from tlog.errors import TlogError
+from tlog.errors import Cancelled, TlogError
 from tlog.index.index import Index
 from tlog.launches import Launch
 from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.find import find_all
 from tlog.metrics.findings.finding import Finding
 from tlog.numbers.reader import RecordNumbers, reader_of
-from tlog.numbers.store import NumberStore, pack_place
+from tlog.numbers.store import NumberStore, between, pack_place
 from tlog.numbers.vocabulary import Meaning, plain_name, vocabulary_of
 from tlog.ranks.roster import Roster
 from tlog.rules import RuleSet
@@ -81,26 +81,21 @@ class MetricsReader:
         places = chunk.rows.starts[:-1].astype(np.int64) + pack_place(chunk.source, chunk.offset)
         self._store.add(found, chunk.rows.writers, places)
 
-    def catch_up(
-        self, index: Index, should_stop: Callable[[], bool] = bool, launch: Launch | None = None
-    ) -> bool:
+    def catch_up(self, index: Index, should_stop: Callable[[], bool] = bool) -> bool:
         """Read the settled rows that are new. False if it stopped before their end."""
         self._reader = reader_of(index.parser, self._rules)
         for block in index.blocks:
             end, done = block.offset + int(block.starts[-1]), self._read_to.get(block.source, 0)
-            if launch:
-                end = min(end, launch.ends[block.source])
-                done = max(done, launch.starts[block.source])
-            if block.first >= index.settled or end <= max(done, block.offset):
+            if block.first >= index.settled or end <= done:
                 continue
             if should_stop():
                 return False
             starts = block.starts.astype(np.int64) + block.offset
-            first, last = starts.searchsorted([done, end]).tolist()
-            starts, end = starts[first : last + 1], int(starts[last])
+            first = int(starts.searchsorted(done))
+            starts = starts[first:]
             text = index.logs[block.source].read(int(starts[0]), end - int(starts[0]))
             if len(text) == end - starts[0] > 0:  # or else the file has shrunk
-                rows = index.rows_in(block, np.arange(first, last))
+                rows = index.rows_in(block, np.arange(first, len(block.starts) - 1))
                 low = int(rows.min())
                 writers = index.writers(low, int(rows.max()) + 1)[rows - low]
                 places = starts[:-1] + pack_place(block.source, 0)
@@ -110,11 +105,26 @@ class MetricsReader:
             self._read_to[block.source] = end
         return True
 
-    def metrics(self, roster: Roster, logs: Sequence[Log]) -> RunMetrics:
+    def metrics(self, roster: Roster, logs: Sequence[Log], part: Launch | None) -> RunMetrics:
+        """`part` is a verdict's `curves`."""
+        blocks = self._store.so_far()
+        if part:
+            blocks = {
+                kind: kept
+                for kind, whole in blocks.items()
+                if (kept := [cut for b in whole if (cut := between(b, part.starts, part.ends))])
+            }
         time_at = partial(self._reader.time_at, logs)
-        return RunMetrics(
-            self._store.so_far(), roster.stream_of, vocabulary_of(self._rules), time_at
-        )
+        return RunMetrics(blocks, roster.stream_of, vocabulary_of(self._rules), time_at)
+
+
+def metrics_of(
+    index: Index, rules: RuleSet, cancelled: Callable[[], bool], part: Launch | None
+) -> RunMetrics:
+    reader = MetricsReader(rules)
+    if not reader.catch_up(index, cancelled):
+        raise Cancelled
+    return reader.metrics(index.roster, index.logs, part)
 
 
 def has_numbers_near_ends(index: Index, rules: RuleSet) -> bool:

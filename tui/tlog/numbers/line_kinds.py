@@ -17,7 +17,7 @@ PLANNED = "#planned"  # the steps that a trainer says it will take
 RATE = "it/s"
 
 _ANY_NUMBER = re.compile("[\x01-\x03]")
-_BAR_END = re.compile(r"\[\x01:[^\]]*(?:it/s|s/it|/s|s/\w+)[^\]]*\]")
+_BAR_END = re.compile(r"\[\x01:[^\]]*(?:it/s|s/it|/s|s/\w+|<\x01:)[^\]]*\]")
 _TORN_BAR = re.compile(r"%\|[^{\]]*(?=\{')")
 _SETTING = re.compile(r"[=:] ?(?:True|False|None|true|false|null)\b| --[a-z]")
 _MOST_SETTINGS = 4  # of those, in a line that still reports on the work

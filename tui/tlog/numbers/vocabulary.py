@@ -18,7 +18,7 @@ _KEY_WORDS = (
     r"(?i)(?:loss|step|iter|epoch|batch|update|norm|mem|rss|throughput|_time|per.s|nll|mse|xent)"
     r"[^\d\n]*(?:\d|nan\b|inf)",
     r"(?i)\bce\W+(?:\d|nan\b|inf)",
-    r"(?i)/s(?:ec(?:ond)?)?\b|s/(?:it|step|batch)",
+    r"(?i)/s(?:ec(?:ond)?)?\b|s/(?:it|step|batch)|/\d+ \[\d|\] *\[ *\d+/",
 )
 _TRAINING_BAR = "progress.training-bar"
 
@@ -67,7 +67,7 @@ class Vocabulary:
         lines = [p for phrase in phrases if phrase.means == "metrics.line" for p in phrase.match]
         training = []
         for phrase in rules.topic("progress").rules:
-            for pattern in phrase.match if phrase.id != "progress.numbered-step" else ():
+            for pattern in phrase.match:
                 groups = Regex(pattern).groups if phrase.means == "progress.step" else {}
                 lines += [pattern] * (not groups.keys().isdisjoint(("step", "bar", "epoch")))
                 training += [pattern] * ("measure" in groups or phrase.means == _TRAINING_BAR)

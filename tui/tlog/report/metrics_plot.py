@@ -70,11 +70,11 @@ def marks_on(series: Series, findings: Sequence[Finding], verdict: Verdict | Non
 
     details = verdict.details if verdict else None
     marks = [Mark(at(line.place), CHECKPOINT) for line in (details.checkpoints if details else ())]
-    firsts = [each.launch.first for each in verdict.launches[1:]] if verdict else []
-    marks += [Mark(at(line.place), RESTART) for line in firsts if line]
-    if len(series.attempts) > 1 and series.stream.rank is not None:  # these are exact
-        marks = [mark for mark in marks if mark.symbol != RESTART]
-        marks += [Mark(float(series.x[start]), RESTART) for start in series.attempts[1:]]
+    marks += [Mark(float(series.x[start]), RESTART) for start in series.attempts[1:]]
+    for launch, _ in verdict.launches if verdict else ():
+        first = launch.first and launch.first.place
+        if first and series.place(0) < first < series.place(-1):
+            marks.append(Mark(float(series.x[series.point_at(first) + 1]), RESTART))
     for finding in findings:
         is_known = finding.step is not None and series.axis == "step"
         marks.append(Mark((finding.step or 0) if is_known else at(finding.place), FINDING))

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from tlog.compare.against import ChangedSetting, GoodRunComparison, Message, NoiseMask
 from tlog.launches import Launch
-from tlog.metrics.counterpart import metrics_of
+from tlog.metrics.run_metrics import metrics_of
 from tlog.run import Snapshot
 from tlog.runs.curves import CurvePair, compare_curves
 from tlog.runs.grouping import group_runs
@@ -48,7 +48,10 @@ def find_changes(good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = 
     if all(sizes) and sizes[0] != sizes[1] and are_whole and not is_told:
         settings.insert(0, ChangedSetting("ranks in the log", str(sizes[0]), str(sizes[1]), None))
     new, gone = against.new_messages(), against.gone_messages()
-    numbers = (metrics_of(s.index, s.rules, cancelled, _launch_of(s)) for s in (good, run))
+    numbers = (
+        metrics_of(s.index, s.rules, cancelled, s.verdict.curves if s.verdict else None)
+        for s in (good, run)
+    )
     curves = list(compare_curves(*numbers))
     return Changes(good, run, settings, *new, *gone, curves, against.noise)
 

@@ -23,9 +23,8 @@ from tlog.app.screens.page import RunPage
 from tlog.app.widgets.footer import Prompt
 from tlog.errors import TlogError
 from tlog.labels.rows import Place
-from tlog.metrics.counterpart import metrics_of
 from tlog.metrics.findings.finding import Finding
-from tlog.metrics.run_metrics import RunMetrics
+from tlog.metrics.run_metrics import RunMetrics, metrics_of
 from tlog.ranks.roster import StreamKey
 from tlog.report.metrics import NO_NUMBERS
 from tlog.report.metrics_plot import LEFT, OTHER_CURVES, Plot, draw_plot, is_wide
@@ -68,7 +67,7 @@ class MetricsScreen(RunPage):
     def load(self, snapshot: Snapshot) -> None:
         import_module("plotext")  # here, so that keys needn't wait for it
         if (against := self.workspace.request.against) and not self._good:
-            self._good = metrics_of(against.good, snapshot.rules, is_cancelled)
+            self._good = metrics_of(against.good, snapshot.rules, is_cancelled, None)
         seconds = _FIRST_LOOK
         while True:
             found, share = read_metrics(self.workspace, seconds)

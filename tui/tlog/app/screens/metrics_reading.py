@@ -26,7 +26,8 @@ def read_metrics(workspace: Workspace, seconds: float = float("inf")) -> tuple[R
         )
         check_cancelled()
         share = 1.0 if is_done and snapshot.caught_up else reader.bytes_read / (snapshot.size + 1)
-        return reader.metrics(snapshot.roster, snapshot.logs), share
+        part = snapshot.verdict.curves if snapshot.verdict else None
+        return reader.metrics(snapshot.roster, snapshot.logs, part), share
 
 
 def place_of_step(workspace: Workspace, step: int) -> Place | None:

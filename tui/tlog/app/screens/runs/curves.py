@@ -15,8 +15,9 @@ from tlog.app.screens.page import Page
 from tlog.app.screens.runs.opening import OpenRun, read_to_the_end, show_run
 from tlog.app.widgets.row_list import Row
 from tlog.errors import TlogError
-from tlog.metrics.counterpart import counterpart, metrics_of
+from tlog.metrics.counterpart import counterpart
 from tlog.metrics.findings.finding import figure
+from tlog.metrics.run_metrics import metrics_of
 from tlog.metrics.series import Series
 from tlog.metrics.spread import spread_of
 from tlog.report.metrics_plot import OTHER_CURVES, Plot, draw_plot, is_wide
@@ -33,7 +34,8 @@ def read_curves(open_run: OpenRun, runs: Sequence[RunSummary]) -> Curves:
     for summary in runs:
         with open_run(summary) as run:
             snapshot = read_to_the_end(run)
-            every.append(metrics_of(snapshot.index, snapshot.rules, is_cancelled))
+            part = snapshot.verdict.curves if snapshot.verdict else None
+            every.append(metrics_of(snapshot.index, snapshot.rules, is_cancelled, part))
     curves: Curves = {}
     for own in every:
         for metric in own.metrics:
