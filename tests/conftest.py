@@ -18,4 +18,5 @@ settings.load_profile("quick")
 def private_config_and_cache(tmp_path_factory):
     """Keep the developer's own rule packs out of the tests, and the tests out of their cache."""
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))

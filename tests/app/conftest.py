@@ -81,6 +81,18 @@ class User:
     async def settle(self):
         await self.until(lambda: not self.app.is_running or not self.app.has_input)
 
+    async def waits_for_workers(self):
+        """On a log that has ended, until nothing more will change."""
+
+        def are_idle():
+            working = [each for each in self.app.workers if not each.is_finished]
+            return self.app.screen.is_ready and len(working) == 1  # that one passes input on
+
+        drawn = None
+        while drawn != (drawn := self.rows) or not are_idle():
+            await self.until(are_idle)
+            await self.pilot.pause()
+
     async def enter(self, text):
         await self.press(*text, "enter")
 

@@ -7,7 +7,7 @@ import tlog.run
 from support import SAMPLES
 from tlog.app.explorer import Explorer
 from tlog.app.screens.log import LogScreen
-from tlog.app.screens.text import TextScreen
+from tlog.app.screens.page import TextScreen
 from tlog.cli.options import RunInput
 from tlog.errors import TlogError
 

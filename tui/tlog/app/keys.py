@@ -42,7 +42,7 @@ class Keymap:
                     self.by_name |= dict.fromkeys(free, key)
 
 
-SCROLLING = (
+_SCROLLING = (
     Key("j down", "Down a line", "step", 1),
     Key("k up", "Up a line", "step", -1),
     Key("space pagedown ctrl+f", "Down a page", "page", 1),
@@ -63,6 +63,10 @@ _ON_PAGES = (
     Key("escape q", "Go back", "close"),
     *_EVERYWHERE,
 )
+_HANDING_ON = (
+    Key("V", "Edit this frame, or the cause's", "edit", hint="V edit"),
+    Key("I", "Copy or save an incident report", "report", hint="I report"),
+)
 _GO_THERE = Key("enter", "Go to the row's line", "choose", hint="Enter go there")
 _SORTING = (
     Key("/", "Only rows with some words", "search", hint="/ search"),
@@ -72,7 +76,13 @@ _SORTING = (
 
 
 def _page(title: str, about: str, *keys: Key, scrolls: bool = True) -> Keymap:
-    return Keymap(title, about, {title: keys, "Moving": SCROLLING * scrolls, "Explorer": _ON_PAGES})
+    return Keymap(
+        title, about, {title: keys, "Moving": _SCROLLING * scrolls, "Explorer": _ON_PAGES}
+    )
+
+
+def _run_page(title: str, about: str, *keys: Key, scrolls: bool = True) -> Keymap:
+    return _page(title, about, *keys, *_HANDING_ON, scrolls=scrolls)
 
 
 LOG = Keymap(
@@ -80,7 +90,7 @@ LOG = Keymap(
     "The run's lines, under its verdict. A count repeats a move: 10j. 120g goes to line 120.",
     {
         "Failures": [
-            Key("c", "Go to the cause", "to_failure", 0),
+            Key("c", "Go to the cause", "to_cause"),
             Key("e", "Next occurrence of a failure", "step_occurrence", 1),
             Key("E", "Previous occurrence", "step_occurrence", -1),
             Key("}", "Next failure in the list", "step_failure", 1),
@@ -119,15 +129,19 @@ LOG = Keymap(
             Key("escape", "Cancel, or lift the last filter", "back"),
         ],
         "Moving": [
-            *SCROLLING,
+            *_SCROLLING,
             Key("l right", "Scroll right", "sideways", 1),
             Key("h left", "Scroll left", "sideways", -1),
             Key(":", "Go to a line, step or time", "ask_where"),
             Key("m", "Mark this line", "set_mark"),
             Key("'", "Go to a mark, or back", "to_mark"),
+            Key("B", "Back to where you last quit", "to_last_view"),
+            Key(")", "Next launch", "step_launch", 1),
+            Key("(", "Previous launch", "step_launch", -1),
             Key("f F", "Follow new lines", "follow"),
         ],
-        "Copy and save": [
+        "Handing on": [
+            *_HANDING_ON,
             Key("v", "Select lines", "select"),
             Key("y", "Copy the line or selection", "copy_lines"),
             Key("Y", "Copy the whole event", "copy_event"),
@@ -145,7 +159,7 @@ LOG = Keymap(
         "Explorer": [*_EVERYWHERE, Key("q", "Quit", "leave")],
     },
 )
-EVENT = _page(
+EVENT = _run_page(
     "Event",
     "One occurrence of a failure, apart from the other ranks' lines.",
     _GO_THERE,
@@ -154,19 +168,19 @@ EVENT = _page(
     Key("E", "Previous occurrence", "step_occurrence", -1),
     Key("y Y", "Copy the event or selection", "copy", hint="y copy"),
 )
-OVERVIEW = _page("Overview", "The verdict in full, its evidence and every failure.", _GO_THERE)
-LINE = _page(
+OVERVIEW = _run_page("Overview", "The verdict in full, its evidence and every failure.", _GO_THERE)
+LINE = _run_page(
     "Line",
     "Who wrote a line, how that is known, and which rule it matches.",
     Key("y", "Copy the line or selection", "copy", hint="y copy"),
 )
-FOLD = _page("Fold", "The lines behind a fold.", _GO_THERE)
-FILTERS = _page(
+FOLD = _run_page("Fold", "The lines behind a fold.", _GO_THERE)
+FILTERS = _run_page(
     "Filters",
     "All that narrows the view of the log.",
     Key("enter", "Lift this filter", "choose", hint="Enter lift"),
 )
-RANK_TABLE = _page(
+RANK_TABLE = _run_page(
     "Table of ranks",
     "Each rank or other stream, with its state, host, count of lines and last line.",
     Key("enter", "Show this one, or those picked", "choose", hint="Enter show"),
@@ -175,7 +189,7 @@ RANK_TABLE = _page(
     *_SORTING,
     Key("escape q t", "Go back", "close"),
 )
-STACKS = _page(
+STACKS = _run_page(
     "Stacks",
     "Where each rank stands. Ranks with the same stack share a branch.",
     _GO_THERE,
@@ -183,7 +197,7 @@ STACKS = _page(
     Key("z", "Show or fold threads and frames", "unfold", hint="z unfold"),
     Key("S", "Save the stacks that were taken", "save", hint="S save"),
 )
-METRICS = _page(
+METRICS = _run_page(
     "Metrics",
     "One value along the steps. The cursor stands on a line of the log.",
     Key("enter", "Go to the cursor's line", "choose", hint="Enter line"),
@@ -209,14 +223,14 @@ METRICS = _page(
     scrolls=False,
 )
 _FILTER_ON_ID = Key("f", "Only this compile id's lines", "filter", hint="f filter on compile id")
-COMPILES = _page(
+COMPILES = _run_page(
     "Compiles",
     "The recompiles, graph breaks and failures of torch.compile.",
     _GO_THERE,
     Key("l", "List the row's messages", "list", hint="l list its lines"),
     _FILTER_ON_ID,
 )
-MESSAGES = _page("Messages", "The messages behind a row of compiles.", _GO_THERE, _FILTER_ON_ID)
+MESSAGES = _run_page("Messages", "The messages behind a row of compiles.", _GO_THERE, _FILTER_ON_ID)
 TEXT = _page(
     "Text",
     "The incident report, or what a piped command printed.",

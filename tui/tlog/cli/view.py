@@ -9,6 +9,7 @@ import sys
 
 import click
 
+from tlog.cli.line_argument import without_line
 from tlog.cli.options import (
     RunInput,
     against_options,
@@ -38,16 +39,19 @@ def view(
 ) -> None:
     """Explore a run: its ranks, its failures, and which one came first.
 
-    Press ? for the keys. Without a terminal, prints the lines as `tlog cat` does.
+    FILE:LINE opens at that line. Press ? for the keys.
+    Without a terminal, prints the lines as `tlog cat` does.
 
     \b
     Examples:
       tlog view run.log
+      tlog view run.log:120
       tlog view -f --rank 0,3-5 gpu01:/runs/a/train.log
       tlog view --against good.log bad.log
       torchrun train.py 2>&1 | tlog view -
     """
     ranks = None if rank is None else parse_ranks(rank)
+    given, line = click.get_current_context().with_resource(without_line(given))
     if not _has_terminal():
         from tlog.cli.cat import print_log
 
@@ -63,6 +67,8 @@ def view(
         run.judges_end_first = True
         explorer = Explorer(
             warning_of_several_jobs(run.snapshots()),
+            sources=given.specs,
+            start_at=line,
             follow=follow,
             ranks=ranks,
             against=against,

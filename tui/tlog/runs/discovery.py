@@ -50,7 +50,7 @@ def find_runs(
     unreadable: dict[str, str] = {}  # what the user named and isn't there, and why
     for login, some in patterns.items():
         try:
-            with _file_system(login, ssh_command) as disk:
+            with file_system(login, ssh_command) as disk:
                 names += _logs_on(disk, some, problems, unreadable)
         except LinkError as error:
             unreadable |= {f"{login}:{pattern}": f"{login}: {error}" for pattern in some}
@@ -79,7 +79,7 @@ def each_as_a_run(
 
 
 @contextmanager
-def _file_system(login: str | None, ssh_command: str | None) -> Iterator[FileSystem]:
+def file_system(login: str | None, ssh_command: str | None) -> Iterator[FileSystem]:
     if login is None:
         disk = LocalFileSystem()
         with closing(disk.descriptors):

@@ -7,13 +7,12 @@ from enum import Enum
 from importlib import import_module
 
 from tlog.app.draw.filters import filters_in_force
-from tlog.app.model.workspace import ViewRequest, Workspace
-from tlog.app.screens.base import BaseScreen
+from tlog.app.model.workspace import ViewRequest
+from tlog.app.screens.page import RunScreen
 from tlog.app.widgets.footer import Question
 
 
-class LogActions(BaseScreen):
-    workspace: Workspace  # once the screen is ready
+class LogActions(RunScreen):
     request: ViewRequest
 
     def __init__(self) -> None:

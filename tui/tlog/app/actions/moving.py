@@ -8,7 +8,6 @@ from tlog.app.actions.base import LogActions
 from tlog.app.model.viewport import Viewport
 from tlog.app.widgets.footer import Prompt, Question
 from tlog.errors import TlogError
-from tlog.index.index import Index
 from tlog.index.time_range import within_log
 from tlog.labels.rows import Place
 from tlog.labels.times import format_time, has_date, parse_time
@@ -58,7 +57,9 @@ class MovingActions(LogActions):
         def answer(letter: str) -> None:
             if letter.isalpha() and (record := self.workspace.pane.record):
                 self.workspace.marks[letter] = record.place
-                self.say(f"Marked. '{letter} comes back here.")
+                trouble = self.workspace.saved.save_mark(self.snapshot.index, letter, record.place)
+                until = f" until you quit ({trouble})" * bool(trouble)
+                self.say(f"Marked{until}. '{letter} comes back here.")
 
         self.ask(Question("Mark this line with a letter.", [], answer))
 
@@ -77,6 +78,23 @@ class MovingActions(LogActions):
         hints = [f"{letters} a mark"] * bool(letters) + ["' where the last jump started"]
         self.ask(Question("Go to", hints, answer))
 
+    def action_to_last_view(self) -> None:
+        if view := self.workspace.last_view:
+            self.workspace.restore(view)
+        else:
+            self.say("Still reading." if self.workspace.is_reading else "No place was saved here.")
+
+    def action_step_launch(self, by: int) -> None:
+        """Backwards, the first step is to the start of the cursor's own launch."""
+        pane = self.workspace.pane
+        starts = sorted(
+            pane.lines.launch_starts(self.workspace.occurrences.launches), reverse=by < 0
+        )
+        if ahead := [at for at in starts if (at - pane.viewport.cursor) * by > 0]:
+            self.workspace.jump(ahead[: abs(by)][-1], 0)
+        else:
+            self.say(f"No {'later' if by > 0 else 'earlier'} launch starts in these lines.")
+
     def action_ask_where(self, typed: str = "") -> None:
         hint = "120, file:120, 50%, step 37 or 10:15:02"
         self.ask(Prompt("Go to ", self.go_to_typed, hint, typed, self.histories["places"]))
@@ -85,11 +103,19 @@ class MovingActions(LogActions):
         workspace, where = self.workspace, where.strip()
         if step := _STEP.fullmatch(where):
             self._go_to_step(int(step[1].replace(",", "")))
-        elif where and len(workspace.pane.lines):
-            position = self._position_of(where)
-            with workspace.jumping():
-                workspace.pane.go(position)
-            workspace.align()
+        elif not where or not len(workspace.pane.lines):
+            return
+        elif share := _SHARE.fullmatch(where):
+            workspace.jump((len(workspace.pane.lines) - 1) * int(share[1]) // 100)
+        else:
+            try:
+                time = parse_time(where, workspace.snapshot.index.parser.calendar)
+            except TlogError:
+                if not (found := _LINE.fullmatch(where)):
+                    raise TlogError("write 120, 50%, step 37 or 10:15:02") from None
+                workspace.go_to_line(found["file"], int(found["line"].replace(",", "")))
+            else:
+                workspace.jump(self._position_of_time(time))
 
     def _go_to_step(self, step: int) -> None:
         def find() -> Place | None:
@@ -106,29 +132,6 @@ class MovingActions(LogActions):
         self.workspace.has_moved = True
         self.start_task(f"Looking for step {step:,}", find, arrive)
 
-    def _position_of(self, where: str) -> int:
-        if share := _SHARE.fullmatch(where):
-            return (len(self.workspace.pane.lines) - 1) * int(share[1]) // 100
-        try:
-            time = parse_time(where, self.workspace.snapshot.index.parser.calendar)
-        except TlogError:
-            if found := _LINE.fullmatch(where):
-                return self._position_of_line(found["file"], int(found["line"].replace(",", "")))
-            raise TlogError("write 120, 50%, step 37 or 10:15:02") from None
-        return self._position_of_time(time)
-
-    def _position_of_line(self, file: str | None, number: int) -> int:
-        workspace, lines = self.workspace, self.workspace.pane.lines
-        index, here = lines.view.index, lines.record(workspace.pane.viewport.cursor)
-        source = _source(index, file) if file else here.place.source
-        record = index.line(index.row_of_line(source, number))
-        if (record.number or 0) < number:
-            so_far = " so far" * (workspace.is_reading or workspace.is_live)
-            self.say(f"The last line{so_far} is {record.number or 0:,}.")
-        elif not lines.shows(record.place):
-            self.say(f"Line {number:,} is hidden; this is the nearest.")
-        return lines.position(record.row)
-
     def _position_of_time(self, time: int) -> int:
         lines, view = self.workspace.pane.lines, self.workspace.pane.lines.view
         if (last := view.time_at(len(view) - 1)) is None:
@@ -139,10 +142,3 @@ class MovingActions(LogActions):
         if at == len(view):
             self.say(f"The last time is {format_time(last)}.")
         return lines.position(view.row(min(at, len(view) - 1)))
-
-
-def _source(index: Index, name: str) -> int:
-    found = [number for number, log in enumerate(index.logs) if log.name.endswith(name)]
-    if len({index.logs[number].name for number in found}) != 1:
-        raise TlogError(f"{'several files end' if found else 'no file ends'} in that name")
-    return found[-1]

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from textual.timer import Timer
 
 from tlog.app.actions.base import LogActions
-from tlog.app.background import check_cancelled
-from tlog.app.model.search import RowTest, Term
+from tlog.app.model.saved_marks import MOST_CONTEXT
+from tlog.app.model.search import Term, filter_term
 from tlog.app.widgets.footer import Prompt
 from tlog.columns import Array
 from tlog.compiles.header import search_for_typed_id
@@ -17,7 +17,6 @@ from tlog.index.search import SearchPattern
 from tlog.labels.levels import Level
 
 _LEVELS = [Level.NONE, Level.INFO, Level.WARNING, Level.ERROR]
-_MOST_CONTEXT = 10_000  # lines
 _PREVIEW_DELAY = 0.02  # seconds, so that a burst of keys is drawn once
 
 
@@ -54,13 +53,9 @@ class SearchingActions(LogActions):
     def action_ask_filter(self, wanted: bool) -> None:
         def submit(pattern: SearchPattern | None) -> None:
             """Nothing typed lifts the filters of this kind."""
-            from tlog.metrics.value_filter import value_filter  # slow to import
-
             filters, rules = self.workspace.filters, self.workspace.snapshot.rules
             if pattern:
-                by_value = not pattern.regex and value_filter(pattern.text, rules, check_cancelled)
-                test = RowTest(pattern.text.strip(), by_value.mask_of) if by_value else pattern
-                filters.want((*filters.terms, Term(test, wanted)))
+                filters.want((*filters.terms, filter_term(pattern, wanted, rules)))
             else:
                 filters.want(tuple(term for term in filters.terms if term.wanted != wanted))
             self.workspace.has_moved = True
@@ -80,8 +75,8 @@ class SearchingActions(LogActions):
     def action_ask_context(self) -> None:
         def submit(text: str) -> None:
             text = text.strip() or "0"
-            if not text.isdecimal() or int(text) > _MOST_CONTEXT:
-                raise TlogError(f"write a number up to {_MOST_CONTEXT:,}")
+            if not text.isdecimal() or int(text) > MOST_CONTEXT:
+                raise TlogError(f"write a number up to {MOST_CONTEXT:,}")
             self.workspace.context = int(text)
             if int(text) and not any(term.wanted for term in self.workspace.filters.terms):
                 self.say("That will hold for the next filter; & sets one.")
@@ -151,10 +146,8 @@ class SearchingActions(LogActions):
         if further := by - (1 if by > 0 else -1):
             every = hits.nonzero()[0]
             found = int(every[(every.searchsorted(found) + further) % len(every)])
-        with workspace.jumping():
-            pane.go(found)
+        workspace.jump(found)
         pane.seek_hit = True
-        workspace.align()
         return True
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from tlog.app.actions.base import LogActions
 from tlog.app.draw.cells import short_count
 from tlog.app.model.export import MAX_OUTPUT, CommandResult, pipe, raw_lines
-from tlog.app.screens.text import TextScreen
+from tlog.app.screens.page import TextScreen
 from tlog.app.widgets.footer import Prompt
 from tlog.text import verbatim
 

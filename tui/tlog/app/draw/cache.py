@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from tlog.app.draw.cells import strip_of
+from rich.text import Text
+from textual.strip import Strip
+
+from tlog.app.draw.cells import rule, strip_of
+from tlog.app.draw.failures import verdict_text
 from tlog.app.draw.gutter import Gutter, name_width
 from tlog.app.draw.lines import LineStyle, Painted, Painter
 from tlog.app.draw.theme import Palette, role_shown
@@ -13,6 +17,7 @@ from tlog.app.model.workspace import Workspace
 from tlog.index.index import IndexedLine
 from tlog.labels.rows import STAMPED
 from tlog.labels.times import elapsed
+from tlog.signs import SIGN_OF
 
 _KEPT = 600  # lines
 _ROOM_FOR_TIMES = 110  # columns
@@ -27,6 +32,7 @@ class PaintCache:
         self._height = 0
         self._occurrences = workspace.occurrences
         self._lines = pane.lines
+        self._launches: dict[int, int] = {}  # by the position of each one's first line
         self._by_position: dict[int, Painted] = {}
         self._by_record: dict[object, Painted] = {}  # outlives snapshots
         self.painter = self._painter(80, palette)
@@ -40,15 +46,31 @@ class PaintCache:
         if (painter, height, occurrences) != (self.painter, self._height, self._occurrences):
             self.painter, self._height, self._occurrences = painter, height, occurrences
             self._by_position.clear()
-            self.pane.fit(height, lambda position: len(self.painted(position).rows))
+            self.pane.fit(height, self._height_of)
 
     def painted(self, position: int) -> Painted:
         if self._lines is not self.pane.lines or len(self._by_position) > _KEPT:
             self._lines = self.pane.lines
             self._by_position.clear()
+        if not self._by_position:
+            self._launches = self._lines.launch_starts(self._occurrences.launches)
         if position not in self._by_position:
             self._by_position[position] = self._paint(position)
         return self._by_position[position]
+
+    def heading(self, position: int) -> Strip | None:
+        """The row above a launch's first line. Ask after `painted`."""
+        number, verdict = self._launches.get(position), self._occurrences.verdict
+        if not number or not verdict:
+            return None
+        palette, its = self.painter.palette, verdict.launches[number - 1].verdict
+        style, outcome = palette.of("launch"), verdict_text(its, palette) if its else ""
+        title = f"{SIGN_OF['launch']} Launch {number:,} of {len(verdict.launches):,}  ", style
+        width = self.painter.width + self.painter.gutter.width + 1
+        return strip_of(rule(Text.assemble(title, outcome), Text(), width, style))
+
+    def _height_of(self, position: int) -> int:
+        return len(self.painted(position).rows) + (position in self._launches)
 
     def _paint(self, position: int) -> Painted:
         record, fold = self._lines.record(position), self._lines.fold_at(position)

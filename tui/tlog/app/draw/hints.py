@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from tlog.app.model.answer import frame_of_cause
 from tlog.app.model.workspace import Workspace
 from tlog.diagnosis.verdict import Outcome
 from tlog.run import Snapshot
@@ -14,6 +15,8 @@ def log_hints(workspace: Workspace, pages: Iterable[str]) -> Iterator[str]:
     has_failures, filters = bool(workspace.occurrences.all), workspace.filters.terms
     if workspace.is_live and not pane.following:
         yield "f follow"
+    if workspace.last_view and workspace.last_view != workspace.view():
+        yield "B last place"
     if pane.selected_from:
         yield from ("y copy", "S save", "| pipe")
     if workspace.search.terms:
@@ -30,8 +33,13 @@ def log_hints(workspace: Workspace, pages: Iterable[str]) -> Iterator[str]:
         yield "A all" if workspace.against in filters else "A only new"
     yield from ("+ context", "= filters") * bool(filters)
     yield from ("Tab other pane", "D diff", "[] rank", "s unsplit") * is_split
-    yield from ("Enter open", "e next failure") * has_failures
+    yield from ["Enter open"] * has_failures
+    verdict = workspace.snapshot.verdict
+    yield from ["V edit"] * bool(frame_of_cause(verdict))
+    yield from ["I report"] * bool(verdict and verdict.state != "finished")
     yield from pages
+    yield from ["() launch"] * bool(workspace.occurrences.launches)
+    yield from ["e next failure"] * has_failures
     yield "/ search"
     if not is_split and len(workspace.snapshot.roster.streams) > 1:
         is_alone = pane.streams is not None and len(pane.streams) == 1

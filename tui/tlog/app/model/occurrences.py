@@ -49,6 +49,10 @@ class Occurrences:
         rows = np.array([index.row_at(each.place) for each in self.all] if index else [], np.uint32)
         fatal = np.array([not each.failure.survived for each in self.all], bool)
         causes = np.array([each.is_cause for each in self.all], bool)
+        launches = verdict.launches if verdict and len(verdict.launches) > 1 else ()
+        firsts = {n: each.launch.first for n, each in enumerate(launches, 1)}
+        # The row at which each launch starts, by its number.
+        self.launches = {n: index.row_at(x.place) for n, x in firsts.items() if x and index}
         kinds = {"survived": ~fatal, "symptom": fatal & ~causes, "cause": causes}
         self.rows = {word: np.sort(rows[is_such]) for word, is_such in kinds.items()}
 

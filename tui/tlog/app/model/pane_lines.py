@@ -68,6 +68,11 @@ class PaneLines:
         at = self.view.position(row)
         return at < len(self.view) and self.view.row(at) == row
 
+    def launch_starts(self, launches: dict[int, int]) -> dict[int, int]:
+        """Given the row at which each launch starts: its number, by the position of its first."""
+        starts = {number: self.position(row) for number, row in launches.items() if len(self)}
+        return {at: number for number, at in starts.items() if self.row(at) >= launches[number]}
+
     def positions(self, rows: Array) -> Array:
         """Of those of the rows that it shows."""
         shown = self.view.rows

@@ -18,6 +18,7 @@ from tlog.columns import Array
 from tlog.index.index import Index
 from tlog.index.search import SearchPattern, search_blocks
 from tlog.index.view import View
+from tlog.rules import RuleSet
 
 _PROGRESS = 0.1  # seconds between reports
 
@@ -35,8 +36,21 @@ class Term(NamedTuple):
     pattern: SearchPattern | RowTest
     wanted: bool = True  # or else its lines are excluded
 
+    @property
+    def typed(self) -> SearchPattern:
+        pattern = self.pattern
+        return pattern if isinstance(pattern, SearchPattern) else SearchPattern(pattern.text, False)
+
     def __str__(self) -> str:
         return ("&" if self.wanted else "-") + self.pattern.text
+
+
+def filter_term(pattern: SearchPattern, wanted: bool, rules: RuleSet) -> Term:
+    """Text such as `loss > 3` tests a value."""
+    from tlog.metrics.value_filter import value_filter  # slow to import
+
+    by_value = not pattern.regex and value_filter(pattern.text, rules, check_cancelled)
+    return Term(RowTest(pattern.text.strip(), by_value.mask_of) if by_value else pattern, wanted)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+import os
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -11,12 +12,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from textual.screen import Screen
 
 from tlog.app.background import RepeatedWork, is_cancelled
+from tlog.app.model.answer import place_without_failure
 from tlog.app.model.collapsing import Collapsed, collapse
 from tlog.app.model.occurrences import Occurrences, RankedOccurrence
 from tlog.app.model.options import DisplayOptions
 from tlog.app.model.pane import Pane, PaneFilter, Streams
-from tlog.app.model.search import BackgroundSearch, RowTest, Term
+from tlog.app.model.saved_marks import LastView, SavedMarks
+from tlog.app.model.search import BackgroundSearch, RowTest, Term, filter_term
 from tlog.app.model.viewport import Viewport
+from tlog.diagnosis.verdict import Verdict
+from tlog.errors import TlogError
+from tlog.index.index import Index
 from tlog.index.search import SearchPattern
 from tlog.labels.levels import Level
 from tlog.labels.rows import Place
@@ -37,15 +43,16 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True)
 class ViewRequest:
-    """What the command line asks for, besides the sources."""
+    """What the command line asks for."""
 
+    sources: Sequence[str] = ()  # under which marks are saved
     follow: bool = False
     ranks: frozenset[int] | None = None
     against: GoodRunComparison | None = None
     ssh_command: str | None = None
     slurm_job: SlurmJob | None = None
     pipe_is_open: Callable[[], bool] = bool
-    start_at: Place | None = None  # instead of the cause
+    start_at: Place | tuple[str, int] | None = None  # or a file and line, instead of the cause
 
 
 class Workspace:
@@ -83,12 +90,16 @@ class Workspace:
         self.marks: dict[str, Place] = {}  # by letter; `'` is where the last jump started
         self.pending: Callable[[], bool] | None = None  # tried at each sync, until it succeeds
         self.trouble = ""  # what ended the reading early
+        self.saved = SavedMarks(request.sources)
+        self.last_view: LastView | None = None  # at the last quit
+        self.notice = ""  # of saved marks that are lost, until the next key
         self.notices_read = 0
         self.advice_read = False
         self.has_moved = False
         self._collapsed: Collapsed | None = None
         self._collapsing = RepeatedWork(screen)
-        self._had_verdict = False
+        self._was_caught_up = False
+        self._opening_view = LastView(None)
 
     @property
     def is_live(self) -> bool:
@@ -104,35 +115,70 @@ class Workspace:
         return self.preview or (sought if isinstance(sought, SearchPattern) else None)
 
     def receive(self, snapshot: Snapshot, occurrences: Occurrences) -> None:
-        known = {failure.signature for failure in self.occurrences.failures if not failure.survived}
+        before = self.snapshot
         if occurrences is not self.occurrences and self.current:
             self.current = occurrences.at.get(self.current.place)
-        if snapshot.stall and not self.snapshot.stall and self.is_live and self._had_verdict:
-            self.screen.app.bell()
+        is_first = snapshot.caught_up and not self._was_caught_up
+        self._was_caught_up |= is_first
         self.snapshot, self.occurrences = snapshot, occurrences
         self.sync()
-        if not (verdict := snapshot.verdict):
-            return
-        is_first, self._had_verdict = not self._had_verdict, True
         for pane in self.panes:
-            if pane.seen is None and self.is_live:
+            if pane.seen is None and self.is_live and snapshot.caught_up:
                 pane.seen = len(snapshot.index)
-        news = [failure for failure in verdict.failures if failure.signature not in known]
-        if news and not is_first and not known:
-            self.screen.app.bell()
-        if snapshot.ended and not self.has_moved and self.request.start_at:
-            self.reveal(self.request.start_at)
-        elif snapshot.ended and not self.has_moved:
-            shown = (each for each in occurrences.all if self.pane.lines.shows(each.place))
-            if verdict.failures and (answer := next(shown, None)):  # chosen ranks stay as they are
-                self.say("")
-                self.visit(answer)
-            elif is_first:
-                self.pane.go(0)
-        elif news and is_first:
-            self.say("The job has failed. c goes to the cause.")
-        elif news and (not known or news[0].role is Role.CAUSE):
-            self.say(f"New failure: {news[0].title}. c goes to the cause.")
+        if is_first:
+            marks, self.last_view, self.notice = self.saved.load(snapshot.index)
+            self.marks = marks | self.marks
+        if not self.has_moved and self.request.start_at and snapshot.caught_up:
+            self._open_at(self.request.start_at)
+        elif not self.has_moved and snapshot.ended and snapshot.verdict:
+            self._open_on_answer(is_first)
+        elif snapshot.verdict:
+            self._announce(None if is_first else before, snapshot.verdict)
+
+    def view(self) -> LastView:
+        streams = (self.snapshot.roster.find(key) for key in self.pane.streams or ())
+        return LastView(
+            self.pane.place,
+            tuple(sorted(stream.name for stream in streams if stream)),
+            tuple((t.typed, t.wanted) for t in self.filters.terms if t is not self.against),
+            self.search.terms[0].typed if self.search.terms else None,
+            *(self.level, self.context, self.folded, self.collapses),
+        )
+
+    def save_view(self) -> None:
+        """A look that changed nothing leaves the last view as it was."""
+        view = self.view()
+        if view != self._opening_view and (record := self.pane.record):
+            self._opening_view = view
+            self.saved.save_view(self.snapshot.index, view, record.place)
+
+    def restore(self, view: LastView) -> None:
+        assert view.place
+        names, roster, rules = set(view.streams), self.snapshot.roster, self.snapshot.rules
+        self.unsplit()
+        self.choose(frozenset(each.key for each in roster.streams if each.name in names) or None)
+        terms = [term for term in self.filters.terms if term is self.against]
+        self.filters.want((*terms, *(filter_term(*each, rules) for each in view.filters)))
+        self.search.want((Term(view.search),) if view.search else ())
+        self.level, self.context, self.folded, self.collapses = view[-4:]
+        self.sync()
+        with self.jumping():
+            self.pane.go_to_place(view.place)
+
+    def go_to_line(self, file: str | None, number: int, lifts_filters: bool = False) -> None:
+        """By default, in the cursor's file."""
+        index, here = self.pane.lines.view.index, self.pane.record
+        source = _source(index, file) if file else here.place.source if here else 0
+        record = index.line(index.row_of_line(source, number))
+        if lifts_filters:
+            self.reveal(record.place)
+        else:
+            self.jump(self.pane.lines.position(record.row))
+        if (record.number or 0) < number:
+            so_far = " so far" * (self.is_reading or self.is_live)
+            self.say(f"The last line{so_far} is {record.number or 0:,}.")
+        elif not self.pane.lines.shows(record.place):
+            self.say(f"Line {number:,} is hidden; this is the nearest.")
 
     def sync(self) -> None:
         self.filters.catch_up(self.snapshot.index)
@@ -179,6 +225,11 @@ class Workspace:
             self.marks["'"] = before.place
         self.has_moved, self.pending = True, None
 
+    def jump(self, position: int, row: int | None = None) -> None:
+        with self.jumping():
+            self.pane.go(position, row)
+        self.align()
+
     def visit(self, occurrence: RankedOccurrence) -> None:
         self.current = occurrence
         self.reveal(occurrence.place)
@@ -218,6 +269,45 @@ class Workspace:
             facing = self._facing(ours.lines.row(ours.viewport.cursor), side)
             other.go(other.lines.position(facing), ours.viewport.cursor_row)
 
+    def _open_at(self, start: Place | tuple[str, int]) -> None:
+        self.has_moved = True
+        try:
+            if isinstance(start, Place):
+                self.reveal(start)
+            elif len(self.snapshot.index):
+                self.go_to_line(*start, lifts_filters=True)
+        except TlogError as error:
+            self.say(f"{start[0]}: {error}")
+        self._opening_view = self.view()
+
+    def _open_on_answer(self, is_first: bool) -> None:
+        """Ranks that the user chose stay as they are."""
+        shows, verdict = self.pane.lines.shows, self.snapshot.verdict
+        fatal = self.occurrences.all if verdict and verdict.failures else ()
+        if answer := next((each for each in fatal if shows(each.place)), None):
+            self.say("")
+            self.visit(answer)
+        elif (place := place_without_failure(self.snapshot)) and shows(place):
+            self.reveal(place)
+        elif is_first:
+            self.pane.go(0)
+        self._opening_view = self.view()
+
+    def _announce(self, before: Snapshot | None, verdict: Verdict) -> None:
+        """What has gone wrong since the last snapshot. The bell is for what happens live."""
+        old = before.verdict if before else None
+        known = {failure.signature for failure in old.failures} if old else set()
+        news = [failure for failure in verdict.failures if failure.signature not in known]
+        went_bad = verdict.loss_went_bad and not (old and old.loss_went_bad)
+        stalled = before and self.snapshot.stall and not before.stall and self.is_live
+        if before and ((news and not known) or went_bad or stalled):
+            self.screen.app.bell()
+        if news and (not known or news[0].role is Role.CAUSE):
+            what = f"New failure: {news[0].title}" if before else "The job has failed"
+            self.say(f"{what}. c goes to the cause.")
+        elif went_bad and not verdict.failures:
+            self.say("The loss has gone bad. c goes to its first bad value.")
+
     def _facing(self, row: int, side: int) -> int:
         """The row on a side that goes with one on the other."""
         if self.comparison:
@@ -235,3 +325,13 @@ class Workspace:
         subject = self.occurrences, self.snapshot.index
         self._collapsing.run(subject, partial(collapse, *subject, self.snapshot.rules), finish)
         return self._collapsed
+
+
+def _source(index: Index, name: str) -> int:
+    """The log of that name, or else the one that ends in it."""
+    names = [os.path.normpath(log.name) for log in index.logs]
+    name = os.path.normpath(name)
+    found = {name} if name in names else {each for each in names if each.endswith(name)}
+    if len(found) != 1:
+        raise TlogError(f"{'several files end' if found else 'no file ends'} in that name")
+    return max(number for number, each in enumerate(names) if each in found)

@@ -80,10 +80,18 @@ class LogScreen(
     def on_unmount(self) -> None:
         self._delivery.cancel()
         self._reader.wake()
+        if self.is_ready:
+            self.workspace.save_view()
+
+    def leave(self, pass_through: bool = False, error: Exception | None = None) -> None:
+        if self.is_ready:
+            self.workspace.save_view()  # before the runs browser closes the logs
+        super().leave(pass_through, error)
 
     def take_key(self, name: str) -> bool:
         if self.is_ready:
             self.workspace.notices_read = len(self.workspace.snapshot.notices)
+            self.workspace.notice = ""
             self.workspace.advice_read |= not self.workspace.is_reading
         if not self.count or name not in ("g", "G", "enter", "%", ":"):
             return super().take_key(name)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from pathlib import Path
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -11,14 +12,19 @@ from textual.app import ComposeResult
 from tlog.app import keys
 from tlog.app.background import RepeatedWork, saying_errors
 from tlog.app.draw.cells import rule, wrapped
+from tlog.app.draw.lines import MAX_SHOWN
 from tlog.app.draw.theme import BOLD, Palette
+from tlog.app.model.answer import frame_at, frame_named, frame_of_cause
+from tlog.app.model.editor import edit, find_file
 from tlog.app.model.workspace import Workspace
 from tlog.app.screens.base import BaseScreen
 from tlog.app.widgets.panel import Panel
 from tlog.app.widgets.row_list import MARGINS, Row, RowList
+from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.remarks import Remark
+from tlog.report.markdown import verdict_markdown
 from tlog.run import Snapshot
 
 GAP = Row(Text())
@@ -100,7 +106,67 @@ class Page(BaseScreen):
             self.act(key)
 
 
-class RunPage(Page):
+class TextScreen(Page):
+    """Some text to read, copy or save."""
+
+    keymap = keys.TEXT
+    has_cursor = False
+
+    def __init__(self, title: str, lines: list[str], file_name: str = "") -> None:
+        super().__init__()
+        self.title, self._lines, self._file_name = title, lines, file_name
+
+    def paragraphs(self) -> Iterator[Row]:
+        return (Row(Text(line[:MAX_SHOWN])) for line in self._lines)
+
+    def text_to_copy(self) -> list[str]:
+        return self._lines
+
+    def action_ask_save(self) -> None:
+        self.ask_to_save(
+            "it", lambda: (f"{line}\n".encode() for line in self._lines), self._file_name
+        )
+
+
+class RunScreen(BaseScreen):
+    """It shows one run, and can hand it on: to an editor, or as a report."""
+
+    workspace: Workspace
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.workspace.snapshot
+
+    def frame_at_cursor(self) -> Frame | None:
+        record = self.workspace.pane.record
+        return frame_at(record, self.workspace.occurrences) if record else None
+
+    def action_edit(self) -> None:
+        def open_editor(path: Path) -> None:
+            with self.app.suspend():
+                trouble = edit(path, line)
+            self.say(trouble or f"Opened {path}:{line}")
+
+        if not (frame := self.frame_at_cursor() or frame_of_cause(self.snapshot.verdict)):
+            self.say("Neither this line nor the verdict names a file.")
+        elif self.workspace.request.pipe_is_open():
+            self.say(f"Keys in an editor could stop the job on this pipe. See {frame.place}.")
+        else:
+            line = frame.line or 1
+            self.start_task(f"Looking for {frame.place}", partial(find_file, frame), open_editor)
+
+    def action_report(self) -> None:
+        if not (verdict := self.snapshot.verdict):
+            self.say("There is no verdict yet.")
+            return
+        lines = verdict_markdown(verdict, everything=False)
+        page = TextScreen("Incident report", lines, "incident.md")
+        self.copy(lines)
+        page.message, self.message = f"{self.message} S saves it.", ""
+        self.app.push_screen(page)
+
+
+class RunPage(Page, RunScreen):
     """It covers the log, shows something of its run, and leads back to its lines."""
 
     def __init__(self, workspace: Workspace) -> None:
@@ -108,9 +174,10 @@ class RunPage(Page):
         self.workspace = workspace
         self._loading = RepeatedWork(self, _SHORTEST_REST)
 
-    @property
-    def snapshot(self) -> Snapshot:
-        return self.workspace.snapshot
+    def frame_at_cursor(self) -> Frame | None:
+        text, place, _ = self.rows.row
+        line = self.snapshot.index.line_at(place) if isinstance(place, Place) else None
+        return frame_named(text.plain) if not line else frame_at(line, self.workspace.occurrences)
 
     def load(self, snapshot: Snapshot) -> None:
         """Slow work for `draw`, in a worker: at first, and again for later snapshots."""

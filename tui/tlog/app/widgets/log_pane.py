@@ -9,6 +9,7 @@ from __future__ import annotations
 from contextlib import nullcontext
 from itertools import zip_longest
 
+import numpy as np
 from rich.segment import Segment
 from rich.text import Text
 from textual import events
@@ -98,6 +99,11 @@ class LogPane(Widget):
         rows = []
         for position, part in self._window:
             painted = cache.painted(position)
+            if heading := cache.heading(position):
+                part -= 1
+                if part < 0:
+                    rows.append(heading)
+                    continue
             text = painted.rows[part]
             column = 0 if len(painted.rows) > 1 or cache.painter.wrap else pane.column
             if text.cell_length > column + width:
@@ -151,6 +157,8 @@ class LogPane(Widget):
         lines, height, occurrences = pane.lines, pane.viewport.height, workspace.occurrences
         signs = {}
         if occurrences.epoch == lines.view.index.epoch:
+            later = np.array([at for at in lines.launch_starts(occurrences.launches) if at], int)
+            signs["launch"] = cells_of(later, len(lines), height)
             for word, rows in occurrences.rows.items():
                 signs[word] = cells_of(lines.positions(rows), len(lines), height)
         if workspace.search.done and not workspace.search.is_new:

@@ -36,7 +36,9 @@ def show_run(
             screen.say(str(error))
         run_in_thread(screen, close)
 
-    screen.app.push_screen(LogScreen(snapshots(), start_at=start_at), come_back)
+    screen.app.push_screen(
+        LogScreen(snapshots(), sources=summary.sources, start_at=start_at), come_back
+    )
 
 
 def read_to_the_end(run: Run) -> Snapshot:
