@@ -142,7 +142,8 @@ phrases:
   - id: checkpoint.one-of-its-files
     means: checkpoint.inside
     match:
-      - '(?i)^(?P<whole>(?:.*/)?(?:[\w.]+[-_])?(?:checkpoint|ckpt|global_step|step|iter|epoch)[-_=]?\d+)/.'
+      - '(?i)^(?P<whole>(?:.*/)?checkpoint-\d+)/(?:global_step\d+(?:/[^/]+)?|[^/]+)$'
+      - '(?i)^(?P<whole>(?:.*/)?(?:checkpoint|ckpt|global_step|step|iter|epoch)[-_=]?\d+)/[^/]+(?:/[^/\d]+)?$'
       - '(?i)^(?P<whole>.+)/(?:(?:pytorch_|adapter_)?model(?:-\d+-of-\d+)?\.(?:bin|safetensors)|[\w.]*\.(?:json|distcp)|(?:optimizer|scheduler|rng_states?|random_states)\w*\.\w+|\w*mp_rank_\w+\.pt)$'
     examples: ['/ckpt/global_step20/mp_rank_00_model_states.pt', 'out/final/model.safetensors']
     counterexamples: ['/ckpt/step-100', 'runs/a/model.pt']

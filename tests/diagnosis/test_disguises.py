@@ -25,6 +25,13 @@ HARMLESS = [
     "Exception ignored in: <function f>\n" + traceback("OSError: gone", entry="__del__"),
     "--- Logging error ---\n" + traceback("UnicodeEncodeError: 'ascii' codec", entry="emit"),
     traceback("ModuleNotFoundError: No module named 'apex'", entry="try_import") + "no apex\n" * 6,
+    "Traceback (most recent call last):\n"
+    '  File "/venv/lib/python3.11/site-packages/kernels/fused.py", line 12, in <module>\n'
+    "    import fused_cuda\nModuleNotFoundError: No module named 'fused_cuda'\n",
+    "Exception in thread Thread-1 (report_usage):\nTraceback (most recent call last):\n"
+    '  File "/usr/lib/python3.11/threading.py", line 1045, in _bootstrap_inner\n    self.run()\n'
+    '  File "/venv/lib/python3.11/site-packages/usage/client.py", line 40, in report_usage\n'
+    "    post(URL)\nrequests.exceptions.ConnectionError: Max retries exceeded with url: /v1\n",
 ]
 
 
@@ -60,11 +67,15 @@ def sample(seed):
     return generator, generator.sample(CASES, 20)
 
 
-def test_harmless_tracebacks_at_start_up():
-    for seed in seeds(2):
-        generator, cases = sample(seed)
-        for case in cases:
-            check(case, judge(generator.choice(HARMLESS) + original(case)[0]), is_whole=True)
+@pytest.mark.parametrize("case", CASES)
+def test_a_harmless_traceback_at_the_top_changes_no_verdict(case):
+    def gist(verdict):
+        top = verdict.failures[0].signature if verdict.failed else None
+        return top, verdict.blamed, verdict.rule, verdict.confidence, len(verdict.launches)
+
+    text, before = original(case)
+    for harmless in random.Random(case).sample(HARMLESS, 3):
+        assert gist(judge(harmless + text)) == gist(before), harmless
 
 
 def test_other_words_for_progress():

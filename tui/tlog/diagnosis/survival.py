@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from tlog.diagnosis.timeline import Timeline, advancing
+from tlog.events.code_origin import Origin
+from tlog.events.frames import Frame, is_entry_point
 from tlog.events.model import EventKind
 from tlog.events.progress import Progress
 from tlog.facts.model import (
@@ -27,6 +29,7 @@ from tlog.ranks.roster import Roster, StreamKey, StreamKind
 from tlog.rules import Role, RuleSet, Trait
 
 ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
+_MANY_STEPS = 12  # fewer, after an uncaught error, may be a peer's or come from a buffer
 _STDOUT_BUFFER = 16 << 10
 _FEW_LINES = 4
 
@@ -53,6 +56,7 @@ class _Survival:
     def __init__(
         self, facts: Sequence[Fact], timeline: Timeline, roster: Roster, rules: RuleSet
     ) -> None:
+        self._facts = facts
         self._rules = rules
         self._timeline = timeline
         self._buffers = _STDOUT_BUFFER * max(len(roster.ranks), 1)
@@ -76,11 +80,13 @@ class _Survival:
         if fact.role in (Role.WARNING, Role.HARMLESS) or event.excused:
             return WhatFollowed.SURVIVED
         if isinstance(fact, Exited | StoppedFromOutside) or fact.from_launcher:
-            # Whether the job was then started again is a matter of attempts.
+            # Whether the job was then started again is a matter of launches.
             if fact.has(Trait.FATAL) or event.uncaught:
                 return WhatFollowed.FATAL
             went_on = not isinstance(fact, CleanedUp) and self._steps(fact, None)
             return WhatFollowed.SURVIVED if went_on else WhatFollowed.DOUBTFUL
+        if self._is_start_up_noise(fact):
+            return WhatFollowed.SURVIVED
         if self._quotes_others(fact):
             return WhatFollowed.DOUBTFUL
         if event.uncaught or event.kind is EventKind.CRASH or fact.has(Trait.FATAL):
@@ -92,6 +98,34 @@ class _Survival:
         elif fact.signature.id in self._routine or _is_only_a_warning(fact):
             return WhatFollowed.DOUBTFUL
         return followed
+
+    def _is_start_up_noise(self, fact: Fact) -> bool:
+        """A library's thread dies, or an optional import fails, and the job starts all the same."""
+        event = fact.event
+        if event.kind is not EventKind.TRACEBACK or not event.frames or event.relayed:
+            return False
+        if event.in_thread and all(map(_is_no_part_of_training, event.frames)):
+            return True
+        if self._timeline.before(fact, Progress.STEP):
+            return False
+        if event.in_thread:
+            return len(self._timeline.after(fact)) > 1
+        outermost = event.frames[0]
+        is_script = outermost.origin is not Origin.PACKAGE and is_entry_point(outermost)
+        is_own = fact.ranks or fact.stream.key.process_name  # a worker's last words are labelled
+        if not self._is_import_error(fact) or is_script or (is_own and event.uncaught):
+            return False
+        if self._steps(fact, None):
+            return True
+        later = (f for f in self._facts if f.place > fact.place and f.role is not Role.HARMLESS)
+        end = next((f for f in later if f.event.frames[:1] != [outermost]), None)
+        is_its_exit = isinstance(end, CleanedUp) or (isinstance(end, Exited) and not end.signal)
+        is_its_exit &= not any(f.event.uncaught and f.ranks for f in self._facts)
+        return not is_its_exit and bool(end or len(self._timeline.after(fact)) > _FEW_LINES)
+
+    def _is_import_error(self, fact: Fact) -> bool:
+        types = (raised.type for raised in fact.event.chain)
+        return any(is_error_type(name, "error.optional", self._rules) for name in types)
 
     def _quotes_others(self, fact: Fact) -> bool:
         """A process dies once. One that seems to die in several ways prints others' tracebacks."""
@@ -105,14 +139,10 @@ class _Survival:
         if len(steps) < ENOUGH_STEPS:
             return False
         is_done = self._is_finished(fact) or bool(self._steps(fact, own, Progress.DONE))
-        # With no rank to go by, a few more steps may be those of the dead rank's peers.
-        needed = ENOUGH_STEPS if own or is_done else 4 * ENOUGH_STEPS
         # A script may catch an error at its top level too, as it often does a failed import.
-        types = (raised.type for raised in fact.event.chain)
-        is_import = any(is_error_type(name, "error.optional", self._rules) for name in types)
-        if (is_done and not self._teardowns) or is_import:
+        if (is_done and not self._teardowns) or self._is_import_error(fact):
             return True
-        return self._is_far(fact, own) or sum(map(_is_prompt, steps)) >= needed
+        return self._is_far(fact, own) or sum(map(_is_prompt, steps)) >= _MANY_STEPS
 
     def _is_helper_at_teardown(self, fact: Fact) -> bool:
         """A driver's worker dies after the last step, and neither driver nor launcher minds."""
@@ -181,6 +211,11 @@ class _Survival:
 
     def _is_finished(self, fact: Fact) -> bool:
         return any(self._timeline.compare(fact, each) < 0 for each in self._finishes[-1:])
+
+
+def _is_no_part_of_training(frame: Frame) -> bool:
+    """Such as a tracker's or a telemetry client's. PyTorch's own threads feed the job."""
+    return frame.in_library and "torch" not in frame.file.rpartition("-packages/")[2]
 
 
 def _is_only_a_warning(fact: Fact) -> bool:

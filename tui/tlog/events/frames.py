@@ -101,9 +101,7 @@ def _frame(found: re.Match[str], lines: list[Line]) -> Frame:
 
 def is_entry_point(frame: Frame) -> bool:
     """A traceback starts where its exception was caught: here, if nothing caught it."""
-    is_imported = frame.origin is Origin.PACKAGE and frame.file.endswith("/__init__.py")
-    is_thread = frame.file.endswith("threading.py")
-    return frame.function in _ENTRY_POINTS and not (is_imported or is_thread)
+    return frame.function in _ENTRY_POINTS and not frame.file.endswith("threading.py")
 
 
 def is_hook(frame: Frame) -> bool:

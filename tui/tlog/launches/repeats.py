@@ -35,10 +35,17 @@ def repeated_start(
     if marker.offset <= current.end or _is_another_ranks_copy(passages, was, line):
         return None
     old, new = passages.start_up(earlier.offset), passages.start_up(marker.offset)
-    is_whole = wording(was.message) == wording(line.message)
+    is_whole = wording(was.body) == wording(line.body)
     marker = marker._replace(is_first_line=marker.is_first_line and is_whole)
     above = list(passages.lines(max(since, marker.offset - _LOOK_BACK), line.place.offset))
-    before = _standing(above)
+    before = _standing(above, marker.is_first_line)
+    script = passages.start_up(earlier_start)
+    # Another program ran before this one, so a script is going through its stages.
+    is_stage = len(script.wordings) >= _SUBSTANTIAL and earlier.offset > script.end + WINDOW * (
+        not script.stop
+    )
+    if is_stage and new.stop_kind is not LineKind.TRAINING:
+        return None
     if not before.has_worked and current.stop_kind is not LineKind.TRAINING:
         is_over = before.end is not None and not _failed_together(passages, old, new, before)
     else:
@@ -56,11 +63,13 @@ def _is_another_ranks_copy(passages: Passages, old: Line, new: Line) -> bool:
     return printers is not None and rank_labels(new) not in printers
 
 
-def _standing(above: list[tuple[Line, LineKind]]) -> _Before:
+def _standing(above: list[tuple[Line, LineKind]], is_from_the_top: bool) -> _Before:
     last_step, end, has_worked = None, None, False
     since: set[str] = set()
     for line, kind in above:
-        if kind is LineKind.TRAINING:
+        if not is_from_the_top and any("task" in match.values for match in line.matches):
+            end = end or LineKind.ERROR  # srun reports on each task, while others may yet start
+        elif kind is LineKind.TRAINING:
             last_step, has_worked = line, True
             end = end if end is LineKind.REPORT else None  # dying ranks flush their last steps
         elif kind in (*_FAILURES, LineKind.FINISH):

@@ -14,6 +14,7 @@ from tlog.rules import Role, Trait
 _ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
 _FAR = 256 << 10  # more than the buffers of dying processes hold
 _GRACE = 300 * SECOND  # that a job may be given to save
+_REQUEUE_WAIT = 100 * SECOND  # Slurm holds a requeued job for two minutes
 _FAILURES = (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT)
 
 
@@ -36,6 +37,8 @@ def restart_after(
         proofs = [*steps, *errors]
         own = (line for line, _ in following if not line.writer.launcher)
         return (next(own, proofs[0]).place.offset, proofs[0].place.offset) if proofs else None
+    if report.has(Trait.OUTSIDE) and (line := _line_after_a_wait(passages, report, following)):
+        return _first_new_line(following, line), line.place.offset
     room = (passages.size if next_report is None else next_report) - offset
     steps = [line for line, kind in following if kind is LineKind.TRAINING]
     if not steps and room > WINDOW:  # a start-up may be long
@@ -46,6 +49,21 @@ def restart_after(
     if room < _FAR and _are_left_over(passages, report, steps, later):
         return None
     return _first_new_line(following, steps[0]), steps[0].place.offset
+
+
+def _line_after_a_wait(
+    passages: Passages, notice: Line, following: Sequence[tuple[Line, LineKind]]
+) -> Line | None:
+    """A job that its scheduler ended writes nothing minutes later, unless it was requeued."""
+    own = (line for line, kind in following if kind not in _FAILURES and not line.writer.launcher)
+    line = next((each for each in own if each.time), None)
+    if not (line and line.time and notice.time and notice.writer.launcher):
+        return None
+    above = passages.lines(max(notice.place.offset - WINDOW // 8, 0), notice.place.offset)
+    # The scheduler's clock may be in another time zone, so the job's own must show the wait too.
+    times = [each.time for each, _ in above if each.time and not each.writer.launcher][-1:]
+    is_later = all(elapsed(time, line.time) > _REQUEUE_WAIT for time in (notice.time, *times))
+    return line if times and is_later else None
 
 
 def _are_left_over(

@@ -7,6 +7,7 @@ from tlog.diagnosis.timeline import comes_after
 from tlog.events.progress import ENDINGS, Progress
 from tlog.facts.model import Finished, OrdinaryLine
 from tlog.labels.line import Line
+from tlog.labels.rows import Place
 from tlog.masks import wording
 from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
@@ -56,7 +57,16 @@ def _is_last_step(progress: RunProgress) -> bool:
 
 
 def _is_short(progress: RunProgress) -> bool:
-    return progress.last is not None and progress.last.printed.is_short
+    """More is left than lies between two lines of progress."""
+    if (last := progress.last) is None or not last.printed.is_short:
+        return False
+    step, total, epoch, epochs = last.printed[:4]
+    if step is None or total is None or (epoch is not None and epochs and epoch + 1 < epochs):
+        return True
+    source, offset = last.line.place
+    previous = progress.before(Place(source, offset - 1))
+    interval = step - (previous.printed.step or 0) if previous else 1
+    return total - step > interval > 0 or (interval <= 0 and epoch is None)
 
 
 def _last_line_if(history: History, meaning: str) -> list[Line]:

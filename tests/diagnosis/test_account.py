@@ -1,0 +1,167 @@
+"""What a report says around the cause: the checkpoint, the times, the end, and a fragment's errors."""
+
+import pytest
+
+from engine import LEAF, judge, labelled, traceback
+from tlog.report.text import TextReport
+
+TIME_LIMIT = "slurmstepd: error: *** JOB 8 ON n1 CANCELLED AT 2026-03-04T{} DUE TO TIME LIMIT ***\n"
+STOP = TIME_LIMIT.format("10:01:00")
+SUMMARY = "{'train_runtime': 55.1, 'train_samples_per_second': 5.7, 'epoch': 1.0}\n"
+
+
+def train(first, last, loss="2.0", rest="", by=1):
+    return "".join(f"step {n}/100 loss {loss}{rest}\n" for n in range(first, last + 1, by))
+
+
+def stamped(first, last):
+    return "".join(
+        f"2026-03-04 10:00:{n:02},000 INFO step {n} loss 2.0\n" for n in range(first, last + 1)
+    )
+
+
+def saved(path):
+    return f"Saved checkpoint to {path}\n"
+
+
+def deepspeed(step, *files):
+    return "".join(
+        f"[Torch] Saving /ck/global_step{step}/{name}...\n[Torch] Saved /ck/global_step{step}/{name}.\n"
+        for name in files
+    )
+
+
+MODEL, OPTIMIZER = "mp_rank_00_model_states.pt", "zero_pp_rank_0_mp_rank_00_optim_states.pt"
+TWO_FILES = "Saved model file to: /ck/model_{0}.pt\nSaved snapshot to /ck/state_{0}.pt\n"
+CHECKPOINTS = {
+    "half-written": (
+        train(1, 20) + deepspeed(20, MODEL, OPTIMIZER) + train(21, 40) + deepspeed(40, MODEL) + STOP,
+        "/ck/global_step20",
+    ),
+    "fewer files than before": (
+        train(1, 20) + TWO_FILES.format(20) + train(21, 40) + "Saved model file to: /ck/model_40.pt\n" + STOP,
+        "/ck/state_20.pt",
+    ),
+    "saved at the last moment": (train(1, 20) + saved("/ck/step-20") + STOP, "/ck/step-20"),
+    "a file inside": (
+        train(1, 20) + "Model weights saved in out/checkpoint-20/model.safetensors\n" + train(21, 25),
+        "out/checkpoint-20",
+    ),
+    "DeepSpeed's inside Hugging Face's": (
+        train(1, 20) + f"[Torch] Saved o/checkpoint-20/global_step20/{MODEL}.\n" + train(21, 25),
+        "o/checkpoint-20",
+    ),
+    "an experiment's folder": (train(1, 20) + saved("/lr_step100/last.pt") + train(21, 25), "/lr_step100/last.pt"),
+    "after the gradient's NaN": (
+        train(1, 20, rest=" grad_norm 1.0") + saved("/ck/step-20") + train(21, 39, rest=" grad_norm 1.0")
+        + train(40, 40, rest=" grad_norm nan") + saved("/ck/step-40") + train(41, 60, "nan", " grad_norm nan"),
+        "/ck/step-20",
+    ),
+    "the weights of the first NaN": (
+        train(1, 20) + saved("/ck/step-20") + train(21, 40) + saved("/ck/step-40") + train(41, 60, "nan"),
+        "/ck/step-20",
+    ),
+    "a loss that is seldom printed": (
+        train(10, 40, by=10) + saved("/ck/step-40") + train(50, 90, "nan", by=10),
+        "/ck/step-40",
+    ),
+    "written over after the NaN": (
+        train(1, 20) + saved("/ck/last.pt") + train(21, 30) + train(31, 40, "nan") + saved("/ck/last.pt") + train(41, 50, "nan"),
+        None,
+    ),
+    "being written over": (
+        train(1, 20) + "Saving checkpoint to /ck/last.pt\n" + train(21, 40) + "Saving checkpoint to /ck/last.pt\n" + STOP,
+        None,
+    ),
+    "deleted since": (
+        train(1, 20) + saved("o/checkpoint-20") + train(21, 30) + train(31, 40, "nan") + saved("o/checkpoint-40")
+        + "Deleting older checkpoint [o/checkpoint-20] due to args.save_total_limit\n" + train(41, 50, "nan"),
+        None,
+    ),
+    "the latest state, not the best weights": (
+        train(1, 20) + saved("/ck/last.pt") + saved("/ck/best.pt") + train(21, 25),
+        "/ck/last.pt",
+    ),
+    "a duration is no path": (train(1, 20) + "Checkpoint saved in 3.52 seconds\n" + train(21, 25), None),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("case", CHECKPOINTS)
+def test_the_checkpoint_to_resume_from(case):
+    log, path = CHECKPOINTS[case]
+    assert judge(log).details.resume_from == path
+
+
+def test_a_folder_whose_latest_step_is_bad_is_not_to_be_resumed_from():
+    megatron = "successfully saved checkpoint from iteration {} to /ck\n".format
+    log = (
+        train(1, 20),
+        megatron(20),
+        train(21, 30),
+        train(31, 40, "nan"),
+        megatron(40),
+        train(41, 45, "nan"),
+    )
+    details = judge(*log).details
+    assert (details.last_checkpoint, details.resume_from) == ("/ck (step 20)", None)
+
+
+@pytest.mark.parametrize(
+    ("notice", "seconds"), [("10:00:40", 39), ("15:00:40", None), ("05:00:40", None)]
+)
+def test_a_duration_is_by_one_clock(notice, seconds):
+    assert judge(stamped(1, 30), TIME_LIMIT.format(notice)).details.seconds == seconds
+
+
+def test_stamps_months_apart_make_no_duration():
+    page = (
+        "2026-03-04 10:00:00,000 INFO hello\nsome words\n2026-03-24 10:00:00,000 INFO hello again\n"
+    )
+    assert judge(page).details.seconds is None
+
+
+def test_a_stamp_from_the_start_up_is_no_time_of_death():
+    log = "2026-03-04 10:00:00,000 INFO hello\n", "loading a shard\n" * 60, traceback(LEAF)
+    assert judge(*log).details.end is None
+
+
+@pytest.mark.parametrize(
+    "end",
+    [train(1, 100), train(1, 90) + SUMMARY, "".join(f"step {n}/50 loss 2.0\n" for n in range(50))],
+)
+def test_an_evaluation_after_the_end_leaves_it_an_end(end):
+    evaluation = "***** Running Evaluation *****\n 40%|####      | 4/10 [00:04<00:06,  1.0it/s]\n"
+    assert judge(end, evaluation).outcome.value == "finished"
+
+
+def test_a_loop_of_trainers_has_not_finished_while_it_begins_another():
+    lead_up = "formatting the inputs\ntokenizing the inputs\n"
+    one = lead_up + "{'loss': 0.5, 'epoch': 0.5}\n{'loss': 0.4, 'epoch': 1.0}\n" + SUMMARY
+    assert judge(one * 3).outcome.value == "finished"
+    assert judge(one * 3, lead_up).outcome.value == "unfinished"
+
+
+def test_older_steps_after_an_uncaught_error_are_no_sign_of_life():
+    log = (
+        labelled("[rank0]: ", stamped(1, 30)),
+        traceback(LEAF, 1),
+        labelled("[rank1]: ", stamped(10, 30)),
+    )
+    assert judge(*log).blamed == (1,)
+
+
+def test_a_fragment_shows_its_known_errors_with_their_hints():
+    error = "ERROR:root:Exception: Please convert all Tensors to FakeTensors first\n"
+    page = error + "".join(f"the page's line {word}\n" for word in "abcdefgh")
+    verdict = judge(page)
+    report = " ".join(" ".join(TextReport(100, False).lines(verdict, None, False)).split())
+    assert (verdict.failed, [each.signature for each in verdict.open_errors]) == (
+        False,
+        ["dynamo.real-tensor"],
+    )
+    assert "convert all Tensors" in report and verdict.open_errors[0].hint[:40] in report
+    assert judge(page, train(1, 9)).open_errors == ()
+
+
+def test_a_pages_next_lines_are_no_part_of_its_error():
+    assert judge(traceback(LEAF), "Raw\ntrain.py\nimport os\n").failures[0].message == LEAF
