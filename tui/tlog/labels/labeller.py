@@ -5,7 +5,6 @@ from __future__ import annotations
 import copy
 import threading
 from collections.abc import Sequence
-from contextlib import nullcontext
 from functools import lru_cache
 
 import numpy as np
@@ -36,7 +35,6 @@ from tlog.labels.writers import (
     naming_fields,
     writer_from,
 )
-from tlog.matching.adaptive import AdaptiveScanner
 from tlog.matching.scanner import Scanner, compile_patterns
 from tlog.rules import Format
 from tlog.stamps import stamp_layout
@@ -53,10 +51,9 @@ class Labeller:
         """The hits of `patterns` come with the rows, from the pass that looks for torn lines."""
         self.parser = PrefixParser(formats)
         self._probes = NextLabelPatterns(self.parser)
-        self._scanner = AdaptiveScanner([*patterns, *(each.encode() for each in CANDIDATES)])
+        self._scanner = compile_patterns([*patterns, *(each.encode() for each in CANDIDATES)])
         self._first_tear = len(patterns)
         self._thread = threading.local()
-        self._one_thread = threading.Lock()
         self._variants = lru_cache(maxsize=8)(self._variant)
 
     def with_parser(self, parser: PrefixParser) -> Labeller:
@@ -99,10 +96,7 @@ class Labeller:
         hide_prefixes(matched, known.templates.shapes, text_starts)
         flags = known.flags.values[matched.templates]
         rows = Rows(starts, writers, flags, times, text, text_starts)
-        # What is left then holds the GIL in short bursts. Threads that do it at the same time
-        # spend longer handing the GIL over than working.
-        with self._one_thread if self._scanner.takes_gil_often else nullcontext():
-            return rows, self._read_messages(rows, raw, matched, table, source, keep)
+        return rows, self._read_messages(rows, raw, matched, table, source, keep)
 
     def _read_messages(
         self,
@@ -156,7 +150,6 @@ class _ThreadTemplates:
         self._slot_hashes = np.zeros(1 << _SLOT_BITS, np.uint64)
         self._slot_writers = np.zeros(1 << _SLOT_BITS, np.uint32)
         self._salt = 0
-        self._naming_ends = Column(np.int64)
 
     def note_new_templates(self) -> None:
         first = len(self.flags)
@@ -165,10 +158,10 @@ class _ThreadTemplates:
             return
         masks = np.zeros((len(new), WIDTHS[-1]), np.uint8)
         for mask, prefix, shape in zip(masks, new, self.templates.shapes[first:], strict=True):
-            naming = [field for field in prefix.fields if field.group in IDENTITY_GROUPS]
-            for field in naming:
-                mask[field.start : field.end] = 0xFF
-            self._naming_ends.extend([max((field.end for field in naming), default=1)])
+            for field in prefix.fields:
+                # All else in a line's naming fields is the same for its whole template.
+                if field.group in IDENTITY_GROUPS and b"0" in shape[field.start : field.end]:
+                    mask[field.start : field.end] = 0xFF
             if mpich_label(shape, prefix):
                 self.mpich_templates.add(len(self.flags))
             self.flags.extend([flags_of(shape, prefix)])
@@ -210,17 +203,17 @@ class _ThreadTemplates:
 
     def _hashes(self, source: int, starts: Array, matched: MatchedTemplates) -> Array:
         """A 64-bit hash of each line's source, template and naming bytes."""
-        width = -(-int(self._naming_ends.values[matched.used].max()) // 8) * 8
-        words = windows(matched.padded, starts[:-1], width).view(np.uint64)
-        words &= (
-            np.ascontiguousarray(self._masks[:, :width])
-            .view(np.uint64)
-            .take(matched.templates, axis=0)
-        )
-        words ^= words >> np.uint64(29)  # or a word's top byte would reach only 8 bits of the hash
-        hashes: Array = words @ _MULTIPLIERS[: width // 8]
         origin = (self._salt << 44 | source << 20) + 1
-        hashes += (matched.templates + origin).view(np.uint64) * np.uint64(_SPREAD)
+        hashes: Array = (matched.templates + origin).view(np.uint64) * np.uint64(_SPREAD)
+        masks = self._masks.view(np.uint64)
+        naming = np.flatnonzero(masks[matched.used].any(axis=0)).tolist()
+        if naming:
+            words = windows(matched.padded, starts[:-1], 8 * naming[-1] + 8).view(np.uint64)
+        for column in naming:
+            word = masks[:, column].take(matched.templates) & words[:, column]
+            word ^= word >> np.uint64(29)  # or its top byte would reach only 8 bits of the hash
+            word *= _MULTIPLIERS[column]
+            hashes += word
         return hashes
 
     def times(self, starts: Array, matched: MatchedTemplates, calendar: Calendar) -> Array:

@@ -7,7 +7,8 @@ Only the lines that fail that check reach the parser, which learns their templat
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +31,9 @@ from tlog.stamps import BLANK_DIGITS
 WIDTHS = (32, 64, MAX_PREFIX + 1)  # so that a few long templates don't slow down every line
 MAX_TEMPLATES = 4096
 _DEEPER = -1
-_FIRST_BATCH = 32  # lines parsed before all are matched again
+_PATIENCE = 24  # lines that are parsed for nothing new, before others are skipped
+_FIRST_STRIDE = 512  # bytes
+_MANY_LINES = 512
 _MARK = 1
 
 
@@ -96,7 +99,9 @@ class PrefixTemplates:
         self._numbers: dict[bytes, int] = {}
         self._ends = Column(np.int64)
         self._stages = Column(np.uint8)
-        self._tables: list[tuple[Array, Array]] = []
+        self._is_own = Column(np.bool_)
+        self._is_collected = Column(np.bool_)
+        self._tables = [_SortedTemplates(width) for width in WIDTHS]
         self._first_tier = 0
         self._learn(b"", NO_PREFIX)
 
@@ -105,18 +110,46 @@ class PrefixTemplates:
         padded = np.empty(1 + len(text) + WIDTHS[-1], np.uint8)
         padded[0] = padded[1 + len(text) :] = 10
         padded[1 : 1 + len(text)] = np.frombuffer(text, np.uint8)
-        batch = _FIRST_BATCH
+        patience = _PATIENCE
         while True:
             templates = self._longest(padded, starts[:-1], self._first_tier)
-            unknown, is_all = self._probe(padded, starts, templates, batch)
-            for line in unknown:
-                templates[line] = self._parse(text[starts[line] : starts[line + 1]])
+            known, is_all = len(self.prefixes), True
+            for regex, marks in self._probes_for(starts[:-1], templates):
+                saved = padded[marks]
+                padded[marks] = _MARK
+                is_all &= self._correct(templates, regex, padded, text, starts, known, patience)
+                padded[marks] = saved
             if is_all:
                 counts = np.bincount(templates, minlength=len(self.shapes))
                 long_ones = counts[self._ends.values > WIDTHS[0]].sum()
                 self._first_tier = int(2 * long_ones > len(templates))
                 return MatchedTemplates(templates, np.flatnonzero(counts), padded)
-            batch *= 3
+            patience *= 4
+
+    def _correct(
+        self,
+        templates: Array,
+        regex: ByteRegex,
+        marked: Array,
+        text: bytes,
+        starts: Array,
+        known: int,
+        patience: int,
+    ) -> bool:
+        """Parse the lines whose prefix goes on past their template. False if some were left out.
+
+        Where line after line has a template newer than `known`, matching again is quicker.
+        """
+        at, stride, spare, is_all = 0, _FIRST_STRIDE, patience, True
+        while (mark := regex.start(marked.data, at)) is not None:
+            line, count = int(starts[:-1].searchsorted(mark, "right")) - 1, len(self.prefixes)
+            templates[line] = template = self._parse(text[starts[line] : starts[line + 1]])
+            at = mark + 1
+            if template == count:
+                stride = _FIRST_STRIDE
+            elif template >= known and (spare := spare - 1) < 0:
+                at, stride, is_all = at + stride, 2 * stride, False
+        return is_all
 
     def _parse(self, line: bytes) -> int:
         line = line[: MAX_PREFIX + 1].removesuffix(b"\n")
@@ -138,68 +171,79 @@ class PrefixTemplates:
             self.shapes.append(shape)
             self._ends.extend([prefix.end])
             self._stages.extend([prefix.stage])
-            self._tables = []
+            self._is_own.extend([prefix.own_format])
+            self._is_collected.extend([prefix.collector_end > 0])
+            for table in self._tables:
+                table.add(shape, number)
         return number
 
     def _longest(self, padded: Array, starts: Array, tier: int) -> Array:
-        if not self._tables:
-            self._tables = [_table(self._numbers, width) for width in WIDTHS]
-        edges, owners = self._tables[tier]
         rows = windows(padded, starts, WIDTHS[tier])
         digits = rows - np.uint8(48)
         digits *= (digits < 10).view(np.uint8)
         rows -= digits
-        templates: Array = owners[edges.searchsorted(rows.view(edges.dtype).ravel(), "right")]
+        templates = self._tables[tier].longest(rows)
         deeper = np.flatnonzero(templates == _DEEPER)
         if len(deeper):
             templates[deeper] = self._longest(padded, starts[deeper], tier + 1)
         return templates
 
-    def _probe(
-        self, padded: Array, starts: Array, templates: Array, most: int
-    ) -> tuple[set[int], bool]:
-        """Some lines whose prefix goes on past their template, and whether that is all of them."""
-        ends = starts[:-1] + self._ends.values[templates]
-        stages = self._stages.values[templates]
+    def _probes_for(self, starts: Array, templates: Array) -> list[tuple[ByteRegex, Array]]:
+        """What could follow the lines' templates, and where."""
+        ends, stages = starts + self._ends.values[templates], self._stages.values[templates]
+        present = stages.tobytes()
         tries = [
             (self._probes.after(stage), ends[stages == stage])
-            for stage in np.bincount(stages)[: PrefixStage.DONE].nonzero()[0].tolist()
+            for stage in range(PrefixStage.START, PrefixStage.DONE)
+            if stage in present
         ]
         if self._probes.own_formats:
             # The user's formats win even where they reach past a built-in template.
-            is_own = np.array([prefix.own_format for prefix in self.prefixes])[templates]
-            tries.append((self._probes.own_formats, starts[:-1][~is_own]))
+            tries.append((self._probes.own_formats, starts[~self._is_own.values[templates]]))
         if self._probes.collectors:  # so does a collector's text
-            is_bare = np.array([not prefix.collector_end for prefix in self.prefixes])[templates]
-            tries.append((self._probes.collectors, starts[:-1][is_bare]))
-        found = [
-            _marks_that_match(regex, padded, marks, most) for regex, marks in tries if len(marks)
-        ]
-        lines = starts[:-1].searchsorted([at for each in found for at in each], "right") - 1
-        return set(lines.tolist()), all(len(each) < most for each in found)
+            tries.append((self._probes.collectors, starts[~self._is_collected.values[templates]]))
+        return [(regex, marks) for regex, marks in tries if len(marks)]
 
 
-def _marks_that_match(regex: ByteRegex, padded: Array, marks: Array, most: int) -> list[int]:
-    saved = padded[marks]
-    padded[marks] = _MARK
-    found = regex.starts(padded.data, most)
-    padded[marks] = saved
-    return found
-
-
-def _table(numbers: dict[bytes, int], width: int) -> tuple[Array, Array]:
+class _SortedTemplates:
     """Sorted edges, and the longest template that starts any text between two of them."""
-    cut = {shape[:width]: _DEEPER for shape in numbers if len(shape) > width}
-    edges, owners = zip(*_intervals(numbers | cut, width), strict=True)
-    return np.array(edges[1:], f"S{width}"), np.array(owners, np.int64)
 
+    def __init__(self, width: int) -> None:
+        self._width = width
+        self._edges = [b""]
+        self._owners = [(0, 0)]  # from each edge on: a template's length and its number
+        self._arrays: tuple[Array, Array] | None = None
 
-def _intervals(numbers: dict[bytes, int], width: int) -> Iterator[tuple[bytes, int]]:
-    enclosing: list[bytes] = []
-    for shape in [*sorted(shape for shape in numbers if len(shape) <= width), None]:
-        while len(enclosing) > 1 and not (shape or b"").startswith(enclosing[-1]):
-            closed = enclosing.pop().rstrip(b"\xff")
-            yield closed[:-1] + bytes([closed[-1] + 1]), numbers[enclosing[-1]]
-        if shape is not None:
-            enclosing.append(shape)
-            yield shape, numbers[shape]
+    def add(self, shape: bytes, number: int) -> None:
+        owner = (len(shape), number) if len(shape) <= self._width else (self._width + 1, _DEEPER)
+        shape = shape[: self._width]
+        first, last = self._edge_at(shape), shape.rstrip(b"\xff")
+        end = self._edge_at(last[:-1] + bytes([last[-1] + 1])) if last else len(self._edges)
+        self._owners[first:end] = [max(each, owner) for each in self._owners[first:end]]
+        self._arrays = None
+
+    def longest(self, rows: Array) -> Array:
+        """For lines' first bytes, with their digits blanked."""
+        if self._arrays is None:
+            numbers = np.array([number for _, number in self._owners], np.int64)
+            self._arrays = np.array(self._edges[1:], f"S{self._width}"), numbers
+        edges, numbers = self._arrays
+        heads = rows.view(edges.dtype).ravel()
+        if len(heads) >= _MANY_LINES and self._width <= 64:
+            # A line often starts as the one above it does, which is ten times as quick to see.
+            words, each = rows.view(np.uint64).ravel(), self._width // 8
+            differs = (words[each:] != words[:-each]).view(f"u{each}") != 0
+            firsts = np.concatenate([[0], np.flatnonzero(differs) + 1])
+            if 4 * len(firsts) < 3 * len(heads):
+                found: Array = numbers[edges.searchsorted(heads[firsts], "right")]
+                return found.repeat(np.diff(firsts, append=len(heads)))
+        templates: Array = numbers[edges.searchsorted(heads, "right")]
+        return templates
+
+    def _edge_at(self, edge: bytes) -> int:
+        at = bisect_right(self._edges, edge)
+        if self._edges[at - 1] == edge:
+            return at - 1
+        self._edges.insert(at, edge)
+        self._owners.insert(at, self._owners[at - 1])
+        return at

@@ -78,15 +78,10 @@ class ByteRegex:
         except re2.error:
             raise TlogError("the rule packs' formats are too large to compile together") from None
 
-    def starts(self, data: memoryview, most: int) -> list[int]:
-        """Where the first few matches start, overlapping ones too."""
-        starts: list[int] = []
-        while len(starts) < most:
-            found = self._compiled.search(data, starts[-1] + 1 if starts else 0)
-            if found is None:
-                break
-            starts.append(found.start())
-        return starts
+    def start(self, data: memoryview, position: int) -> int | None:
+        """Of the first match from `position` on."""
+        found = self._compiled.search(data, position) if position < len(data) else None
+        return None if found is None else int(found.start())
 
 
 def compile_set(patterns: Iterable[str]) -> Callable[[bytes], list[int] | None]:
