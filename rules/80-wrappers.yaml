@@ -219,13 +219,16 @@ signatures:
   # Not fatal, since vLLM can also print this during a normal exit.
   - id: vllm.worker-gone
     title: A vLLM worker died
-    role: wrapper
-    traits: [exit]
+    role: cause
+    action: inspect
+    traits: [exit, vague]
     match:
       - 'Worker proc VllmWorker-(?P<culprit>(?P<rank>\d+)) died unexpectedly(?:,| \(exit code: None)'
       - 'RayWorkerProc rank=(?P<culprit>(?P<rank>\d+)) died unexpectedly'
     hint: >-
       Look above for the worker's own traceback. Without one, check whether host memory ran out.
+    next: >-
+      Read that worker's last lines, and the node's kernel log.
     examples:
       - 'Worker proc VllmWorker-2 died unexpectedly, shutting down executor.'
       - 'RayWorkerProc rank=3 died unexpectedly, shutting down executor.'

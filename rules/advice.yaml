@@ -74,6 +74,18 @@ advice:
       gpu_memory_utilization, or offload the trainer's parameters and optimizer between steps.
     action: fix
 
+  # In a container the job's own process is listed as "Process N" too.
+  - id: advice.gpu-shared
+    for: cuda.out-of-memory
+    when:
+      text: 'Process \d+ has \d\d+\.\d+ GiB memory in use\..*(?:Process \d+ has \d\d+\.\d+ GiB|this process has )|this process has .*Process \d+ has \d\d+\.\d+ GiB'
+    hint: >-
+      Another process holds much of this GPU: the message lists each with its share. End that
+      process or use another GPU. If it is a part of this job, such as an inference engine, lower
+      its share, and check that each rank sets its own device.
+    action: inspect
+    next: Find out with nvidia-smi whose the other process on that GPU is.
+
   - id: advice.vllm-out-of-memory
     for: cuda.out-of-memory
     when: {text: '/vllm/'}
@@ -202,5 +214,5 @@ advice:
   - id: advice.python-error
     for: unknown
     when:
-      text: '^(?:Name|UnboundLocal|Syntax|Indentation|Import|Type|Attribute|Key|Index|Value|Assertion|ZeroDivision|NotImplemented|Recursion)Error\b'
+      text: '^(?:Name|UnboundLocal|Syntax|Indentation|Tab|IsADirectory|NotADirectory|Import|Type|Attribute|Key|Index|Value|Assertion|ZeroDivision|NotImplemented|Recursion)Error\b'
     action: fix

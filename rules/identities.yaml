@@ -38,8 +38,8 @@ signatures:
     title: DeepSpeed's count of workers
     role: harmless
     traits: [identifies]
-    match: '^dist_world_size=(?P<world>\d+)$'
+    match: '(?:^|:main\] )dist_world_size=(?P<world>\d+)$'
     hint: >-
       It gives the number of ranks.
     examples:
-      - 'dist_world_size=8'
+      - '[launch.py:163:main] dist_world_size=8'

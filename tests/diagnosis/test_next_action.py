@@ -102,3 +102,10 @@ def test_every_report_gives_it():
     }
     assert f"  Next  {text}" in TextReport(100, False).lines(verdict, None, False)
     assert f"Next: {text}" in verdict_markdown(verdict, False)
+
+
+@pytest.mark.parametrize(("launches", "expected"), [(2, "retry"), (3, "inspect")])
+def test_a_retry_is_not_advised_again_and_again(launches, expected):
+    launch = "nohup: ignoring input\n" + traceback("RuntimeError: Address already in use", 0)
+    launch += summary({0: 1}, 0)
+    assert action(launch * launches) == (expected,)

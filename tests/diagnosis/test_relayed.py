@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine import PEER_CLOSED, judge, labelled, traceback
+from engine import PEER_CLOSED, judge, labelled, steps, traceback
 
 FULL = "OSError: [Errno 28] No space left on device"
 
@@ -66,6 +66,13 @@ def test_ray_names_the_ranks_of_a_lost_node(log, blamed, action):
     assert (verdict.blamed, verdict.next.action.value) == (blamed, action)
 
 
+def test_a_hang_up_that_only_the_data_loader_reports():
+    reset = traceback("ConnectionResetError: [Errno 104] Connection reset by peer", entry="run")
+    killed = traceback("RuntimeError: DataLoader worker (pid 9) is killed by signal: Hangup.")
+    verdict = judge(steps([0]), "Exception in thread Thread-1:\n", reset, killed)
+    assert (verdict.failures[0].signature, verdict.blamed) == ("user.hangup", ())
+
+
 @pytest.mark.parametrize(
     ("line", "signature"),
     [
@@ -91,3 +98,64 @@ def test_ray_names_the_ranks_of_a_lost_node(log, blamed, action):
 )  # fmt: skip
 def test_one_line_shows_the_failure(line, signature):
     assert [each.signature for each in judge(f"{line}\n").failures[:1]] == [signature]
+
+
+def engine(text):
+    return labelled("(EngineCore pid=70) ERROR 12-20 10:01:00 [core.py:1] ", text)
+
+
+@pytest.mark.parametrize(
+    "death",
+    [
+        "Worker proc VllmWorker-2 died unexpectedly (exit code: -9), shutting down executor.",
+        "Worker proc VllmWorker-2 died unexpectedly (exit code: None), shutting down executor.",
+        "Worker proc VllmWorker-2 died unexpectedly, shutting down executor.",
+        "RayWorkerProc rank=2 died unexpectedly, shutting down executor.",
+    ],
+)
+@pytest.mark.parametrize("echo", ["Executor failed.", "cancelled"])
+def test_a_vllm_worker_that_dies_silently(death, echo):
+    raised = traceback(f"RuntimeError: {echo}", entry="run_engine_core")
+    verdict = judge(engine(f"{death}\nEngineCore encountered a fatal error.\n{raised}"))
+    assert verdict.blamed == (2,)
+    assert "died unexpectedly" in verdict.failures[0].message
+
+
+def test_mp_spawn_does_not_single_out_one_of_many_that_raised():
+    error = traceback("KeyError: 'a'", entry="work")
+    heading = "torch.multiprocessing.spawn.ProcessRaisedException: \n\n-- Process 1 terminated with the following error:"
+    assert judge(error, traceback(heading), error).blamed == (1,)
+    assert judge(error * 3, traceback(heading), error).blamed == ()
+
+
+def test_segmentation_faults_whose_dumps_are_torn_together():
+    torn = (
+        'Fatal Python error: Segmentation fault\n\nThread 0x01 (most recent call first):\n  File "'
+        'Fatal Python error: /a/b.pySegmentation fault", line Fatal Python error: 12\n'
+        "Segmentation fault in Fatal Python error: wait\nSegmentation fault\n"
+    )
+    verdict = judge(steps(range(4)), torn)
+    assert [each.signature for each in verdict.failures] == ["signal.segv"]
+    assert verdict.blamed == (0, 1, 2, 3)
+
+
+def test_an_error_with_no_message_and_no_frames_as_the_last_line():
+    assert judge(steps([0]), "AssertionError\n").failed
+    assert not judge(steps([0]), "    AssertionError\n").failed
+
+
+LIMIT = "slurmstepd: error: *** JOB 8 ON a CANCELLED AT 2025-03-04T{} DUE TO TIME LIMIT ***\n"
+
+
+@pytest.mark.parametrize("name", ["Thread-3 (_pin_memory_loop)", "prefetch", "Thread-1"])
+@pytest.mark.parametrize("label", ["[rank1]: ", ""])
+def test_a_dead_thread_explains_a_time_limit_only_if_the_job_stopped_with_it(name, label):
+    death = f"Exception in thread {name}:\n" + traceback("KeyError: 'a'", entry="run")
+    log = steps([0, 1], 30) + labelled(label, death)
+    stuck = judge(log, LIMIT.format("14:00:00"))
+    assert (stuck.failures[0].title, stuck.next.action.value) == ("KeyError: 'a'", "fix")
+    went_on = judge(log, steps([0, 1], 20, 30), LIMIT.format("10:00:50"))
+    assert (went_on.failures[0].signature, went_on.next.action.value) == (
+        "slurm.time-limit",
+        "resume",
+    )

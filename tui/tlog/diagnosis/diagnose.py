@@ -59,7 +59,7 @@ def diagnose(
     if unread := sum(log.skipped for log in scanned.logs):
         note = Remark(f"The first {unread / 1e6:,.0f} MB were not read; the cause may lie there.")
         verdict = replace(verdict, notes=(note, *verdict.notes))
-    return advise(verdict, history)
+    return advise(verdict, history, earlier)
 
 
 def _failed(

@@ -119,7 +119,7 @@ class History:
         highest = max(
             [*self.roster.ranks, *ranks_of(self.troubles), *self.dumps.recorded], default=-1
         )
-        return min(max(highest + 1, len(workers), self._stated_world_size, *stated), MAX_RANK)
+        return min(max(highest + 1, self._stated_world_size or len(workers), *stated), MAX_RANK)
 
     @cached_property
     def is_world_size_known(self) -> bool:

@@ -18,6 +18,7 @@ from tlog.labels.line import Line
 from tlog.rules import Role, Trait
 
 COMPLAINT = re.compile(r"(?i)^(?:[\w./-]+: )?(?:fatal error|error|fatal): ")
+_BARE_ERROR = re.compile(r"[\w.]+Error:?\s*")  # indented, it would be source code
 _NO_HEADER_IDS = (None,) * 5
 _EXCUSE_LASTS = 4  # lines
 
@@ -154,7 +155,8 @@ class EventAssembler:
             state.since_excuse += 1
             if state.since_excuse > _EXCUSE_LASTS:
                 state.excuses = 0
-        if CRASH.search(text) or _is_notable(line) or (is_exception and ": " in text):
+        states_error = is_exception and (": " in text or _BARE_ERROR.fullmatch(text))
+        if CRASH.search(text) or _is_notable(line) or states_error:
             record = self._records[outer] = RecordBuilder(line, self._assembled.progress)
             previous = self._previous.get(outer)
             if line.has(Trait.EXIT) and previous and not previous.matches:

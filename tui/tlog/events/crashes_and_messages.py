@@ -12,6 +12,7 @@ from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.rules import Trait
 
+FATAL_ERROR = "Fatal Python error: "  # faulthandler writes this, and then the signal's name
 CRASH = re.compile(
     r"terminate called (?:after throwing an instance of '(?P<type>[^']*)'|without|recursively)"
     r"|^\s*what\(\): |Fatal Python error: |^(?:Program|Thread \d+ \S+) received signal SIG"

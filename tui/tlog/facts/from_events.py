@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from tlog.events.assembled import AssembledEvents
+from tlog.events.crashes_and_messages import FATAL_ERROR
 from tlog.events.model import Event, EventKind
 from tlog.facts.mentioned_ranks import MentionedRanks
 from tlog.facts.model import (
@@ -59,7 +61,7 @@ def event_facts(assembled: AssembledEvents, roster: Roster, rules: RuleSet) -> l
     """One for each event, in the same order."""
     subjects, relayed = MentionedRanks(roster, assembled.events), RelayedErrors()
     facts = [_fact(event, roster, rules, subjects, relayed) for event in assembled.events]
-    return _with_one_signature_for_each_site(facts)
+    return _with_one_signature_for_each_site(list(_with_torn_crashes_named(facts)))
 
 
 def _fact(
@@ -114,6 +116,16 @@ def _captured(
         m.values for m in matches if "culprit" in m.values and Trait.RELAYS not in m.rule.traits
     )
     return frozenset(traits), next(named, {}) | values
+
+
+def _with_torn_crashes_named(facts: list[Fact]) -> Iterator[Fact]:
+    """Ranks that crash together mix their dumps word by word. One whole copy names them all."""
+    crashes = [fact for fact in facts if FATAL_ERROR in fact.line.message]
+    torn = {fact for fact in crashes if not fact.is_known or fact.has(Trait.VAGUE)}
+    whole = {f.event.writer_id: f for f in crashes if f not in torn and not f.ranks}
+    for fact in facts:
+        copy = whole.get(fact.event.writer_id) if fact in torn else None
+        yield replace(copy, event=fact.event, line=fact.line) if copy else fact
 
 
 def _with_one_signature_for_each_site(facts: list[Fact]) -> list[Fact]:

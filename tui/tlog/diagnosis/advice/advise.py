@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from tlog.diagnosis.advice.conditions import RunEvidence, Subject
-from tlog.diagnosis.advice.next_action import after_failure, without_failure
+from tlog.diagnosis.advice.next_action import after_failure, unless_retried_in_vain, without_failure
 from tlog.diagnosis.history import History
 from tlog.diagnosis.verdict import Verdict
 from tlog.facts.model import Fact
@@ -16,11 +16,12 @@ from tlog.rules.folders import BUILT_IN
 from tlog.text import inert
 
 
-def advise(verdict: Verdict, history: History) -> Verdict:
+def advise(verdict: Verdict, history: History, earlier: Sequence[Verdict]) -> Verdict:
+    """`earlier` are the verdicts on the launches before this one, oldest first."""
     evidence = RunEvidence(verdict, history)
     verdict = replace(verdict, notices=(*verdict.notices, *_notices(evidence, history)))
     if verdict.failures:
-        return _advise_on_failure(verdict, evidence, history)
+        return unless_retried_in_vain(_advise_on_failure(verdict, evidence, history), earlier)
     hang = Subject(frozenset({"hang"} if verdict.hang else ()))
     advice = _first_that_applies(hang, None, evidence, history)
     return replace(verdict, next=without_failure(verdict, advice))

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 from tlog.diagnosis.history import History
 from tlog.diagnosis.verdict import NextAction, Verdict
@@ -38,6 +40,17 @@ def after_failure(
     if verdict.loss_went_bad:
         return _then_resume(verdict, Action.INSPECT, _BAD_LOSS)
     return _start_again(verdict, action, words)
+
+
+def unless_retried_in_vain(verdict: Verdict, earlier: Sequence[Verdict]) -> Verdict:
+    """A fault that came back before any step, in each of the last tries, is not a passing one."""
+    tries = [*earlier[-2:], verdict]
+    causes = [each.failures[0].signature for each in tries if each.failures]
+    came_back = causes == causes[:1] * 3 and not any(each.details.position for each in tries[1:])
+    if not (came_back and verdict.next and verdict.next.action is Action.RETRY):
+        return verdict
+    text = "Find why this doesn't pass: it ended the last three launches."
+    return replace(verdict, next=_then_resume(verdict, Action.INSPECT, text))
 
 
 def without_failure(verdict: Verdict, advice: Advice | None) -> NextAction | None:

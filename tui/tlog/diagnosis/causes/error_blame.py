@@ -9,6 +9,7 @@ from tlog.diagnosis.blame import Basis, Blame, no_blame
 from tlog.diagnosis.causes.aftermath import STOP_SIGNALS
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.survival import WhatFollowed
+from tlog.events.crashes_and_messages import FATAL_ERROR
 from tlog.events.frames import places_in
 from tlog.events.model import EventKind
 from tlog.events.tracebacks import HEADER
@@ -50,9 +51,12 @@ def blame_for(causes: Sequence[Fact], history: History) -> Blame:
 
 def _by_label(causes: Sequence[Fact], ranks: tuple[int, ...], history: History) -> Blame:
     proof = next(fact for fact in causes if fact.ranks)
-    if "spawn_index" in proof.event.values and len(ranks) == 1:
-        return Blame(ranks, Basis.STATED, (Remark(_SPAWN, proof.line),))
     nameless = [f for f in causes if not f.ranks and f.event.kind is EventKind.TRACEBACK]
+    if "spawn_index" in proof.event.values and len(ranks) == 1:
+        if len(nameless) > 1:  # one of them may be the named child's own
+            reason = f"it is printed {how_often(len(nameless))} with no label"
+            return no_blame(f"{reason}, and mp.spawn names only {name_ranks(ranks)}", proof)
+        return Blame(ranks, Basis.STATED, (Remark(_SPAWN, proof.line),))
     if len(nameless) > len(ranks) and len(ranks) < history.world_size:
         text = f"It is printed {len(nameless):,} more times with no label, so others may share it."
         return Blame(ranks, Basis.GUESSED, (Remark(text, nameless[0].line),))
@@ -105,6 +109,7 @@ def _copies(causes: Sequence[Fact]) -> int:
     for each in whole:
         match = each.line.matches[0] if each.line.matches else None
         text = each.line.message[match.start : match.end] if match else each.line.message[:40]
+        text = FATAL_ERROR if FATAL_ERROR in each.line.message else text
         glued += max(each.line.message.count(text) - 1, 0) if len(text) > 12 else 0
     return len(whole) + glued
 

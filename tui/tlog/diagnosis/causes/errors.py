@@ -74,7 +74,7 @@ def dead_thread(suspects: Suspects) -> Cause | None:
     """A rank that reached the collective, or printed more, wasn't waiting for its thread."""
     threads = _dead_threads(suspects)
     waited = set(ranks_of(suspects.history.of(WaitedIn))).intersection(ranks_of(threads))
-    if not threads or waited or not suspects.is_last(threads[0]):
+    if not threads or waited or threads[0].has(Trait.VAGUE) or not suspects.is_last(threads[0]):
         return None
     return Cause(threads, blame_for(threads, suspects.history))
 
