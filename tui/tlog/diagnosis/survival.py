@@ -85,8 +85,10 @@ class _Survival:
                 return WhatFollowed.FATAL
             went_on = not isinstance(fact, CleanedUp) and self._steps(fact, None)
             return WhatFollowed.SURVIVED if went_on else WhatFollowed.DOUBTFUL
-        if self._is_start_up_noise(fact):
+        if event.in_thread and all(map(_is_no_part_of_training, event.frames)):
             return WhatFollowed.SURVIVED
+        if self._is_start_up_noise(fact):
+            return WhatFollowed.DOUBTFUL if event.in_thread else WhatFollowed.SURVIVED
         if self._quotes_others(fact):
             return WhatFollowed.DOUBTFUL
         if event.uncaught or event.kind is EventKind.CRASH or fact.has(Trait.FATAL):
@@ -100,12 +102,10 @@ class _Survival:
         return followed
 
     def _is_start_up_noise(self, fact: Fact) -> bool:
-        """A library's thread dies, or an optional import fails, and the job starts all the same."""
+        """A thread dies, or an optional import fails, and the job starts all the same."""
         event = fact.event
         if event.kind is not EventKind.TRACEBACK or not event.frames or event.relayed:
             return False
-        if event.in_thread and all(map(_is_no_part_of_training, event.frames)):
-            return True
         if self._timeline.before(fact, Progress.STEP):
             return False
         if event.in_thread:

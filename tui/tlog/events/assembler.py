@@ -191,6 +191,10 @@ class EventAssembler:
         if announced and previous and previous.message.startswith("Exception in thread "):
             event.values["thread"] = previous.message
         state.torn = None
+        bare = state.tracebacks.get(_NO_HEADER_IDS)
+        if bare and not bare.is_waiting:  # or else it would take this one's frames for its own
+            self._end_traceback(state, state.tracebacks.pop(_NO_HEADER_IDS), keep_unfinished=False)
+            state.torn = None
         if replaced := state.tracebacks.pop(line.writer.header_ids, None):
             self._end_traceback(state, replaced, keep_unfinished=False)
         state.tracebacks[line.writer.header_ids] = builder

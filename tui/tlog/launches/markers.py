@@ -70,7 +70,9 @@ def _opening_texts(passages: Passages) -> list[bytes]:
     for line, kind in islice(passages.lines(0, _HEAD), 40):
         if kind is LineKind.TRAINING or line.has(Trait.START) or len(texts) == _OPENING_LINES:
             break
-        if kind is LineKind.WORK and passages.is_numbered_round(line):
+        if kind is LineKind.TRACEBACK or (
+            kind is LineKind.WORK and passages.is_numbered_round(line)
+        ):
             break
         if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and opening_words(line):
             fixed = re.split(r"\S*\d\S*", TIME.sub("0", line.message[:160]))
