@@ -37,6 +37,7 @@ ORDER = [
         "run",
         "runs",
         "attach",
+        "watch",
     ),
     *("capture", "report", "app", "cli", "__main__"),
 ]

@@ -122,6 +122,12 @@ def test_no_report_holds_a_secret(logs, words):
     assert "ZqxW" not in done.output and "hunt" not in done.output
 
 
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_no_event_holds_a_secret(logs, options):
+    said = tlog("watch", *options, "-", input=(logs / "bad.log").read_text()).stdout
+    assert "OddError" in said and "ZqxW" not in said and "hunt" not in said
+
+
 def test_a_changed_secret_shows_as_changed(logs):
     changes = json.loads(tlog("diff", "--json", "--against", "good.log", "bad.log").stdout)
     assert {each["name"]: (each["old"], each["new"]) for each in changes["settings"]} == {

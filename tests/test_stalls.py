@@ -2,6 +2,7 @@ import os
 import re
 from collections import Counter
 from datetime import datetime
+from functools import cache
 
 import pytest
 
@@ -13,31 +14,44 @@ from tlog.sources import Sources
 from tlog.stalls import StallWatch, with_stall
 
 
+@cache
+def verdict_at(step, last_line=""):
+    lines = [f"step {n} loss 2.5\n" for n in range(step - 4, step)] if step else ["loading\n"]
+    return judge(*lines, last_line)
+
+
 class Job:
     """Ranks that log on a clock which the test moves."""
 
-    def __init__(self, ranks):
-        self.watch, self.now, self.lines = StallWatch(), 0.0, Counter(dict.fromkeys(ranks, 1))
+    def __init__(self, ranks, quiet_after=None):
+        self.watch, self.now = StallWatch(quiet_after), 1.0
+        self.lines, self.verdict = Counter(dict.fromkeys(ranks, 1)), verdict_at(10)
 
-    def run(self, seconds, writing=(), every=1.0):
-        for _ in range(round(seconds / every)):
-            self.now += every
-            self.lines.update(writing)
+    def run(self, seconds, writing=(), every=1.0, is_blind=False):
+        tick = min(every, 1)
+        for number in range(1, round(seconds / tick) + 1):
+            self.now += tick
+            self.lines.update(() if number % round(every / tick) else writing)
             streams = [
                 Stream(StreamKey(r), StreamKind.RANK, f"rank {r}", False, None, n, (Place(0, n),))
                 for r, n in self.lines.items()
             ]
-            self.watch.hear(streams, self.now)
-        return self.watch.watched_stall(self.now)
+            self.watch.pass_time(self.now, is_blind)
+            self.watch.hear(streams, self.lines.total(), self.now)
+            stall = self.watch.stall(self.verdict, self.watch.last_written((), None))
+        return stall
 
 
 def test_a_rank_that_goes_quiet_while_its_peers_go_on():
     job = Job(range(4))
     assert job.run(20, range(4)) is None
-    assert job.run(5, [0, 1, 3]) is None
-    stall = job.run(10, [0, 1, 3])
-    assert str(stall) == "No line from rank 2 for 15 s, while the others go on"
+    assert job.run(50, [0, 1, 3]) is None
+    job.verdict = verdict_at(20)
+    stall = job.run(20, [0, 1, 3])
+    assert str(stall) == "No line from rank 2 for 70 s, while the others go on"
     assert stall.last == Place(0, 21)
+    assert with_stall(job.verdict, job.run(1, [0, 1, 3])).hang is None
+    assert with_stall(job.verdict, job.run(300, [0, 1, 3])).hang.ranks == (2,)  # with no steps
     assert job.run(1, range(4)) is None
 
 
@@ -45,25 +59,47 @@ def test_all_stop_and_one_stopped_first():
     job = Job(range(4))
     job.run(20, range(4))
     job.run(1, [0, 1, 3])
-    assert str(job.run(30)) == "No line from any rank for 30 s; rank 2 stopped first"
+    assert str(job.run(70)) == "No line from any rank for 70 s; rank 2 stopped first"
 
 
-def test_a_rank_that_never_logs_is_not_stalled():
-    job = Job(range(4))
+@pytest.mark.parametrize("size", [2, 8])
+def test_rank_0_may_go_on_alone(size):
+    job = Job(range(size))
+    job.run(20, range(size))
     assert job.run(600, [0]) is None
 
 
-def test_patience_follows_the_ranks_own_pace():
+def test_ranks_that_log_only_at_start_up_are_not_stalled():
+    job = Job(range(4))
+    job.verdict = verdict_at(0)
+    job.run(20, range(4))
+    job.verdict = verdict_at(10)
+    assert job.run(600, [0, 1, 2]) is None
+
+
+def test_patience_follows_the_jobs_own_pace():
     job = Job(range(2))
     job.run(600, range(2), every=60)
-    assert job.run(150) is None
-    assert job.run(60).everyone
+    assert job.run(170) is None
+    assert job.run(20).everyone
 
 
-def test_one_burst_at_start_up_is_not_regular_logging():
-    job = Job(range(2))
-    job.run(0.4, range(2), every=0.05)
-    assert job.run(600) is None
+@pytest.mark.parametrize(
+    ("step", "last_line", "trained", "limit"),
+    [
+        (10, "", 20, 60),
+        (10, "", 1000, 200),
+        (10, "", 5000, 300),
+        (10, "Saving a checkpoint\n", 5000, 600),
+        (0, "", 20, 600),
+    ],
+)
+def test_a_first_pause_may_be_long(step, last_line, trained, limit):
+    job = Job([0])
+    job.verdict = verdict_at(step, last_line)
+    job.run(trained, [0])
+    assert job.run(limit - 3) is None
+    assert job.run(6).everyone
 
 
 def test_a_pause_that_was_as_long_before_is_no_alarm():
@@ -73,6 +109,24 @@ def test_a_pause_that_was_as_long_before_is_no_alarm():
     job.run(100, range(2))
     assert job.run(320) is None
     assert job.run(200).everyone
+
+
+def test_a_given_limit_takes_the_place_of_the_pace():
+    patient, hasty = Job([0], quiet_after=900), Job([0], quiet_after=5)
+    patient.run(20, [0])
+    assert patient.run(890) is None and patient.run(20)
+    assert hasty.run(4) is None and hasty.run(3)
+
+
+@pytest.mark.parametrize("is_asleep", [True, False])
+def test_time_out_of_sight_is_no_stall_and_no_pause(is_asleep):
+    job = Job([0])
+    job.run(20, [0])
+    job.now += 3000 * is_asleep
+    assert job.run(1 if is_asleep else 3000, is_blind=not is_asleep) is None
+    assert job.run(5) is None
+    job.run(20, [0])
+    assert job.run(310).everyone
 
 
 @pytest.mark.parametrize(
@@ -124,7 +178,7 @@ def found_later(tmp_path, log, age, changed_after=0):
 @pytest.mark.parametrize(
     ("size", "going_on", "silence", "found"),
     [
-        (4, [0, 1, 3], 30, ((2,), "low")),
+        (4, [0, 1, 3], 70, ((2,), "low")),
         (4, [0, 1, 3], 400, ((2,), "medium")),
         (4, [], 400, None),
         (2, [0], 400, None),

@@ -181,12 +181,14 @@ def test_only_the_run_that_keeps_killing_its_worker_is_unreadable(tmp_path):
     assert "workers that read it died" in summaries[0].sentence
 
 
-def test_a_summary_does_not_depend_on_the_clock(tmp_path):
+def test_a_summary_has_the_same_sentence_whenever_it_is_read(tmp_path):
     (tmp_path / "run.log").write_text(steps([0, 1], 20))
     task = RunTask("run", (str(tmp_path / "run.log"),), pickled_packs([]))
     fresh = summarise(task)
     os.utime(tmp_path / "run.log", (1e9, 1e9))
-    assert summarise(task) == fresh and "after step 19" in fresh.sentence
+    old = summarise(task)
+    assert old.sentence == fresh.sentence and "after step 19" in fresh.sentence
+    assert (fresh.shown_state, old.shown_state) == ("unfinished", "quiet")
 
 
 @pytest.mark.parametrize("form", ["--json", "--markdown", "--all"])

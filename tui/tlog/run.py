@@ -34,6 +34,7 @@ from tlog.scan.line_counts import LineCounts, WriterCorrection
 from tlog.scan.scan import CompiledRules, Scan, ScannedChunk, ScanResult
 from tlog.scan.workers.pool import WorkerPool
 from tlog.sources import Attachment, Log, Notice, Sources, SourcesState
+from tlog.sources.opening import is_slurms_report
 from tlog.stalls import Stall, StallWatch, with_stall
 
 _TICK = 0.05  # seconds between snapshots, at least
@@ -61,6 +62,7 @@ class Snapshot:
     provisional: str | None = None  # a verdict on the end alone, until there is one on the whole
     last_written: float | None = None  # seconds since 1970
     stall: Stall | None = None  # the verdict tells of it too
+    may_lag: bool = False  # after a lost link or a sleep, lines may have yet to be read
     bug: str | None = None  # why there is no verdict
 
     @property
@@ -80,6 +82,7 @@ class Run:
         launch: int | None = None,  # counted from 1; by default, the last
         chunk_size: int = MAX_RECORD,
         clock: Callable[[], float] = time.time,  # for stalls
+        quiet_after: float | None = None,  # seconds; by default, by the job's own pace
         workers: WorkerPool | None = None,  # it closes them when it ends
     ) -> None:
         self._sources = sources
@@ -99,11 +102,14 @@ class Run:
         self._analysis_failed = False
         self._has_new_lines = True
         self._snapshot_pace, self._analysis_pace = _Pace(0.25, _TICK), _Pace(0.2, 0.25)
-        self._watch, self._clock = StallWatch(), clock
+        self._watch, self._clock = StallWatch(quiet_after), clock
         self._attachments: tuple[Attachment, ...] = ()
         self.judges_end_first = False
         self._provisional_sentence: str | None = None
         self._stopped = threading.Event()
+        self._polled: SourcesState | None = None  # these three are for `look`
+        self._reading: Iterator[Snapshot] = iter(())
+        self._looked: Snapshot | None = None
 
     @property
     def on_chunk(self) -> None:
@@ -157,8 +163,6 @@ class Run:
                 return
             if (poll.caught_up and self._tend_analysis()) or latest is None or poll != shown:
                 latest, shown = self._snapshot(poll), poll
-                if latest.caught_up:
-                    self._watch.hear(latest.roster.streams, self._clock())
                 yield (told := self._with_stall(latest))
                 self._stopped.wait(self._snapshot_pace.left())
             elif (timed := self._with_stall(latest)).stall != told.stall:
@@ -167,12 +171,47 @@ class Run:
                 busy = self._has_new_lines or self._analysing
                 self._sources.wait(_TICK if busy else _IDLE_TICK)
 
+    def look(self, *, diagnose: bool = False) -> Snapshot:
+        """In place of `snapshots`, for a thread that follows many runs and paces the work itself.
+
+        It reads what is new, or a part of a long backlog, and diagnoses only if it is asked to.
+        """
+        self._sources.done_with_ends()
+        self._workers.end_if_idle()
+        if partway := next(self._reading, None):
+            return partway
+        if self._polled is not (poll := self._sources.poll()):
+            self._polled, self._reading, self._looked = poll, self._read(poll), None
+            if partway := next(self._reading, None):
+                return partway
+        if diagnose and self._has_new_lines and poll.caught_up:
+            self._has_new_lines, self._looked = False, None
+            self._adopt(self._analyse(self._scan.so_far(), Future()))
+        self._looked = self._looked or self._snapshot(poll)
+        return self._with_stall(self._looked)
+
+    @property
+    def is_behind(self) -> bool:
+        """The last `look` left some of a backlog unread."""
+        return self._looked is None
+
+    @property
+    def signs_of_trouble(self) -> int:
+        """Changes with each line that a signature knows, and costs far less than a diagnosis."""
+        return int(self._scan.so_far().hits.counts.sum())
+
     def _with_stall(self, snapshot: Snapshot) -> Snapshot:
-        verdict = snapshot.verdict
-        written = self._watch.last_written(snapshot.logs, verdict, self._clock())
-        stall = self._watch.stall(self._clock(), verdict, written) if verdict else None
+        verdict, watch, now, job = snapshot.verdict, self._watch, self._clock(), self._sources.job
+        is_cut_off = any(not is_slurms_report(each.partition(":")[0]) for each in snapshot.troubles)
+        watch.pass_time(now, not snapshot.ended and (is_cut_off or bool(job and job.is_waiting)))
+        if snapshot.caught_up:
+            watch.hear(snapshot.roster.streams, snapshot.size, now)
+        written = watch.last_written(snapshot.logs, verdict)
+        stall = watch.stall(verdict, written) if verdict else None
         verdict = with_stall(verdict, stall) if verdict and stall else verdict
-        return replace(snapshot, verdict=verdict, stall=stall, last_written=written)
+        return replace(
+            snapshot, verdict=verdict, stall=stall, last_written=written, may_lag=watch.is_unsure
+        )
 
     def _read(self, poll: SourcesState) -> Iterator[Snapshot]:
         self._has_new_lines |= poll.attachments != self._attachments

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -13,16 +14,19 @@ from tlog.diagnosis.pace import PATIENCE, PATIENCE_WITH_PAUSES
 from tlog.diagnosis.verdict import Outcome, Verdict
 from tlog.labels.rows import Place
 from tlog.labels.times import format_duration, has_year
-from tlog.ranks.roster import Stream, StreamKey
+from tlog.masks import wording
+from tlog.ranks.roster import Stream
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
 from tlog.sources import Log
 from tlog.waits import Source, Wait, WaitTable, follow
 
 _REGULAR = 4  # gaps seen before a stream counts as logging regularly
-_AT_LEAST = 10.0  # seconds, for a pace that was watched
-_AT_LEAST_BY_STAMPS = 60.0
-_WITHOUT_PACE = 600.0
+_AT_LEAST = 60.0  # seconds of silence, however quick the pace
+WITHOUT_PACE = 600.0
+_PAUSE_SHARE = 0.2  # of the time trained so far, which a first evaluation or checkpoint may take
+_LATE_LOOK, _ASLEEP = 3.0, 60.0  # seconds between two looks
+_CATCHING_UP = 10.0
 _ONE_BURST = 0.25
 _SURELY_STUCK = 300  # seconds, which is half of NCCL's time-out
 _ZONE_STEP, _WIDEST_ZONE, _CLOCK_SKEW = 900, 26 * 3600, 120
@@ -33,8 +37,8 @@ class Stall(NamedTuple):
     everyone: bool  # no regular stream goes on
     seconds: int
     last: Place  # where the first to go quiet stopped
-    first_quiet: tuple[int, ...] = ()  # of `everyone`, those that stopped well before the rest
-    was_watched: bool = False  # the lines were seen to come, and not only found
+    first_quiet: tuple[int, ...] = ()  # those that stopped well before training did
+    watched: tuple[int, ...] = ()  # the ranks whose lines were seen to come regularly
 
     def __str__(self) -> str:
         time = format_duration(self.seconds)
@@ -45,86 +49,160 @@ class Stall(NamedTuple):
 
 
 @dataclass
-class _StreamPace:
-    stream: Stream
+class _Pace:
+    """When some output grew: one rank's, or all of the job's."""
+
+    amount: int
     heard: float | None = None
     gaps: deque[float] = field(default_factory=lambda: deque(maxlen=32))
     longest: float = 0
 
-    def is_late(self, now: float, at_least: float) -> bool:
-        usual = max(PATIENCE * max(self.gaps), PATIENCE_WITH_PAUSES * self.longest, at_least)
-        return now - (self.heard or now) > usual
+    @property
+    def is_regular(self) -> bool:
+        return len(self.gaps) >= _REGULAR
+
+    @property
+    def usual_silence(self) -> float:
+        return max(PATIENCE * max(self.gaps, default=0), PATIENCE_WITH_PAUSES * self.longest)
+
+    def hear(self, amount: int, now: float, blind_at: float) -> None:
+        if amount > self.amount:
+            if self.heard is not None and self.heard > blind_at:
+                gap = now - self.heard
+                # A flood must not push the gaps between bursts out of memory.
+                if gap < _ONE_BURST and self.gaps and self.gaps[-1] < _ONE_BURST:
+                    gap += self.gaps.pop()
+                self.gaps.append(gap)
+                self.longest = max(self.longest, gap)
+            self.heard = now
+        self.amount = amount
 
 
 class StallWatch:
-    def __init__(self) -> None:
-        self._paces: dict[StreamKey, _StreamPace] = {}
+    def __init__(self, quiet_after: float | None = None) -> None:
+        """`quiet_after`, in seconds, takes the place of the job's own pace."""
+        self._quiet_after = quiet_after
+        self._job: _Pace | None = None  # counts bytes, since a bar may go on without a line's end
+        self._ranks: dict[int, _Pace] = {}  # since training began
+        self._streams: dict[int, Stream] = {}
+        self._phase, self._phase_began = (1, False), 0.0  # the launch, and whether it trains
+        self._step: object = None
+        self._last: Place | None = None
+        self._started = self._now = self._stepped_at = 0.0
+        self._blind_at = self._unsure_until = -math.inf
+        self._was_late = False
 
-    def hear(self, streams: Sequence[Stream], now: float) -> None:
-        for stream in streams:
-            pace = self._paces.setdefault(stream.key, _StreamPace(stream))
-            if stream.lines > pace.stream.lines:
-                if pace.heard is not None:
-                    gap = now - pace.heard
-                    # A flood must not push the gaps between bursts out of memory.
-                    if gap < _ONE_BURST and pace.gaps and pace.gaps[-1] < _ONE_BURST:
-                        gap += pace.gaps.pop()
-                    pace.gaps.append(gap)
-                    pace.longest = max(pace.longest, gap)
-                pace.heard = now
-            pace.stream = stream
+    def hear(self, streams: Sequence[Stream], size: int, now: float) -> None:
+        if self._job is None:
+            self._job, self._started, self._phase_began = _Pace(size), now, now
+        self._job.hear(size, now, self._blind_at)
+        self._streams = {each.rank: each for each in streams if each.rank is not None}
+        self._last = max((last for each in streams for last in each.lasts), default=None)
+        for rank, stream in self._streams.items():
+            self._ranks.setdefault(rank, _Pace(stream.lines)).hear(
+                stream.lines, now, self._blind_at
+            )
 
-    def last_written(
-        self, logs: Sequence[Log], verdict: Verdict | None, now: float
-    ) -> float | None:
+    def pass_time(self, now: float, is_blind: bool) -> None:
+        """Call it often. While a link is down or this machine sleeps, silence shows nothing."""
+        pause, self._now = now - (self._now or now), now
+        if is_blind or pause > _ASLEEP:
+            self._blind_at, self._unsure_until = now, now + _CATCHING_UP
+        elif pause > _LATE_LOOK and not self._was_late:
+            self._unsure_until = max(self._unsure_until, now + _LATE_LOOK)
+
+    @property
+    def is_unsure(self) -> bool:
+        """Lines may have been written that have yet to be read."""
+        return self._now < self._unsure_until
+
+    def last_written(self, logs: Sequence[Log], verdict: Verdict | None) -> float | None:
         """As seen here, or else by the files' age, or else by a stamp whose zone is known."""
-        if heard := [pace.heard for pace in self._paces.values() if pace.heard]:
-            return max(heard)
+        if self._job and self._job.heard:
+            return self._job.heard
         if any(log.is_partial for log in logs) or (verdict and _is_copy(logs, verdict)):
             return None
         if ages := [log.modified for log in logs if log.modified]:
-            return max(ages)
+            return min(max(ages), self._started or self._now)  # a server's clock may be ahead
         line = verdict.last_output.line if verdict and verdict.last_output else None
         if line is None or not line.time or line.parser.calendar.zone is None:
             return None
-        return line.parser.calendar.to_epoch(line.time, now) if has_year(line.time) else None
+        return line.parser.calendar.to_epoch(line.time, self._now) if has_year(line.time) else None
 
-    def stall(self, now: float, verdict: Verdict, written: float | None) -> Stall | None:
-        if verdict.outcome is not Outcome.UNFINISHED:
-            return None
-        output = verdict.last_output
-        usual = output.usual_silence if output else None
-        if any(len(pace.gaps) >= _REGULAR for pace in self._paces.values()):
-            return self.watched_stall(now, max(usual or 0, _AT_LEAST))
-        limit = _WITHOUT_PACE if usual is None else max(usual, _AT_LEAST_BY_STAMPS)
-        if output is None or written is None or now - written <= limit:
-            return None
-        ranks = tuple(sorted(key.rank for key in self._paces if key.rank is not None))
-        return Stall(ranks, True, int(now - written), output.line.place, output.stopped_first)
+    def stall(self, verdict: Verdict, written: float | None) -> Stall | None:
+        self._follow_phase(verdict)
+        stall = self._stall(verdict, written) if verdict.outcome is Outcome.UNFINISHED else None
+        self._was_late = stall is not None
+        return None if self.is_unsure else stall
 
-    def watched_stall(self, now: float, at_least: float = _AT_LEAST) -> Stall | None:
-        regular = [pace for pace in self._paces.values() if len(pace.gaps) >= _REGULAR]
-        late = [pace for pace in regular if pace.is_late(now, at_least)]
-        everyone = len(late) == len(regular)
-        if not everyone:
-            late = [pace for pace in late if pace.stream.rank is not None]
+    def _follow_phase(self, verdict: Verdict) -> None:
+        """The pace of a start-up says little about that of training."""
+        last = verdict.progress.last
+        if (phase := (verdict.launch_number, last is not None)) != self._phase:
+            self._phase, self._phase_began, self._ranks = phase, self._now, {}
+            if self._job:
+                self._job.longest = 0
+        if (step := last and last.printed) != self._step:
+            self._step, self._stepped_at = step, self._now
+
+    def _stall(self, verdict: Verdict, written: float | None) -> Stall | None:
+        if self._job is None and written is None:
+            return None
+        limit, output = self._quiet_after or self._longest_usual(verdict), verdict.last_output
+        silence = self._now - (written or self._started)
+        regular = {r: p for r, p in self._ranks.items() if p.is_regular and r in self._streams}
+        by_time = sorted(regular, key=lambda rank: regular[rank].heard or 0) * self._phase[1]
+        if by_time and (stall := self._of_ranks(by_time, limit, silence > limit)):
+            return stall
+        last, first = (output.line.place, output.stopped_first) if output else (self._last, ())
+        if silence <= limit or last is None:
+            return None
+        return Stall(tuple(sorted(self._streams)), True, int(silence), last, first)
+
+    def _longest_usual(self, verdict: Verdict) -> float:
+        output, step = verdict.last_output, verdict.progress.last
+        by_stamps = output.usual_silence if output else None
+        usual = max(by_stamps or 0, self._job.usual_silence if self._job else 0)
+        has_pace = by_stamps is not None or (self._job and self._job.is_regular)
+        if not (step and has_pace):
+            return max(usual, _AT_LEAST if verdict.hang else WITHOUT_PACE)
+        watched = ((self._job and self._job.heard) or 0) - self._phase_began
+        trained = max(verdict.details.seconds or 0, watched)
+        first_pause = min(max(trained * _PAUSE_SHARE, _AT_LEAST), WITHOUT_PACE / 2)
+        # A last line that is no step often says that such a pause begins.
+        is_announced = output and wording(output.line.message)[:8] != wording(step.line.message)[:8]
+        return max(usual, first_pause * (2 if is_announced else 1))
+
+    def _of_ranks(self, ranks: list[int], limit: float, is_all_silent: bool) -> Stall | None:
+        """`ranks` log regularly, and are in the order of their last lines."""
+        heard = {rank: self._ranks[rank].heard or 0 for rank in ranks}
+        usual = {rank: max(self._ranks[rank].gaps) for rank in ranks}
+        late = [
+            rank
+            for rank in ranks
+            if self._now - heard[rank]
+            > (self._quiet_after or max(limit, self._ranks[rank].usual_silence))
+        ]
+        late = ranks if is_all_silent else late
         if not late:
             return None
-        late.sort(key=lambda pace: pace.heard or 0)
-        latest = late[-1].heard or now
-        if not everyone and not any(
-            (pace.heard or 0) > latest + max(pace.gaps) for pace in regular
-        ):
-            return None  # the others have stopped too, and will be late in a moment
-        early = [p for p in late if latest - (p.heard or 0) > max(p.gaps) / 2 + _ONE_BURST]
-        return Stall(
-            _ranks(late),
-            everyone,
-            int(now - latest),
-            late[0].stream.lasts[-1],
-            _ranks(early) if everyone and 2 * len(early) <= len(late) else (),
-            was_watched=True,
-        )
+        latest, last = heard[late[-1]], self._streams[late[0]].lasts[-1]
+        if len(late) < len(ranks):
+            goes_on = any(heard[rank] > latest + usual[rank] for rank in ranks)
+            # Rank 0 often evaluates or saves alone.
+            if not goes_on or 2 * len(late) > len(ranks) or set(ranks) - set(late) == {0}:
+                return None
+            is_held = self._now - self._stepped_at > limit
+            first = tuple(sorted(late)) * is_held
+            return Stall(
+                tuple(sorted(late)), False, int(self._now - latest), last, first, tuple(ranks)
+            )
+        if not is_all_silent:
+            return None
+        early = [rank for rank in ranks if latest - heard[rank] > usual[rank] / 2 + _ONE_BURST]
+        first = tuple(sorted(early)) * (2 * len(early) <= len(ranks))
+        silence = self._now - ((self._job and self._job.heard) or latest)
+        return Stall(tuple(sorted(ranks)), True, int(silence), last, first, tuple(ranks))
 
 
 def with_stall(verdict: Verdict, stall: Stall) -> Verdict:
@@ -140,13 +218,13 @@ def with_stall(verdict: Verdict, stall: Stall) -> Verdict:
 
 def _waits_in(stall: Stall) -> list[Wait]:
     """If a few ranks stopped a step before the rest, the rest are probably waiting for them."""
-    waiting = sorted(set(stall.ranks).difference(stall.first_quiet))
-    if not stall.was_watched or not 0 < len(stall.first_quiet) < len(waiting):
+    waiting = sorted(set(stall.watched).difference(stall.first_quiet))
+    if not 0 < len(stall.first_quiet) < len(waiting):
         return []
     # Ranks with less to evaluate stop early too, and a checkpoint may follow.
     confidence = Confidence.MEDIUM if stall.seconds >= _SURELY_STUCK else Confidence.LOW
     finding = "missed a line that the others wrote"
-    remark = Remark(f"The others went on after {name_ranks(stall.first_quiet)}, and then stopped.")
+    remark = Remark(f"The others went on after {name_ranks(stall.first_quiet)}, but take no steps.")
     return [Wait(Source.PACE, waiting, stall.first_quiet, finding, confidence, evidence=[remark])]
 
 
@@ -163,7 +241,3 @@ def _is_copy(logs: Sequence[Log], verdict: Verdict) -> bool:
     is_zone = abs((gap + _ZONE_STEP / 2) % _ZONE_STEP - _ZONE_STEP / 2) < _CLOCK_SKEW
     # Lines without a stamp may have come at any time since the last one that has a stamp.
     return gap > _WIDEST_ZONE or (bool(line.time) and gap > _ZONE_STEP and not is_zone)
-
-
-def _ranks(paces: Sequence[_StreamPace]) -> tuple[int, ...]:
-    return tuple(sorted(pace.stream.rank for pace in paces if pace.stream.rank is not None))

@@ -22,7 +22,7 @@ from tlog.text import inert
 
 _GROUPS = {
     "Read a log": ("view", "cat", "split"),
-    "Find out what went wrong": ("failures", "stacks", "metrics", "compiles"),
+    "Find out what went wrong": ("failures", "watch", "stacks", "metrics", "compiles"),
     "Compare ranks and runs": ("diff", "runs"),
     "Set up": ("run", "rules"),
 }

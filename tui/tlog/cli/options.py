@@ -7,9 +7,9 @@ import gc
 import shutil
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,8 +24,10 @@ if TYPE_CHECKING:
     from tlog.run import Run, Snapshot
     from tlog.sources import Sources
     from tlog.sources.slurm import SlurmJob
+    from tlog.sources.slurm.lookup import JobSpec
 
 _PATIENCE = 0.5  # seconds of work before progress is shown
+NO_JOBS = "you have no Slurm job that waits, runs, or ended within a day"
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 rules_option = click.option(
@@ -48,10 +50,17 @@ class RunInput:
     jobs: Sequence[SlurmJob] = ()
     both_halves: bool = True  # `job.out` brings the `job.err` beside it
     launch: int | None = None
+    asked_jobs: Mapping[JobSpec, Sequence[SlurmJob]] = field(default_factory=dict)  # by --job
+
+    @property
+    def rules(self) -> RuleSet:
+        return _rules(tuple(self.packs))
 
     @property
     def job(self) -> SlurmJob | None:
         """For commands that take one run."""
+        if not self.jobs and not self.specs:
+            raise TlogError(NO_JOBS)
         if len(self.jobs) > 1:
             raise TlogError(
                 f"that is {len(self.jobs):,} jobs; name one, such as {self.jobs[0].id}, "
@@ -77,7 +86,7 @@ class RunInput:
     def with_sources(self, specs: Sequence[str], jobs: Sequence[SlurmJob] = ()) -> RunInput:
         """Another run, to be read with the same options."""
         specs = [*specs, *(source for job in jobs for source in job.sources)]
-        return replace(self, specs=specs, jobs=jobs, launch=None)
+        return replace(self, specs=specs, jobs=jobs, launch=None, asked_jobs={})
 
     @contextmanager
     def open(self, *, follow: bool = False, index: bool = True) -> Iterator[tuple[Run, Sources]]:
@@ -85,7 +94,7 @@ class RunInput:
         from tlog.scan.workers.pool import WorkerPool
         from tlog.sources.opening import open_sources
 
-        rules = _rules(tuple(self.packs))
+        rules = self.rules
         with (
             open_sources(
                 self.specs,
@@ -236,10 +245,9 @@ def _with_jobs(given: RunInput, specs: Sequence[str], ids: Sequence[str]) -> Ite
 
     wanted = list(dict.fromkeys(map(parse_job, ids)))
     with shared_logins(given.ssh_command, {job.login for job in wanted if job.login}) as ssh:
-        jobs = dict.fromkeys(job for each in wanted for job in find_jobs(each, ssh))
-        if not jobs and not specs:
-            raise TlogError("you have no Slurm job that waits, runs, or ended within a day")
-        yield replace(given, ssh_command=ssh).with_sources(specs, list(jobs))
+        asked = {each: find_jobs(each, ssh) for each in wanted}
+        jobs = list(dict.fromkeys(job for found in asked.values() for job in found))
+        yield replace(given.with_sources(specs, jobs), ssh_command=ssh, asked_jobs=asked)
 
 
 def finish(run: Run, *, prints_verdict: bool = False) -> Snapshot:

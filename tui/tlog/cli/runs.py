@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tlog.cli.options import RunInput, input_options, json_option, warn
+from tlog.cli.options import NO_JOBS, RunInput, input_options, json_option, warn
 from tlog.cli.output import terminal_width, wants_colour, working, write_lines
 from tlog.errors import TlogError
 from tlog.text import inert
@@ -99,7 +99,7 @@ def tasks_of(given: RunInput, found: Sequence[FoundRun]) -> list[RunTask]:
     common = pickled_packs(given.packs), given.ranks_per_node, given.ssh_command
     started = [job for job in given.jobs if not job.is_yet_to_start]
     if not found and not started:
-        raise TlogError(f"job {given.jobs[0].id} has not started")
+        raise TlogError(f"job {given.jobs[0].id} has not started" if given.jobs else NO_JOBS)
     return [
         *(RunTask(run.name, run.sources, *common) for run in found),
         *(RunTask(f"job {job.id}", tuple(job.sources), *common, job) for job in started),

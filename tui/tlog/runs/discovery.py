@@ -10,7 +10,7 @@ from contextlib import closing, contextmanager
 from tlog.errors import TlogError
 from tlog.runs.grouping import WANDB_RUN, FoundRun, group_runs
 from tlog.sources.files.discovery import find_all, sniff
-from tlog.sources.files.file_system import FileSystem
+from tlog.sources.files.file_system import FileSystem, Stat
 from tlog.sources.files.halves import stdout_half
 from tlog.sources.files.local import LocalFileSystem
 from tlog.sources.formats.content import Content
@@ -38,8 +38,16 @@ _OF_WANDB = re.compile(
 
 
 def find_runs(
-    specs: Sequence[str], ssh_command: str | None, warn: Callable[[str], None]
+    specs: Sequence[str],
+    ssh_command: str | None,
+    warn: Callable[[str], None],
+    known: dict[str, Stat] | None = None,
+    may_prompt: bool = True,
 ) -> list[FoundRun]:
+    """To search again and again, pass `known`, which keeps each log's last stat by its name.
+
+    A folder may then have no logs yet.
+    """
     patterns: dict[str | None, list[str]] = {}
     for spec in dict.fromkeys(parsed for text in specs for parsed in parse(text)):
         if isinstance(spec, PipeSpec):
@@ -50,11 +58,13 @@ def find_runs(
     unreadable: dict[str, str] = {}  # what the user named and isn't there, and why
     for login, some in patterns.items():
         try:
-            with file_system(login, ssh_command) as disk:
-                names += _logs_on(disk, some, problems, unreadable)
+            with file_system(login, ssh_command, may_prompt) as disk:
+                names += _logs_on(disk, some, problems, unreadable, known)
         except LinkError as error:
+            if known is not None:
+                raise TlogError(f"{login}: {error}") from None
             unreadable |= {f"{login}:{pattern}": f"{login}: {error}" for pattern in some}
-    if not names:
+    if not names and known is None:
         raise TlogError([*unreadable.values(), *problems][0])
     for problem in problems:
         warn(f"skipped {problem}")
@@ -79,19 +89,25 @@ def each_as_a_run(
 
 
 @contextmanager
-def file_system(login: str | None, ssh_command: str | None) -> Iterator[FileSystem]:
+def file_system(
+    login: str | None, ssh_command: str | None, may_prompt: bool = True
+) -> Iterator[FileSystem]:
     if login is None:
         disk = LocalFileSystem()
         with closing(disk.descriptors):
             yield disk
         return
-    with closing(SshLink(ssh_words(ssh_command), login, may_prompt=True)) as link:
+    with closing(SshLink(ssh_words(ssh_command), login, may_prompt=may_prompt)) as link:
         link.log_in(SCRIPT)
         yield RemoteFileSystem(login, lambda request, parts: link.ask(request, parts, lambda: None))
 
 
 def _logs_on(
-    disk: FileSystem, patterns: list[str], problems: list[str], unreadable: dict[str, str]
+    disk: FileSystem,
+    patterns: list[str],
+    problems: list[str],
+    unreadable: dict[str, str],
+    known: dict[str, Stat] | None,
 ) -> list[str]:
     paths: list[str] = []
     named: list[str] = []
@@ -101,13 +117,14 @@ def _logs_on(
             raise TlogError(f"{disk.name(pattern)} holds more than {MOST_FILES:,} files")
         if found.named:
             named += found.paths
-        elif logs := _readable_as_logs(disk, _likely_logs(found.paths, pattern), problems):
-            paths += logs
-        else:
+            continue
+        likely = _likely_logs(found.paths, pattern, or_any=known is None)
+        paths += (logs := _readable_as_logs(disk, likely, problems, known))
+        if not logs and known is None:
             problems.append(f"{disk.name(pattern)}: no logs found")
     # The shell turns `*` into names, scripts and checkpoints among them.
     named = _likely_logs(named, "")
-    logs = _readable_as_logs(disk, named, [])
+    logs = _readable_as_logs(disk, named, [], known)
     others = sorted(set(named) - set(logs))
     for name, stat in zip(map(disk.name, others), disk.stat(others), strict=True):
         if isinstance(stat, OSError):
@@ -117,16 +134,22 @@ def _logs_on(
     return [disk.name(path) for path in (*paths, *logs)]
 
 
-def _likely_logs(paths: list[str], root: str) -> list[str]:
+def _likely_logs(paths: list[str], root: str, or_any: bool = True) -> list[str]:
     """Where nothing looks like a log, all might be: a folder of JSON exports, say."""
     below = root or os.path.dirname(os.path.commonprefix(paths))  # noqa: RUF071
     own = [path for path in paths if not _OF_WANDB.search(path)] or paths
-    return [p for p in own if not _NOT_A_LOG.search("/" + p.removeprefix(below))] or own
+    return [p for p in own if not _NOT_A_LOG.search("/" + p.removeprefix(below))] or own * or_any
 
 
-def _readable_as_logs(disk: FileSystem, paths: list[str], problems: list[str]) -> list[str]:
+def _readable_as_logs(
+    disk: FileSystem, paths: list[str], problems: list[str], known: dict[str, Stat] | None
+) -> list[str]:
     """A file that can't be opened stays, so that its run is reported as unreadable."""
-    logs = []
+    logs, known = [], {} if known is None else known
+    if old := [path for path in paths if (stat := known.get(disk.name(path))) and stat.size]:
+        stats = zip(old, disk.stat(old), strict=True)
+        known |= {disk.name(path): stat for path, stat in stats if isinstance(stat, Stat)}
+        logs, paths = old, sorted(set(paths).difference(old))
     for first in range(0, len(paths), _SNIFFS_AT_ONCE):
         some = paths[first : first + _SNIFFS_AT_ONCE]
         for path, file in zip(some, sniff(disk, some, disk.stat(some), follow=False), strict=True):
@@ -138,6 +161,7 @@ def _readable_as_logs(disk: FileSystem, paths: list[str], problems: list[str]) -
                 disk.release(file.stat.identity)
                 if file.content is not Content.BINARY:
                     logs.append(path)
+                    known[disk.name(path)] = file.stat
     return logs
 
 

@@ -12,12 +12,14 @@ from functools import lru_cache
 
 from tlog.diagnosis.verdict import Outcome, Verdict
 from tlog.errors import TlogError, report_bug
-from tlog.labels.times import SECOND, elapsed
+from tlog.labels.times import SECOND, elapsed, format_duration
+from tlog.ranksets import name_ranks
 from tlog.rules import RuleSet
 from tlog.rules.lookup import built_in_packs, combine, user_packs
 from tlog.run import Run, Snapshot
 from tlog.runs.causes import cause_keys, hosts_at_fault
 from tlog.runs.several_jobs import warning_of_several_jobs
+from tlog.runs.states import DIVERGED, HUNG, QUIET, state_of
 from tlog.scan.workers.pool import WorkerPool
 from tlog.sources.opening import open_sources
 from tlog.sources.slurm import SlurmJob
@@ -66,6 +68,13 @@ class RunSummary:
     gpu_hours_lost: float | None = None
     last_step: int | None = None
     warnings: tuple[str, ...] = ()
+    live_state: str | None = None  # see `states`; without following, only if hung or quiet
+    trouble: str = ""  # in a few words
+    step: int | None = None  # on the axis of `tlog metrics`
+    total: int | None = None
+    seconds_per_step: float | None = None
+    loss: tuple[float, ...] = ()
+    job: SlurmJob | None = None
 
     @property
     def failed(self) -> bool:
@@ -75,6 +84,15 @@ class RunSummary:
     def state(self) -> str:
         """The outcome, but `diverged` for a run that didn't fail though its loss went bad."""
         return "diverged" if self.loss_went_bad and not self.failed else self.outcome
+
+    @property
+    def shown_state(self) -> str:
+        """A bad loss outweighs a good end."""
+        return (
+            DIVERGED
+            if self.live_state == "finished" and self.loss_went_bad
+            else self.live_state or self.state
+        )
 
 
 def pickled_packs(extra: Sequence[str]) -> bytes:
@@ -88,7 +106,7 @@ def summarise(task: RunTask) -> RunSummary:
     """Whatever is wrong with a run is in its summary, and never raised."""
     with _one_at_a_time:
         try:
-            summary = _summary(task, _read(task))
+            summary = summary_of(task.name, task.sources, _read(task))
         except TlogError as error:
             summary = unreadable(task, str(error))
         except Exception as error:
@@ -141,17 +159,17 @@ def _with_paths_as_given(summary: RunSummary, task: RunTask) -> RunSummary:
     )
 
 
-def _summary(task: RunTask, snapshot: Snapshot) -> RunSummary:
+def summary_of(name: str, sources: tuple[str, ...], snapshot: Snapshot) -> RunSummary:
     verdict = snapshot.verdict
     assert verdict  # the last snapshot has one, unless the diagnosis had a fault
     details, cause = verdict.details, verdict.failures[0] if verdict.failures else None
     # A failure on every rank says nothing about any one machine.
     is_everyones = len(verdict.blamed) >= details.world_size > 1
     blamed_hosts = () if is_everyones else verdict.blamed_hosts
-    at_fault = hosts_at_fault(verdict, blamed_hosts)
+    at_fault, progress = hosts_at_fault(verdict, blamed_hosts), verdict.progress
     return RunSummary(
-        name=inert(task.name),
-        sources=task.sources,
+        name=inert(name),
+        sources=sources,
         outcome=verdict.outcome.value,
         sentence=_sentence(verdict, snapshot.stall),
         loss_went_bad=verdict.loss_went_bad,
@@ -170,7 +188,26 @@ def _summary(task: RunTask, snapshot: Snapshot) -> RunSummary:
         gpu_hours_lost=_gpu_hours_lost(verdict),
         last_step=details.last_step,
         warnings=tuple(inert(notice.text) for notice in snapshot.notices if notice.warning),
+        live_state=state if (state := state_of(snapshot)) in (HUNG, QUIET) else None,
+        trouble=_trouble(verdict, snapshot.stall),
+        step=progress.last.step if progress.last else None,
+        total=progress.total,
+        seconds_per_step=progress.seconds_per_step,
+        loss=progress.loss,
     )
+
+
+def _trouble(verdict: Verdict, stall: Stall | None) -> str:
+    if verdict.failed:
+        where = f" on {name_ranks(verdict.blamed)}" if len(verdict.blamed) == 1 else ""
+        hosts = ", ".join(verdict.next.exclude_hosts if verdict.next else ())
+        return verdict.failures[0].title.rstrip(".") + (f"; exclude {hosts}" if hosts else where)
+    if stall and verdict.hang and verdict.hang.ranks and (site := verdict.hang.site):
+        place = site.function or site.place
+        return f"{name_ranks(verdict.hang.ranks)} in {place}, {format_duration(stall.seconds)}"
+    if stall:
+        return str(stall)
+    return verdict.sentence if verdict.loss_went_bad else ""
 
 
 def _sentence(verdict: Verdict, stall: Stall | None) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
 from tlog.sources.files.copier import FileCopier
@@ -45,7 +45,9 @@ class Sources:
         self._pipes: dict[str, PipeReader] = {}
         self._hosts: list[HostReader] = []
         try:
-            self._open(specs, both_halves=both_halves, may_prompt=True)
+            self._open(
+                specs, both_halves=both_halves, may_prompt=not watching or watching.may_prompt
+            )
         except BaseException:
             self.close()
             raise
@@ -55,6 +57,10 @@ class Sources:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    def add(self, specs: Iterable[str]) -> None:
+        """More to follow. A host that is out of reach goes on being tried, though it raises."""
+        self._open(list(specs), both_halves=False, may_prompt=False)
 
     def poll(self) -> SourcesState:
         return self._status.poll()

@@ -15,7 +15,8 @@ _OWN_LINE = re.compile(rb'%s.*|\{"schema": \d+, "event": ".*' % OWN_PREFIX.encod
 
 @dataclass
 class Watching:
-    slowdown: float = 10  # files are looked at this many times less often than for a screen
+    may_prompt: bool = False
+    slowdown: float = 1  # files are looked at this many times less often than for a screen
     links: dict[str, SharedLink] = field(default_factory=dict)  # by login
 
     def close(self) -> None:

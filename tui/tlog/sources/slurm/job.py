@@ -30,6 +30,11 @@ class SlurmJob:
         return self.state in WAITING and not self.restarts
 
     @property
+    def is_waiting(self) -> bool:
+        """In the queue, for the first time or again, or suspended."""
+        return self.state not in (*ENDED, "RUNNING", "COMPLETING")
+
+    @property
     def has_ended(self) -> bool:
         return self.state in ENDED
 

@@ -91,8 +91,8 @@ class JobSources(Sources):
         if new := [source for source in job.sources if source not in self._specs]:
             self._specs.update(new)
             try:
-                self._open(new, both_halves=False, may_prompt=False)
-            except TlogError as error:  # a host that is out of reach goes on being tried
+                self.add(new)
+            except TlogError as error:
                 self._status.notify(str(error), warning=True)
 
 

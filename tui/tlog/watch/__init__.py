@@ -1,0 +1,1 @@
+"""Follow runs for days with nobody looking, and tell when their state changes."""
