@@ -241,6 +241,7 @@ signatures:
       - 'unspecified launch failure'
       - 'CUDA unknown error'
       - 'CUDA error: unknown error'
+      - 'cuda runtime error \(\d+\) : unknown error'
       - 'the launch timed out and was terminated'
       - 'CUDA driver initialization failed'
     hint: >-

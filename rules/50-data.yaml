@@ -61,8 +61,10 @@ signatures:
       - 'DataLoader worker \(pid[^a-z]*(?:s\)[^a-z]*)?exited unexpectedly'
       - 'Pin memory thread exited unexpectedly'
     hint: >-
-      The reason is just above, if it was printed. If not, check host memory, and rerun with
-      num_workers=0.
+      The reason is just above, if it was printed. If not, /dev/shm is probably full, as it is small
+      by default in a container, or the host ran out of memory. num_workers=0 shows other errors.
+    next: >-
+      Check the size of /dev/shm, and the node's kernel log.
     examples:
       - 'RuntimeError: DataLoader worker (pid(s) 4720, 4721) exited unexpectedly'
       - 'RuntimeError: DataLoader worker (pid 4720) exited unexpectedly with exit code 1.'

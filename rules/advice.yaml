@@ -133,7 +133,57 @@ advice:
       loads its own copy of the model. Ask for more memory, load on one rank or straight into shards,
       and offload less to the CPU. `dmesg -T` confirms it.
 
+  # Start-up
+
+  - id: advice.cuda-does-not-start
+    for: [cuda.launch-failure, cuda.error]
+    when: {text: ['torch/cuda/__init__\.py", line \d+, in _lazy_init', 'unknown error|initialization failed']}
+    hint: >-
+      CUDA failed as it started, before any of your kernels ran, so suspect the node's driver.
+      Reboot the node, or reload the nvidia_uvm module.
+    next: Check that torch.cuda.init() fails on that node alone, and then exclude or reboot it.
+
+  - id: advice.wrong-interface
+    for: [nccl.system-error, nccl.internal-error, nccl.peer-lost]
+    when: {log: '[Cc]onnect to (?P<address>\S+)<\d+> failed ?: (?:No route to host|Network is unreachable)'}
+    unless: {state: trained}
+    hint: >-
+      The nodes cannot reach each other at {address}, the address that NCCL chose. Set
+      NCCL_SOCKET_IFNAME to an interface that they share, and check the firewall.
+    action: fix
+
+  - id: advice.vllm-forked
+    for: cuda.forked
+    when: {frame: '/vllm/'}
+    hint: >-
+      CUDA was in use before vLLM forked its workers. Set VLLM_WORKER_MULTIPROC_METHOD=spawn, and
+      put the script's work under `if __name__ == "__main__":`.
+
+  - id: advice.deepspeed-counts-one-rank
+    for: deepspeed.batch-size
+    when: {text: '!= \d+ \* \d+ \* 1\b'}
+    hint: >-
+      DeepSpeed counted only one rank. If you meant to use more, start the job with a launcher, and
+      check that the versions of deepspeed and accelerate fit each other. If not, set
+      train_batch_size to "auto" or to the product shown.
+
+  - id: advice.sharded-without-launcher
+    for: fsdp.sharded-weight
+    unless: {state: [distributed, trained]}
+    hint: >-
+      A weight was sharded, and nothing gathered it. ZeRO-3 needs a launcher even on one GPU, so start
+      the job with torchrun or deepspeed, or drop the ZeRO-3 setting. If it had one, call the wrapped
+      module itself, or gather first with summon_full_params or GatheredParameters.
+
   # Checkpoints and files
+
+  - id: advice.checkpoint-lacks-key
+    for: unknown
+    when: {text: ['^KeyError: ''(?P<key>[\w./-]+)''$', '(?i)(?:checkpoint|ckpt|state_dict|resume)\w*\[[''"]\w+[''"]\].*\n(?:[ ~^]+\n)?KeyError']}
+    hint: >-
+      The checkpoint has no {key}. It may hold only the weights, or come from another version of the
+      code. Resume from a file with the whole training state, or load it as weights alone.
+    action: fix
 
   - id: advice.data-state-of-other-ranks
     for: checkpoint.mismatch
@@ -209,6 +259,50 @@ advice:
     hint: >-
       The installed version of {module} has no {name}. Install the version that the calling code was
       written for, and check that no file of yours has that module's name.
+    action: fix
+
+  - id: advice.object-lacks-name
+    for: unknown
+    when: {text: '^AttributeError: ''(?P<type>\w+)'' object has no attribute ''(?P<name>\w+)'''}
+    unless: {text: '^AttributeError: ''(?:NoneType|str|int|float|bool|list|tuple|dict|Tensor)'''}
+    hint: >-
+      If {type} or its base class is a library's, the installed version has no {name}: install the
+      version that the calling code was written for. If not, check what made the object.
+    action: fix
+
+  - id: advice.device-map-with-ranks
+    for: unknown
+    when: {text: 'loaded with `device_map=''auto''` in any distributed mode'}
+    hint: >-
+      device_map="auto" spreads one copy of the model over all the GPUs, and each rank needs its own.
+      Leave device_map out, or give it this rank's device.
+    action: fix
+
+  - id: advice.deepspeed-no-sync
+    for: unknown
+    when: {text: 'no_sync context manager is incompatible with gradient partitioning'}
+    hint: >-
+      ZeRO stages 2 and 3 reduce gradients at every micro-step. Leave accumulation to DeepSpeed, and
+      upgrade the trainer if it is the one that calls no_sync.
+    action: fix
+
+  - id: advice.optimizer-tensors-differ
+    for: unknown
+    when: {text: 'Tensors of the same index must be on the same device and the same dtype'}
+    hint: >-
+      A parameter, its gradient and its optimizer state differ in dtype or device. Cast and move the
+      model before you create the optimizer or load its state.
+    action: fix
+
+  - id: advice.refused-by-library
+    for: unknown
+    when:
+      text: '(?:site|dist)-packages/(?P<library>[a-z]\w*)/\S+", line \d+, in \S+\n(?: .*\n)?(?:[ ~^]+\n)?(?:Value|Assertion|Key|Type|NotImplemented|Import)Error\b'
+    unless: {state: trained}
+    hint: >-
+      Before the first step, {library} refused what it was given. Check the setting or input that the
+      message names. If that is right, the installed version of {library} is not the one that the code
+      or the model was written for.
     action: fix
 
   - id: advice.python-error

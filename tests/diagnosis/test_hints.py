@@ -14,6 +14,10 @@ MODIFIED = "RuntimeError: a variable has been modified by an inplace operation: 
 EFA = "n1:9:9 [0] ofi.c:2 NCCL WARN NET/OFI Request 0x7f completed with error. RC: 103. (reachable by EFA device but handshake failed)\n"
 REMOTE = "torch.distributed.DistBackendError: remote process exited or there was a network error"
 MISSING = "FileNotFoundError: [Errno 2] No such file or directory: '/ckpt/{}'"
+UNKNOWN = "RuntimeError: CUDA error: unknown error"
+NO_ROUTE = "RuntimeError: NCCL error: unhandled system error\nsocketStartConnect: Connect to 10.0.0.7<5282> failed : No route to host"
+FORKED = "RuntimeError: Cannot re-initialize CUDA in forked subprocess."
+BATCH = "AssertionError: Check batch related parameters."
 PORT = "RuntimeError: Address already in use"
 UNAVAILABLE = "requests.exceptions.HTTPError: 503 Server Error: Busy for url: http://{}/a"
 
@@ -46,6 +50,15 @@ HINTS = [
     ("shards of 4 ranks", traceback(MISSING.format("model_world_size_4_rank_0.pt")), traceback(MISSING.format("model.pt"))),
     ("number of ranks", traceback("RuntimeError: Missing key in checkpoint state_dict: dataloader.dp_rank_2."), traceback("RuntimeError: Missing key in checkpoint state_dict: model.bias.")),
     ("Trainer.step", traceback("TypeError: Trainer.step() got an unexpected keyword argument 'n'"), traceback("TypeError: Trainer.step is odd")),
+    ("Another process", traceback(f"{OOM} Process 7 has 58.26 GiB memory in use. Including non-PyTorch memory, this process has 20.38 GiB memory in use."), traceback(f"{OOM} Process 7 has 78.26 GiB memory in use.")),
+    ("Reboot", raised_in("torch/cuda/__init__.py", "_lazy_init", UNKNOWN), traceback(UNKNOWN)),
+    ("at 10.0.0.7,", traceback(NO_ROUTE), steps([0]) + traceback(NO_ROUTE)),
+    ("MULTIPROC_METHOD", raised_in("vllm/worker.py", "f", FORKED), traceback(FORKED)),
+    ("only one rank", traceback(f"{BATCH} 64 != 8 * 1 * 1"), traceback(f"{BATCH} 64 != 8 * 1 * 16")),
+    ("needs a launcher", traceback("RuntimeError: 'weight' must be 2-D"), traceback("RuntimeError: 'weight' must be 2-D", 1)),
+    ("has no optimizer", traceback("KeyError: 'optimizer'").replace("inner(x)", "ckpt['optimizer']"), traceback("KeyError: 'optimizer'").replace("step(model)", "ckpt['a']")),
+    ("version has no", traceback("AttributeError: 'Trainer' object has no attribute 'a'"), traceback("AttributeError: 'NoneType' object has no attribute 'a'")),
+    ("peft refused", raised_in("peft/config.py", "check", "ValueError: bad"), steps([0]) + raised_in("peft/config.py", "check", "ValueError: bad")),
 ]  # fmt: skip
 
 

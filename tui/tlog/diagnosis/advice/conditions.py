@@ -68,7 +68,7 @@ class RunEvidence:
             case "value":
                 text = _joined(f"{name}={value}" for name, value in subject.values.items())
             case "text":
-                text = _joined(line.message for line in subject.lines)
+                text = encode("\n".join(line.message for line in subject.lines))
             case "frame":
                 text = self._frames
             case _:
