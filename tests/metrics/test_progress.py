@@ -4,7 +4,7 @@ import math
 
 import pytest
 
-from engine import rules, traceback
+from engine import judge, rules, traceback
 from tlog.metrics import sample
 from tlog.metrics.progress import read_progress
 from tlog.metrics.sparkline import sparkline
@@ -12,7 +12,7 @@ from tlog.numbers.reader import NumberReader
 from tlog.report.metrics_plot import odd_stream
 from tlog.run import Run
 from tlog.sources import Sources
-from training import hf_trainer, lightning, nan_from, plain, read, scaled, train
+from training import bar, hf_trainer, lightning, nan_from, plain, read, scaled, train
 
 
 @pytest.fixture(params=["whole", "sampled"])
@@ -100,3 +100,107 @@ def test_it_reads_a_bounded_part_of_a_large_log(tmp_path, monkeypatch):
         monkeypatch.setattr("tlog.metrics.progress._WORTH_READING", 0)
         assert read_progress(scanned, roster).finding.step == 2345
     assert sum(sizes) < 10e6 < path.stat().st_size / 3
+
+
+def lines(template, first, last):
+    return "".join(template.format(n=n) + "\n" for n in range(first, last + 1))
+
+
+def bars(last, total, label=""):
+    return "".join(bar(n, total, label=label) for n in range(last + 1)) + "\n"
+
+
+POSITIONS = {
+    "a setting": ("train_iters 1144409\n  Gradient Accumulation steps = 4\n", None),
+    "numbered stages": (lines("Step {n}: Building the index", 1, 4), None),
+    "a bar of something else": (bars(3, 4, "Loading shards: "), None),
+    "a named step": (lines("iteration {n} done", 1, 7), (7, None, 7, None)),
+    "the training bar": (bars(2417, 6000, "Training: "), (2417, 6000, 2417, None)),
+    "a bar with no rate": ("Training: 50%|##| 9/18 [00:09<00:09]\n", (9, 18, 9, None)),
+    "the bar of a trainer that has no loss yet": (
+        "  Total optimization steps = 120\n" + bars(7, 120),
+        (7, 120, 7, None),
+    ),
+    "a validation bar after it": (
+        bars(9, 9, "Train: ") + bars(4, 9, "Test: "),
+        (9, 9, 9, None),
+    ),
+    "a step beside an epoch": (
+        lines("epoch 1 step {n}/120 loss 0.5", 1, 60)
+        + lines("epoch 2 step {n}/120 loss 0.4", 61, 99)
+        + "epoch 2 val_loss 0.6\n",
+        (99, 120, 99, 2),
+    ),
+    "steps within epochs": (
+        lines("Epoch [1/5][{n}/40] loss 0.5", 1, 40) + lines("Epoch [2/5][{n}/40] loss 0.4", 1, 7),
+        (47, 200, 7, 2),
+    ),
+    "a total that may be one epoch's": (
+        "Epoch 1/5\n" + lines("batch {n}/40 loss 0.5", 1, 40),
+        (40, None, 40, 1),
+    ),
+    "a total that is no number": (lines("step {n}/inf loss 2.5", 1, 3), (3, None, 3, None)),
+}
+
+
+@pytest.mark.parametrize(("text", "wanted"), POSITIONS.values(), ids=POSITIONS)
+def test_how_far_training_has_come(text, wanted):
+    progress = read(text).progress
+    last = progress.last
+    assert (last and (last.step, progress.total, last.printed.step, last.printed.epoch)) == wanted
+
+
+def test_the_pace_is_that_of_the_stamps_and_not_of_a_bare_time():
+    template = "2025-03-04 10:{n:02}:00,000 INFO iter {n}00 time: 60.0 loss: 0.5"
+    assert read(lines(template, 1, 9)).progress.seconds_per_step == 0.6
+    assert read(lines(template.partition("INFO")[2], 1, 9)).progress.seconds_per_step is None
+
+
+BAD_LOSSES = {
+    "nll": (lambda n: f"step {n} nll {'nan' if n >= 700 else 2.5}\n", 700),
+    "ce": (lambda n: f"step {n} ce={'nan' if n >= 700 else 2.5}\n", 700),
+    "from the start": (lambda n: f"step {n} loss nan\n", 1),
+    "validation": (
+        lambda n: (
+            f"step {n} loss 2.5\n" + f"val_loss {'nan' if n >= 600 else 2}\n" * (n % 300 == 0)
+        ),
+        600,
+    ),
+}
+
+
+@pytest.mark.parametrize(("line", "step"), BAD_LOSSES.values(), ids=BAD_LOSSES)
+def test_the_verdict_has_each_bad_loss_that_the_curves_have(line, step, any_size):
+    found = read("".join(map(line, range(1, 2001))))
+    assert (found.progress.finding.step, found.progress.went_bad) == (step, True)
+    assert found.metrics.findings == [found.progress.finding]
+
+
+def test_one_rank_that_goes_bad_alone(any_size):
+    def fault(row):
+        return {"loss": math.nan} if row["rank"] == 37 and row["step"] >= 150 else None
+
+    finding = read(plain(train(300, 64, fault))).progress.finding
+    assert (finding.step, finding.ranks) == (150, (37,))
+    finding = read(plain(train(1000, 4, scaled("loss", 40, 600, rank=2)))).progress.finding
+    assert (finding.kind, finding.step, finding.ranks) == ("divergence", 600, (2,))
+
+
+def test_the_gradient_norm_may_go_bad_before_the_loss(any_size):
+    def line(n):
+        return f"step {n} loss {'nan' if n > 703 else 2.5} grad_norm {'nan' if n > 700 else n}\n"
+
+    progress = read("".join(map(line, range(1, 2001)))).progress
+    assert (progress.finding.step, progress.first_bad.step, progress.last_good.step) == (
+        704,
+        701,
+        700,
+    )
+
+
+def test_a_fault_in_the_numbers_leaves_the_verdict(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    monkeypatch.setattr("tlog.metrics.progress.grave_findings", lambda _: 1 / 0)
+    verdict = judge("step 1 loss 2.5\n", traceback("RuntimeError: CUDA out of memory."))
+    assert verdict.failures[0].signature == "cuda.out-of-memory"
+    assert any("The steps and the loss were not read" in note.text for note in verdict.notes)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from engine import rules
+from engine import rules, traceback
 from tlog.metrics.run_metrics import MetricsReader
 from tlog.metrics.spread import Span, spread_of
 from tlog.metrics.thinning import thin
@@ -143,3 +143,65 @@ def test_rows_by_value(tmp_path, text, rows):
 @pytest.mark.parametrize("text", ["step=5", "a -> 5", "<5", "loss > high", "x > 1 y"])
 def test_other_text_is_no_test_of_a_value(text):
     assert value_filter(text, rules()) is None
+
+
+def hf_lines(steps, every, total):
+    """The bar as it goes to standard error, and the dictionaries as they go to standard output."""
+    bars = "".join(bar(n, total) * (1 + (n % every == 0)) for n in range(1, steps + 1))
+    records = [
+        {"loss": round(3 - n / total, 3), "epoch": round(2 * n / total, 2)}
+        for n in range(every, steps + 1, every)
+    ]
+    return bars + "\n", "".join(f"{record}\n" for record in records)
+
+
+@pytest.mark.parametrize("files", [lambda *parts: parts, lambda *parts: ["".join(parts)]])
+def test_buffered_dictionaries_get_the_steps_at_which_the_bar_was_drawn_again(files):
+    found = read(*files(*hf_lines(403, 10, 465)))
+    assert [step for step, _ in found.points()] == list(range(10, 401, 10))
+    assert (found.progress.last.step, found.progress.total) == (403, 465)
+
+
+def test_ranks_without_labels_that_print_the_same_line_give_one_point():
+    text = "".join(f"Step: {n} | Loss: {9 - n / 8}\n" * 4 for n in range(1, 9))
+    assert read(text).points() == [(n, 9 - n / 8) for n in range(1, 9)]
+
+
+def test_the_training_and_validation_losses_stay_apart():
+    found = read("".join(f"step {n} train/loss {n}.5\nstep {n} val/loss {n}.7\n" for n in range(4)))
+    assert [metric.name for metric in found.metrics.metrics] == ["train/loss", "val/loss"]
+
+
+def test_settings_and_hex_strings_are_no_series():
+    arguments = "Namespace(train_iters=900, loss_scale_window=1000, a=None, b=True, step=1)\n"
+    text = "".join(f"step {n} commit=3fa9e{n}b7 ptr=0x7f{n}2 loss 1.{n}\n" for n in range(5))
+    found = read(arguments * 2 + text + "wandb: train/loss 1.4\n")
+    assert [metric.name for metric in found.metrics.metrics] == ["loss"]
+
+
+def test_a_script_that_trains_in_stages_has_the_loss_of_the_last():
+    text = "".join(f"step {n}/100 | loss: 3.{n}\n" for n in range(1, 101))
+    text += "".join(f"Step {n}/20 | Training loss: 1.{n}\n" for n in range(1, 11))
+    found = read(text)
+    assert (found.metrics.loss.name, found.progress.last.step) == ("Training loss", 10)
+
+
+START = "Setting up the run on this machine\nLoading the training data from disk\n"
+
+
+def launch(first, last, end=""):
+    steps = range(first, last + 1)
+    return (
+        START + "".join(f"epoch {n // 50} [{n % 50}/50] loss {9 - n / 64}\n" for n in steps) + end
+    )
+
+
+def test_a_resumed_curve_goes_on_and_a_fresh_one_does_not():
+    died = launch(0, 119, traceback("RuntimeError: CUDA out of memory."))
+    resumed = read(died + launch(100, 139))
+    assert resumed.metrics.loss.first.surviving().x.tolist() == list(range(140))
+    assert (resumed.progress.resumed, resumed.progress.last.step) == (True, 139)
+    fresh = read(died + launch(0, 39))
+    assert fresh.metrics.loss.first.x.tolist() == list(range(40))
+    assert (fresh.progress.resumed, fresh.progress.last.step) == (False, 39)
+    assert len(read(died + launch(100, 139), launch=1).points()) == 120

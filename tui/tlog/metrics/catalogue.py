@@ -140,11 +140,17 @@ class MetricSet:
             if found[0].axis == "step":
                 return [each for each in found if each.axis == "step"]
         order = sorted(self._lines.values(), key=lambda lines: -lines.lines_of(lines.pieces))
-        planned = {total for lines in order[:_MOST_STREAMS] for total in lines.planned_steps()}
-        counted = list(filter(None, (e.steps_without_loss(planned) for e in order[:_MOST_STREAMS])))
+        counted = list(
+            filter(None, (e.steps_without_loss(self.planned) for e in order[:_MOST_STREAMS]))
+        )
         candidates = [*counted, *([self.loss.first] if self.loss else ())]
         axis = min((each.axis for each in candidates), key=get_args(Axis).index, default=None)
         return [each for each in candidates if each.axis == axis]
+
+    @cached_property
+    def planned(self) -> set[float]:
+        """The numbers of steps that a trainer said it would take."""
+        return {total for lines in self._lines.values() for total in lines.planned_steps()}
 
     def pace(self, most: int, recent: int = 0) -> Series | None:
         """Seconds for each step, by the stamps or else by the bar, at up to `most` points."""

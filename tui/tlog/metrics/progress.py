@@ -237,7 +237,7 @@ class _Reading:
         if printed.epoch is None and (place := self._sample.metrics.epoch_above(series, point)):
             if not self._sample.gaps(*place, line.place.offset):
                 dated = step_counters(self._line(place), rules)
-            if dated.has_whole_epoch:
+            if dated.has_whole_epoch and printed.total not in self._sample.metrics.planned:
                 printed = printed._replace(epoch=dated.epoch, epochs=dated.epochs)
         if printed.step not in (step, None) and printed.epoch is None and not self._sample.is_whole:
             step = None  # the count starts again and again, and a sample can't say how often

@@ -39,9 +39,9 @@ def count_on(counts: Array, totals: Array | None, epochs: Array | None, is_bar: 
     moves = np.diff(counts)
     if not (moves <= 0).any():
         return counts
-    if epochs is not None and (turns := np.diff(np.floor(epochs)) > 0).any():
-        if (moves[turns] > 0).all() or (counts.min() < counts.max() and (moves[turns] >= 0).all()):
-            return counts
+    at_turns = moves[:0] if epochs is None else moves[np.diff(np.floor(epochs)) > 0]
+    goes_on = (at_turns > 0).all() or (counts.min() < counts.max() and (at_turns >= 0).all())
+    if epochs is not None and not goes_on:
         length = counts.max() + (counts.min() == 0)
         if totals is not None and totals.max() >= counts.max():
             length = totals.max()
@@ -49,10 +49,16 @@ def count_on(counts: Array, totals: Array | None, epochs: Array | None, is_bar: 
         return steps if steps.max() < 2**53 else counts
     if totals is None:
         return counts
-    slack = totals[:-1] / 5 if is_bar else max(moves.max(), 1)
-    wraps = (moves < 0) & (counts[:-1] >= totals[:-1] - slack) & (counts[1:] <= slack)
-    earlier: Array = np.append(0, (wraps * totals[:-1]).cumsum())
+    earlier: Array = np.append(0, (wraps(counts, totals, is_bar) * totals[:-1]).cumsum())
     return np.asarray(counts + earlier)
+
+
+def wraps(counts: Array, totals: Array, is_bar: bool) -> Array:
+    """For each line but the last, whether the count then goes from its end to its start."""
+    moves = np.diff(counts)
+    slack = totals[:-1] / 5 if is_bar else moves.max(initial=1)
+    found: Array = (moves < 0) & (counts[:-1] >= totals[:-1] - slack) & (counts[1:] <= slack)
+    return found
 
 
 def carried(places: Array, lines: Counts) -> Array:
@@ -61,14 +67,19 @@ def carried(places: Array, lines: Counts) -> Array:
     return counts[lines.places.searchsorted(places, "right")]
 
 
-def borrow_steps(places: Array, lines: Counts, is_bar: bool) -> Array | None:
-    """Steps for lines that have none, from the lines around them."""
+def borrow_steps(places: Array, lines: Counts, is_bar: bool, must_differ: bool) -> Array | None:
+    """Steps for lines that have none, from the lines around them.
+
+    Lines that were buffered come in bursts, and would all get one step. `must_differ` refuses that.
+    """
     before = lines.places.searchsorted(places, "right") - 1
     after = np.minimum(before + 1, len(lines.places) - 1)
     gap = lines.places[after] - places
     # tqdm draws its bar again after a message, and only then is the count up to date.
     nearest = np.where(is_bar & (gap > 0) & (gap < _NEXT_TO), after, before.clip(0))
     if (sources_of(lines.places[nearest]) != sources_of(places)).any():
+        return None
+    if must_differ and np.count_nonzero(np.diff(nearest)) < 0.9 * (len(places) - 1):
         return None
     steps: Array = lines.counts[nearest]
     return steps if is_bar else np.where(before < 0, 0, steps)
@@ -91,11 +102,6 @@ def steps_of_redraws(epochs: Array, bar: Array) -> Array | None:
         return None
     error = np.abs(epochs - steps * epochs[-1] / steps[-1]).max()
     return steps if error <= 0.02 + epochs[-1] / steps[-1] else None
-
-
-def tell_apart(steps: Array) -> bool:
-    """If borrowed steps don't, their lines were buffered and came in bursts."""
-    return bool(np.count_nonzero(np.diff(steps)) >= 0.9 * (len(steps) - 1))
 
 
 def attempt_starts(steps: Array, is_one_process: bool) -> list[int]:

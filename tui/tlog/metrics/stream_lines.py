@@ -73,9 +73,9 @@ class StreamLines:
         if table := self._commonest(kind for kind in self.pieces if kind.is_training):
             return self._series(table)
         for bar in self._longest_bars:
-            if bar[TOTAL][0] in planned:
+            if bar[TOTAL][0] in planned and bar[COUNT].any():
                 return self._series(bar)
-        if table := self._step_lines:
+        if table := self._commonest(kind for kind in self.pieces if kind.style.names_step):
             moves = np.diff(table[_X])
             rises, falls = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
             has_total = TOTAL in table and table[COUNT][-1] <= table[TOTAL][-1]
@@ -124,10 +124,13 @@ class StreamLines:
 
     def _counted(self, table: _Columns, is_bar: bool) -> _Columns:
         """With its steps, which go on where the count starts again in each epoch."""
-        counts, epochs = table[COUNT], table.get(EPOCH)
+        counts, totals, epochs = table[COUNT], table.get(TOTAL), table.get(EPOCH)
         if epochs is None and (counts[1:] < counts[:-1]).any() and self._epoch_lines:
             epochs = counting.carried(table[_PLACE], self._epoch_lines)
-        return table | {_X: counting.count_on(counts, table.get(TOTAL), epochs, is_bar)}
+            wraps = 0 if totals is None else counting.wraps(counts, totals, is_bar).sum()
+            if wraps > 1.5 * np.count_nonzero(np.diff(np.floor(epochs)) > 0):
+                epochs = None  # they count something else
+        return table | {_X: counting.count_on(counts, totals, epochs, is_bar)}
 
     def _moves(self, table: _Columns, is_bar: bool) -> _Columns:
         """Counted. A bar may show the next epoch's title with the last one's count."""
@@ -142,8 +145,8 @@ class StreamLines:
         for lines, are_bars in lenders[:: -1 if is_lone else 1]:  # such as `resuming from step 9`
             if lines is not None:
                 counted = counting.Counts(lines[_PLACE], lines[_X])
-                steps = counting.borrow_steps(places, counted, are_bars)
-                if steps is not None and (counting.tell_apart(steps) or not (is_loss or are_bars)):
+                steps = counting.borrow_steps(places, counted, are_bars, is_loss or are_bars)
+                if steps is not None:
                     return steps, lines
         for lines in bars._longest_bars if EPOCH in table else ():
             if (steps := counting.steps_of_redraws(table[EPOCH], lines[_X])) is not None:
