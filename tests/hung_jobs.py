@@ -106,6 +106,46 @@ class Recorder:
 # A stand-in for torchrun and PyTorch, which take seconds to import. py-spy sees only paths and names.
 _JOB = {
     C10D: "import signal\n\n\ndef barrier():\n    signal.pause()\n",
+    # Every rank listens, as under NCCL. Rank 1 is one collective behind.
+    "ras.py": """
+import json, os, socket, threading
+from pathlib import Path
+
+
+def report(is_json):
+    pids = [int(Path(f"ready-{rank}").read_text()) + int(os.environ.get("RAS_SHIFT", 0)) for rank in range(3)]
+    if not is_json:
+        return (
+            "NCCL version 2.24.3 compiled with CUDA 12.4\\nWarnings\\n#0-0 (1f) MISMATCH\\n"
+            "  Communicator ranks have different collective operation counts\\n"
+            "  2 ranks have launched up to operation 8\\n"
+            f"  Rank 1 has launched up to operation 7 -- GPU 0 managed by process {pids[1]} on node 10.0.0.1\\n"
+        )
+    ranks = [
+        {"rank": n, "host": "10.0.0.1", "pid": pid, "collective_counts": {"AllReduce": 8 - (n == 1)}}
+        for n, pid in enumerate(pids)
+    ]
+    listed = [{"hash": "0x1f", "size": 3, "ranks": ranks, "missing_ranks": []}]
+    return json.dumps({"communicators_count": 1, "communicators": listed}, indent=2)
+
+
+def serve(listener):
+    while True:
+        link, is_json = listener.accept()[0], False
+        with link, link.makefile() as commands:
+            for command in commands:
+                if "STATUS" in command:
+                    link.sendall(report(is_json).encode())
+                    break
+                is_json = command == "SET FORMAT json\\n" and "RAS_OLD" not in os.environ
+                answer = "SERVER PROTOCOL 2" if "CLIENT" in command else "OK" if is_json else "ERROR"
+                link.sendall(f"{answer}\\n".encode())
+
+
+if port := os.environ.get("RAS_PORT"):
+    listener = socket.create_server(("127.0.0.1", int(port)), reuse_port=True)
+    threading.Thread(target=serve, args=[listener], daemon=True).start()
+""",
     "launch.py": """
 import os, subprocess, sys
 
@@ -117,7 +157,7 @@ ranks = [
 [rank.wait() for rank in ranks]
 """,
     "train.py": """
-import ctypes, os, signal, sys, time
+import ctypes, os, ras, signal, sys, time
 from pathlib import Path
 from torch.distributed.distributed_c10d import barrier
 
@@ -166,12 +206,12 @@ def write_job(folder):
 
 
 @contextmanager
-def hung_job(folder, guilty=1, doing="read_shard", python=sys.executable):
+def hung_job(folder, guilty=1, doing="read_shard", python=sys.executable, **variables):
     """Three ranks. One does something else, and the others wait in a barrier."""
     write_job(folder)
     command = [python, "launch.py", str(os.getpid()), str(guilty), doing]
     with (folder / "run.log").open("w") as log:
-        options = {"cwd": folder, "stdout": log}
+        options = {"cwd": folder, "stdout": log, "env": os.environ | variables}
         launcher = subprocess.Popen(command, start_new_session=True, **options)
     try:
         yield HungJob(folder, launcher)

@@ -3,13 +3,14 @@
 import json
 import os
 import signal
+import socket
 import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from engine import rules
+from engine import read, rules
 from hung_jobs import hung_job, read_paths, write_job
 from slurm import slurm  # noqa: F401
 from sshd import sshd  # noqa: F401
@@ -17,6 +18,7 @@ from support import tlog, wait_for
 from tlog.attach import sampling
 from tlog.attach.hosts import Hosts, expand_logins
 from tlog.attach.jobs import find_jobs
+from tlog.attach.of_run import attach_to_run, hosts_of_run, with_live_stacks
 from tlog.attach.processes import HostProcess
 from tlog.attach.session import Session
 from tlog.errors import TlogError
@@ -25,8 +27,8 @@ from tlog.errors import TlogError
 REFUSAL = """Permission Denied: Try running again with elevated permissions by going 'sudo env "PATH=$PATH" !!'"""
 
 
-def sample(job, logins=("localhost",), ssh_command=None):
-    with closing(Hosts(logins, ssh_command, None, may_prompt=False)) as hosts:
+def sample(job, logins=("localhost",), ssh_command=None, jump=None):
+    with closing(Hosts(logins, ssh_command, jump, may_prompt=False)) as hosts:
         session = Session(hosts, rules(()))
         [found] = [each for each in session.jobs() if each.has_pid(job.pid)]
         return session.sample(found).dumps
@@ -55,6 +57,61 @@ def test_over_ssh_a_host_that_fails_costs_only_a_warning(tmp_path, sshd):  # noq
         dumps = sample(job, expand_logins(["gpu[01-02]", "refused"]), sshd.command)
     assert (dumps.hang.ranks, len(dumps.stacks)) == ((2,), 3)
     assert [each.partition(":")[0] for each in dumps.warnings] == ["refused"]
+
+
+def test_hosts_behind_a_login_node_share_one_login_to_it(tmp_path, sshd):  # noqa: F811
+    with hung_job(tmp_path, guilty=2) as job:
+        dumps = sample(job, expand_logins(["gpu[01-03]"]), sshd.command, jump="other")
+    assert (dumps.hang.ranks, dumps.warnings) == ((2,), ())
+    assert (sshd.other_relay.connections, sshd.relay.connections) == (1, 3)
+
+
+@pytest.fixture
+def ras(monkeypatch):
+    """The variables of a job that listens as NCCL does, on a host without py-spy."""
+    monkeypatch.setattr(sampling, "_folders", lambda process: [])
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    return {"NCCL_RAS_ADDR": f"localhost:{port}", "RAS_PORT": str(port)}
+
+
+@pytest.mark.parametrize("older", [{}, {"RAS_OLD": "1"}], ids=["json", "text"])
+def test_nccl_names_the_rank_without_py_spy_though_another_job_shares_its_port(
+    tmp_path, ras, older
+):
+    with hung_job(tmp_path / "a", **ras, **older) as job, hung_job(tmp_path / "b", **ras):
+        dumps = sample(job)
+    assert (dumps.hang.ranks, dumps.hang.confidence.value) == ((1,), "medium")
+    assert "pip install py-spy" in dumps.warnings[0]
+
+
+def test_nccl_is_asked_over_ssh(tmp_path, sshd, ras):  # noqa: F811
+    with hung_job(tmp_path, **ras) as job:
+        assert "In NCCL's" in str(sample(job, ["gpu01"], sshd.command).hang.evidence)
+
+
+def test_a_port_on_which_no_rank_listens_is_left_alone(tmp_path, ras):
+    with socket.create_server(("127.0.0.1", int(ras.pop("RAS_PORT")))) as stranger:
+        with hung_job(tmp_path, **ras) as job, pytest.raises(TlogError, match="py-spy"):
+            sample(job)
+        stranger.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            stranger.accept()
+
+
+def test_an_answer_with_other_pids_is_left_out(tmp_path, ras):
+    with hung_job(tmp_path, RAS_SHIFT="5000000", **ras) as job, pytest.raises(TlogError) as error:
+        sample(job)
+    assert "other processes than the job's" in str(error.value)
+
+
+def test_the_job_that_writes_to_a_log_is_found_and_gives_its_verdict(tmp_path):
+    with hung_job(tmp_path) as job:
+        snapshot, _ = read(job.log)
+        live = attach_to_run(snapshot, hosts_of_run(snapshot, None, None))
+    verdict = with_live_stacks(snapshot, live).verdict
+    assert (verdict.hang.ranks, "read_shard" in verdict.next.text) == ((1,), True)
 
 
 def test_a_rank_that_is_slow_is_told_from_one_that_is_stuck(tmp_path):

@@ -8,12 +8,13 @@ import pytest
 from engine import rules, steps, timeout
 from hung_jobs import STARTED, Recorder, read_files
 from support import seeds
-from tlog.dumps import HangKind, read_dumps, reading
+from tlog.dumps import read_dumps, reading
 from tlog.dumps.flight.recording import read_recording
 from tlog.errors import TlogError
 from tlog.report.stacks import stacks_text
 from tlog.run import Run
 from tlog.sources import Sources
+from tlog.waits import HangKind
 
 ALL = range(4)
 
@@ -151,6 +152,10 @@ def test_a_pickle_that_would_run_code_is_refused(tmp_path):
     for protocol in (2, 5):
         data = pickle.dumps({"pg_config": {}, "entries": [Payload()]}, protocol)
         assert "refers to code" in read_files({"trace_0": data}).warnings[0]
+    data = pickle.dumps({"version": "2.10", "entries": [Payload()]}, 2)
+    assert "refers to code" in read_files({"trace_0": data}).warnings[0]
+    with pytest.raises(TlogError, match="names a class"):
+        read_files({"nccl_trace_rank_0": pickle.dumps(Payload(), 2)})
     assert not (tmp_path / "ran").exists()
 
 

@@ -19,8 +19,8 @@ from hung_jobs import (
     read_paths,
 )
 from support import seeds
-from tlog.dumps import HangKind
 from tlog.report.stacks import stacks_json, stacks_text
+from tlog.waits import HangKind
 
 TOOLS = Path(__file__).with_name("tools")
 FORWARD = ["forward (torch/nn/modules/linear.py:134)", "train (train.py:22)"]
@@ -87,6 +87,32 @@ def test_a_sample_of_a_healthy_job_is_no_hang(ranks):
     assert dumps.hang is None
     assert dumps.no_hang
     assert len(dumps.stacks) == len(ranks)
+
+
+def test_py_spy_does_not_know_who_is_active_without_a_threads_id():
+    def on_python_3_10(*ranks):
+        dumps = (py_spy(1, each, "active").replace("Thread 1", "Thread 0x7F01") for each in ranks)
+        return read_files({f"rank{n}.txt": text for n, text in enumerate(dumps)}).hang.ranks
+
+    assert on_python_3_10(BACKWARD, BACKWARD, READING) == (2,)
+    assert on_python_3_10(ALL_REDUCE, READING, READING, READING) == (1, 2, 3)
+    assert on_python_3_10(BARRIER, ITEM, ITEM, ITEM) == ()
+
+
+def test_the_kernels_state_tells_who_sleeps_where_py_spy_cannot():
+    text = "".join(
+        f"Stack of process {n + 1} on a: rank {n}, state {state}\n"
+        + py_spy(n + 1, frames, "active").replace(f"Thread {n + 1}", "Thread 0x7F01")
+        for n, (frames, state) in enumerate([(ITEM, "R"), *[(READING, "S")] * 3])
+    )
+    assert read_files({"saved.txt": text}).hang.ranks == (1, 2, 3)
+
+
+def test_stacks_of_an_earlier_launch_do_not_count():
+    start = "[rank0]: Starting training with torch 2.13 on the cluster\n"
+    first = start + steps(range(2), 9) + in_log(BARRIER, READING)
+    assert read_files({"run.log": first}).hang
+    assert not read_files({"run.log": first + start + steps(range(2), 2, minute=30)}).stacks
 
 
 def test_a_second_sample_tells_slow_from_stuck():

@@ -146,7 +146,7 @@ def _unfinished(verdict: Verdict, history: History) -> Verdict:
             sentence=hang.sentence,
             confidence=hang.confidence,
             evidence=hang.evidence,
-            blamed_hosts=hosts_of(hang.ranks, history),
+            blamed_hosts=hosts_of(hang.ranks, history) or hang.named_hosts,
             states=dict.fromkeys(hang.waiting, RankState.VICTIM)
             | dict.fromkeys(hang.ranks, RankState.GUILTY),
             hang=hang,

@@ -54,6 +54,7 @@ class History:
         self.fatal = [f for f in self.troubles if self.followed[f] is WhatFollowed.FATAL]
         self._stated_world_size = assembled.world_size or 0
         self._addresses = assembled.addresses
+        self._lacks_lines = any(log.is_partial for log in scanned.logs)
 
     def of(self, kind: type[_Kind]) -> list[_Kind]:
         return [fact for fact in self.troubles if isinstance(fact, kind)]
@@ -136,6 +137,8 @@ class History:
 
     def may_be_unlogged(self, ranks: Iterable[int]) -> bool:
         """Whether their output may have been filtered out, or be in files that weren't given."""
+        if self._lacks_lines:
+            return True
         unheard = set(ranks).difference(self.roster.ranks)
         is_teed = any(writer.local_rank is not None for writer in self.roster.writers)
         has_own_files = any(path.rank is not None for path in self.roster.resolver.paths)

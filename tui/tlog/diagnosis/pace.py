@@ -13,7 +13,7 @@ from tlog.diagnosis.timeline import Timeline
 from tlog.events.progress import Progress
 from tlog.facts.model import Fact
 from tlog.labels.line import Line
-from tlog.labels.times import SECOND, elapsed, format_duration, read_time
+from tlog.labels.times import SECOND, elapsed, format_duration
 from tlog.ranks.roster import StreamKey
 from tlog.ranksets import name_ranks
 from tlog.remarks import Remark
@@ -46,15 +46,9 @@ def usual_silence(timeline: Timeline) -> float | None:
     return max(PATIENCE * pauses[len(pauses) * 9 // 10], PATIENCE_WITH_PAUSES * pauses[-1])
 
 
-def stated_time(fact: Fact) -> int | None:
-    """A scheduler says when it ended the job, in its message."""
-    when = fact.values.get("when")
-    return (read_time(when.encode(), fact.line.parser.calendar) if when else None) or fact.time
-
-
 def silence_before(stop: Fact, timeline: Timeline) -> float | None:
     """Seconds from the job's last line to its end from outside, if that is unusually long."""
-    ended = stated_time(stop)
+    ended = stop.time
     last = timeline.last_stamp(before=stop)
     if not ended or last is None or not _is_near_the_end(last, stop, timeline):
         return None

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from tlog.dumps import Hang
 from tlog.events.frames import Frame
 from tlog.events.model import Event
 from tlog.labels.line import Line
@@ -17,6 +16,7 @@ from tlog.ranks.roster import Stream
 from tlog.remarks import Confidence, Remark, WasteNotice
 from tlog.rules import Action, Role
 from tlog.signs import SIGN_OF
+from tlog.waits import Hang
 
 
 class Outcome(Enum):

@@ -10,9 +10,8 @@ from tlog.events.stack_marks import STACK_MARKS
 from tlog.ranks.roster import Roster
 from tlog.scan.scan import ScanResult
 from tlog.sources import Attachment
-from tlog.waits import Hang, HangKind
 
-__all__ = ["Dumps", "Hang", "HangKind", "RankGroup", "Stack", "read_dumps"]
+__all__ = ["Dumps", "RankGroup", "Stack", "read_dumps"]
 
 WHERE_DUMPS_ARE = (
     "After an NCCL time-out, PyTorch leaves a dump for each rank on that rank's host, as "

@@ -41,11 +41,12 @@ class Findings:
         health = sampled.sign_of_health
         if ras:
             self.table.hosts = ras.hosts | self.table.hosts
-            self.table.add(*ras.unresponsive_rows())
-            if not health and not ras.has_moved:
-                self.table.add(*ras.lagging_rows(sampled.all_wait_alike))
-            if ras.has_moved and not timed_out:
-                health = health or ras.no_hang
+            health = health or (ras.no_hang if ras.has_moved and not timed_out else None)
+            if health:  # a job may go on without a process that it has lost
+                self.warnings += [remark.text for remark in ras.unanswered]
+            else:
+                self.table.add(*ras.unresponsive_rows())
+                self.table.add(*() if ras.has_moved else ras.lagging_rows(sampled.all_wait_alike))
         if answered:
             missing = self._missing_ranks(answered, expected)
             unanswered = [s.rank for s in stacks if s.timed_out and s.rank is not None]

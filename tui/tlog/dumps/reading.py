@@ -31,6 +31,7 @@ from tlog.text import inert
 
 MAX_DUMP_BYTES = 64 << 20
 _MOST_COMPLAINTS = 3
+_MOMENTS = 5  # seconds from a dump's last operation to its writing, in a job that is running
 
 _Parsed = Recording | list[Stack] | str  # the last says why it can't be read
 _parsed: WeakKeyDictionary[Attachment, _Parsed] = WeakKeyDictionary()
@@ -52,7 +53,7 @@ def read_all(
 
     findings = Findings(warnings=warnings)
     findings.table.hosts = {r: host for r in roster.ranks if (host := roster.host_of(r))}
-    lineup = _add_recordings(findings, context, list(contents.values()))
+    lineup = _add_recordings(findings, context, contents)
 
     threads = spans_of(scanned, THREAD_MARKS)
     found = [each for source in threads for each in stacks_in_log(context, source, threads[source])]
@@ -76,9 +77,10 @@ def read_all(
 
 
 def _add_recordings(
-    findings: Findings, context: LogContext, contents: Sequence[_Parsed]
+    findings: Findings, context: LogContext, contents: Mapping[Attachment, _Parsed]
 ) -> BlockedOperations | None:
-    recordings, warnings = of_this_run([r for r in contents if isinstance(r, Recording)], context)
+    written = {r: file.modified for file, r in contents.items() if isinstance(r, Recording)}
+    recordings, warnings = of_this_run(list(written), context)
     findings.warnings += warnings
     if not recordings:
         # The debug server's tables have less than the dumps that they are made from.
@@ -88,7 +90,8 @@ def _add_recordings(
         return None
     size = max(world_size(recordings), max(context.ranks, default=0) + 1)
     lineup = BlockedOperations(recordings, size, bool(context.time_outs))
-    findings.no_hang = add_recorded_waits(findings.table, lineup, context)
+    was_moving = all(-1 < (written[r] or 0) - r.last_time < _MOMENTS for r in recordings)
+    findings.no_hang = add_recorded_waits(findings.table, lineup, context, was_moving)
     if missing := set(range(size)) - lineup.recordings.keys():
         findings.warnings.append(f"There is no flight-recorder dump of {name_ranks(missing)}.")
     return lineup

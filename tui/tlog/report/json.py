@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 from tlog.diagnosis.verdict import Failure, LaunchSummary, NextAction, Verdict
-from tlog.dumps import Hang
 from tlog.events.frames import Frame
 from tlog.labels.line import Line
 from tlog.labels.times import format_time
 from tlog.metrics.progress import RunProgress
 from tlog.remarks import Remark
 from tlog.run import Snapshot
+from tlog.waits import Hang, Process
 
 SCHEMA = 1
 
@@ -61,6 +61,11 @@ def next_json(step: NextAction) -> dict[str, Any]:
 def hang_json(hang: Hang) -> dict[str, Any]:
     return {
         "ranks": hang.ranks,
+        "processes": [
+            {"pid": who.pid or None, "host": host}
+            for who, host in zip(hang.holders, hang.hosts, strict=True)
+            if isinstance(who, Process)
+        ],
         "collective": hang.collective,
         "site": hang.site and frame_json(hang.site),
         "kind": hang.kind.value,

@@ -15,6 +15,9 @@ def spoken_name(name: str) -> str:
 
 
 def binary_refusal(name: str) -> TlogError:
+    if "_trace_rank_" in name:
+        why = "a dump holds only plain values, and a pickle that names a class is never loaded"
+        return TlogError(f"{name} is not a flight-recorder dump: {why}")
     return TlogError(f"{spoken_name(name)} is binary data, not a log")
 
 

@@ -26,7 +26,8 @@ def follow(table: WaitTable) -> Hang | None:
     answers = [_Walk(table, source).answer() for source in Source if source in sources]
     if not (naming := [answer for answer in answers if answer.holders]):
         return next(iter(answers), None)
-    surest = max(naming, key=sureness)
+    # A process of no known rank may be the very rank that another source names.
+    surest = max(naming, key=lambda each: (sureness(each) if each.ranks else 0, sureness(each)))
     first, *others = (each for each in naming if set(each.holders) == set(surest.holders))
     # The log mostly reasons from silence, which the other sources' absences only repeat.
     others = [each for each in others if each.source not in (Source.LOG, Source.PACE)]
@@ -113,7 +114,7 @@ class _Walk:
             if wait.source is Source.STACKS:
                 doing = f"{verb(held_up, 'is', 'are')} {wait.operation}"
             detail = f"{subject} {verb(seen, 'is', 'are')} {places[0].doing}; {others} {doing}"
-        whom = "the job" if any(link.unnamed for link in links) else count_all(held_up)
+        whom = "the job" if any(each.unnamed for each in self._waits) else count_all(held_up)
         hold = "may hold" if self._is_guess(wait) else verb(absent, "holds", "hold")
         sentence = f"{self._named(absent)} {hold} up {whom}: {detail}."
         evidence = [remark for row in places for remark in row.evidence] + _evidence_of(links)

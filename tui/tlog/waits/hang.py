@@ -9,6 +9,8 @@ from tlog.events.frames import Frame
 from tlog.remarks import Confidence, Remark
 from tlog.waits.who import Who, ranks_in
 
+THIS_HOST = ("127.", "::1", "localhost")
+
 
 class Source(Enum):
     """The kinds of evidence. Of two that are equally sure, the earlier one is believed."""
@@ -44,3 +46,9 @@ class Hang:
     @property
     def ranks(self) -> tuple[int, ...]:
         return ranks_in(self.holders)
+
+    @property
+    def named_hosts(self) -> tuple[str, ...]:
+        """Those of the holders, without the addresses that every host has."""
+        named = (host for host in self.hosts if host and not host.startswith(THIS_HOST))
+        return tuple(dict.fromkeys(named))

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 from tlog.diagnosis.history import History
 from tlog.diagnosis.verdict import NextAction, Verdict
-from tlog.dumps import Hang, HangKind
 from tlog.facts.model import Fact
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence
 from tlog.rules import Action, Advice, Role, Trait
 from tlog.text import inert
+from tlog.waits import Hang, HangKind, Source
+from tlog.waits.who import name_all
 
 _HOST_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
 _TAKE_STACKS = "tlog stacks --attach shows that while a job hangs."
@@ -70,15 +71,16 @@ def after_stall(verdict: Verdict) -> NextAction:
 
 
 def _after_hang(verdict: Verdict, hang: Hang | None) -> NextAction:
-    if hang is None or not hang.ranks:
-        text = f"Find what the ranks were waiting for; {_TAKE_STACKS}"
+    remedy = hang.remedy if hang and hang.source is not Source.LOG else ""
+    if hang is None or not hang.holders:
+        text = remedy or f"Find what the ranks were waiting for; {_TAKE_STACKS}"
     elif hang.kind in (HangKind.MISMATCH, HangKind.DEADLOCK) and hang.confidence is Confidence.HIGH:
         text = "Make every rank call the same operations in the same order."
         return _then_resume(verdict, Action.FIX, text)
     elif hang.site:
-        text = f"Find what holds {name_ranks(hang.ranks)} up in {hang.site}."
+        text = f"Find what holds {name_all(hang.holders)} up in {hang.site}."
     else:
-        text = f"Find what held {name_ranks(hang.ranks)} up; {_TAKE_STACKS}"
+        text = remedy or f"Find what held {name_all(hang.holders)} up; {_TAKE_STACKS}"
     return _then_resume(verdict, Action.INSPECT, text)
 
 

@@ -77,8 +77,6 @@ def _row_of_log(history: History, cause: Fact) -> Wait:
 
 def _from_dumps(hang: Hang) -> Holdup:
     basis = Basis.OBSERVED if hang.confidence is Confidence.HIGH else _BASES[hang.confidence]
-    hosts = () if hang.ranks else tuple(dict.fromkeys(filter(None, hang.hosts)))
     basis = basis if hang.holders else Basis.GUESSED
-    return Holdup(
-        Blame(hang.ranks, basis, hang.evidence, "", hosts, hang.remedy, hang.sentence), hang
-    )
+    blame = Blame(hang.ranks, basis, hang.evidence, hosts=hang.named_hosts, remedy=hang.remedy)
+    return Holdup(blame._replace(sentence=hang.sentence), hang)

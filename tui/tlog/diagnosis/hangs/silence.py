@@ -15,8 +15,8 @@ from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
 from tlog.rules import Role, Trait
 from tlog.waits import Wait
+from tlog.waits.hang import THIS_HOST
 
-_THIS_HOST = ("127.", "::1", "localhost")
 _DUMPS = "The flight recorder's dumps, or the ranks' stacks while they hang, would settle it."
 _EXIT_CODE = "Its exit code would tell whether it was killed or left early."
 _ALL_LOGS = "The output of every rank, unfiltered, would settle it."
@@ -81,7 +81,7 @@ def with_lost_host(blame: Blame, history: History) -> Blame:
     losses = [fact for fact in history.by_workers if "peer_host" in fact.values]
     lost = {history.host_at(fact.values["peer_host"]): fact for fact in reversed(losses)}
     complaining = {fact.stream.host or fact.line.writer.logged_host for fact in history.by_workers}
-    silent = [host for host in lost if host not in complaining and not host.startswith(_THIS_HOST)]
+    silent = [host for host in lost if host not in complaining and not host.startswith(THIS_HOST)]
     if blame.ranks or len(silent) != 1:
         return blame
     text = f"Its peers lost {silent[0]}, and no error from there is in the log."

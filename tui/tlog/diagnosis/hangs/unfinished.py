@@ -10,7 +10,6 @@ from tlog.waits import Hang
 
 
 def with_hang(verdict: Verdict, hang: Hang) -> Verdict:
-    """For what the logs alone don't show: a stall, or stacks that were just taken."""
     if verdict.outcome is not Outcome.UNFINISHED:
         return verdict
     verdict = replace(
@@ -18,7 +17,7 @@ def with_hang(verdict: Verdict, hang: Hang) -> Verdict:
         sentence=f"{verdict.sentence} {hang.sentence}" if verdict.loss_went_bad else hang.sentence,
         confidence=hang.confidence,
         evidence=hang.evidence,
-        blamed_hosts=tuple(dict.fromkeys(filter(None, hang.hosts))),
+        blamed_hosts=hang.named_hosts,
         states=dict.fromkeys(hang.waiting, RankState.VICTIM)
         | dict.fromkeys(hang.ranks, RankState.GUILTY),
         hang=hang,

@@ -19,14 +19,17 @@ _MOST_VARIANTS = 5
 _MOST_DESCRIBED = 2
 
 
-def add_recorded_waits(table: WaitTable, lineup: BlockedOperations, context: LogContext) -> str:
+def add_recorded_waits(
+    table: WaitTable, lineup: BlockedOperations, context: LogContext, was_moving: bool
+) -> str:
     """Returns why there is no hang, if it adds nothing."""
     if not lineup.blocked:
         return "The dumps show no collective that is stuck."
     if context.has_steps_after_time(max(each.last_time for each in lineup.recordings.values())):
         return "The job went on after these dumps were written."
     # Dumps that were asked for in mid-run always catch some collectives under way.
-    is_stuck = bool(context.time_outs) or (context.is_empty and not lineup.dumped_early)
+    may_be_stuck = context.is_empty and not lineup.dumped_early and not was_moving
+    is_stuck = bool(context.time_outs) or may_be_stuck
     rows = WaitTable()
     rows.add(*_Rows(lineup, context, is_stuck))
     if not is_stuck and (hang := follow(rows)) and hang.kind is HangKind.ALL_WAIT:
@@ -105,9 +108,10 @@ class _Rows:
         elif not awaited:
             confidence = Confidence.MEDIUM if self._time_outs else Confidence.LOW
             remedy = "" if operation.is_started else WITH_TIMING
-            finding = (
-                f"Every rank that {name} needs has joined it, and it never finished: "
-                "suspect the network or a GPU."
+            finding = f"Every rank that {name} needs has joined it, and it " + (
+                "never finished: suspect the network or a GPU."
+                if self._time_outs
+                else "had not finished. If the job hung there, suspect the network or a GPU."
             )
         elif awaited == unstarted:
             finding = f"issued {name}, but the GPU is stuck in earlier work, and never started it"

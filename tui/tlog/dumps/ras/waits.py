@@ -28,6 +28,7 @@ class RasWaits:
     ) -> None:
         *earlier, self._report = reports
         self._is_steady = timed_out or bool(earlier)
+        self._has_two_whole = len(reports) > 1 and all(each.is_whole for each in reports)
         self.has_moved = any(_has_moved(each, self._report) for each in earlier[-1:])
         self._who = _identify(self._report, pid_ranks)
         self.hosts = {who: member.host for member, who in self._who.items()}
@@ -36,17 +37,26 @@ class RasWaits:
     def no_hang(self) -> str:
         if self.has_moved:
             return "The ranks launched more collectives between NCCL's two reports."
+        if self._has_two_whole:
+            return (
+                "NCCL sees no rank behind another, though none has launched a collective lately: "
+                "the job is in a long step, or a kernel is stuck."
+            )
         return "NCCL sees no rank behind another, though a stuck kernel would not show there."
+
+    @property
+    def unanswered(self) -> list[Remark]:
+        members = self._report.unresponsive
+        time = " for over a minute" if all(members.values()) else ""
+        said = f"{capitalised(name_all(self._named(members)))} gave NCCL no answer{time}."
+        return [Remark(said, self._report.line)] if members else []
 
     def unresponsive_rows(self) -> list[Wait | Elsewhere]:
         members = self._report.unresponsive
         if not members:
             return []
-        silent = self._named(members)
+        silent, is_dead = self._named(members), all(members.values())
         others = self._named(self._report.members - members.keys()) if self._report.is_whole else []
-        is_dead = all(members.values())
-        said = f"{capitalised(name_all(silent))} gave NCCL no answer"
-        remark = Remark(said + (" for over a minute." if is_dead else "."), self._report.line)
         wait = Wait(
             Source.RAS,
             others,
@@ -54,7 +64,7 @@ class RasWaits:
             f"{verb(silent, 'does', 'do')} not answer NCCL, as when a process is stopped or "
             "killed, or its host is lost",
             Confidence.HIGH if is_dead or self._is_steady else Confidence.MEDIUM,
-            evidence=[remark],
+            evidence=self.unanswered,
             unnamed=not others,
         )
         return [wait, Elsewhere(Source.RAS, silent)]
@@ -123,7 +133,7 @@ class RasWaits:
                 "call is one too many, or they are all held up."
             )
         elif not awaited:
-            confidence, remedy = Confidence.LOW, "A report in JSON, ncclras -f json, names them."
+            confidence, remedy = Confidence.LOW, _TAKE_STACKS
             finding = f"NCCL counts {counted(behind.size, 'rank')} as behind, and names none."
         return Wait(
             Source.RAS,

@@ -9,7 +9,10 @@ from tlog.sources.log import AttachmentKind
 PICKLE_START = re.compile(rb"\x80[\x02-\x05]")
 
 _FLIGHT_PICKLE = re.compile(
-    PICKLE_START.pattern + rb".{0,200}?(?:pg_config|entries.*(?:profiling_name|seq_id|frames))",
+    PICKLE_START.pattern
+    + rb"(?:.*pg_config|.{0,200}?entries.*(?:profiling_name|seq_id|frames)"
+    # One that names a class is taken too, so that its reader can say why it is refused.
+    + rb"|.{0,200}?version.{0,200}?entries.{0,200}?(?:c[\w.]+\n\w+\n|\x93))",
     re.DOTALL,
 )
 _FLIGHT_JSON = re.compile(
