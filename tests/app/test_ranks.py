@@ -23,7 +23,7 @@ async def test_isolating_and_stepping_keep_the_place(explore, job):
 
 
 async def test_typing_a_set_and_choosing_from_the_table(explore, job):
-    async with explore(job(ranks=16)) as user:
+    async with explore(job(ranks=16), size=(100, 24)) as user:
         await user.sees("Ranks 0↳ 1↳ 2✖ 3↳", "15↳")
         await user.enter("gR0,8-")
         await user.sees("write a set like 0,8-15")
@@ -51,6 +51,7 @@ async def test_the_map_finds_the_guilty_rank_among_any_number(explore, job, rank
     async with explore(job(ranks, steps=2, guilty=guilty), size=size) as user:
         await user.is_at("a leaf Variable")
         assert len(user.log) >= size[1] // 2 or ranks == 2
+        await user.sees("✖ guilty", "victim")
         await user.click(*(user.where("1✖") if ranks == 2 else _after(user, "↳✖")))
         await user.sees(f"─ rank {guilty} ·")
 

@@ -29,7 +29,26 @@ async def test_one_key_finds_the_rank_and_line_of_the_job_that_writes_the_log(ex
             await user.press("enter")
             await user.is_at("step 7")
             assert "rank2" in user.cursor or " 2 " in user.cursor
+            await user.sees("holds up 2 ranks", "Code  read_shard (train.py:8)", "✖ guilty")
+            await user.press("I")
+            assert "read_shard (train.py:8)" in user.app.clipboard.replace("\\", "")
     assert read_paths(tmp_path / "saved.txt").hang.ranks == (2,)
+
+
+async def test_stacks_leave_the_verdict_when_the_job_moves_on(explore, tmp_path):
+    with hung_job(tmp_path / "job", guilty=2) as job:
+        async with explore(job.log, size=(120, 30), follow=True) as user:
+            await user.press("W")
+            await user.sees("✖ Rank 2")
+            await user.press("q")
+            for line, is_held in [
+                ("[rank0]: heartbeat", True),
+                ("[rank2]: step 8 loss 2.5", False),
+            ]:
+                with open(job.log, "a") as log:
+                    log.write(f"{line}\n")
+                await user.sees(line[9:])
+                await user.until(lambda: ("holds up 2 ranks" in user.text) == is_held)  # noqa: B023
 
 
 async def test_a_job_that_nothing_ties_to_the_log_is_sampled_only_when_named(

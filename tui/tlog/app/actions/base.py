@@ -7,16 +7,16 @@ from enum import Enum
 from importlib import import_module
 
 from tlog.app.draw.filters import filters_in_force
+from tlog.app.model.saved_marks import SavedMarks
 from tlog.app.model.workspace import ViewRequest
 from tlog.app.screens.page import RunScreen
 from tlog.app.widgets.footer import Question
 
 
 class LogActions(RunScreen):
-    request: ViewRequest
-
-    def __init__(self) -> None:
+    def __init__(self, request: ViewRequest) -> None:
         super().__init__()
+        self.request, self.saved = request, SavedMarks(request.sources)
         self.histories: dict[str, list[str]] = defaultdict(list)
 
     def action_open_page(self, name: str) -> None:

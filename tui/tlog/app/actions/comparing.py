@@ -7,15 +7,14 @@ from typing import TYPE_CHECKING
 
 from tlog.app.actions.base import LogActions
 from tlog.app.background import is_cancelled
+from tlog.app.draw.ranks import STATES, rank_states
 from tlog.app.model.pane import Pane
 from tlog.app.model.workspace import Comparison, Workspace
-from tlog.diagnosis.verdict import RankState
 from tlog.ranks.roster import Stream, StreamKey
 
 if TYPE_CHECKING:  # slow to import, and seldom needed
     from tlog.compare.diff import Diff, RankPair
 
-_HEALTH = [RankState.FINE, RankState.WARNED, RankState.SILENT, RankState.VICTIM, RankState.GUILTY]
 _TOO_FEW = "It takes two ranks to compare, and this log doesn't tell two apart."
 
 
@@ -97,13 +96,8 @@ def _suspect(workspace: Workspace, streams: list[Stream]) -> Stream:
 
 def _healthiest(workspace: Workspace, streams: list[Stream]) -> Stream:
     """Of equals, not rank 0, which logs more than the others."""
-    states = workspace.snapshot.verdict.states if workspace.snapshot.verdict else {}
-
-    def sickness(stream: Stream) -> tuple[int, bool]:
-        state = RankState.FINE if stream.rank is None else states.get(stream.rank, RankState.FINE)
-        return _HEALTH.index(state), stream.rank == 0
-
-    return min(streams, key=sickness)
+    states = {StreamKey(n): STATES.index(x) for n, x in rank_states(workspace.snapshot).items()}
+    return min(streams, key=lambda stream: (states.get(stream.key, 0), stream.rank == 0))
 
 
 def _split(workspace: Workspace, left: Stream, right: Stream) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from itertools import islice
 
 from tlog.app.actions.base import LogActions
-from tlog.app.model.answer import place_without_failure
 from tlog.app.screens.event import EventScreen
 from tlog.app.screens.line import LineScreen
 from tlog.app.screens.lines import FoldScreen
@@ -14,7 +13,7 @@ from tlog.app.screens.lines import FoldScreen
 class FailureActions(LogActions):
     def action_to_cause(self) -> None:
         snapshot = self.snapshot
-        place = place_without_failure(snapshot) or (snapshot.stall and snapshot.stall.last)
+        place = self.workspace.answer or (snapshot.stall and snapshot.stall.last)
         if place and not (snapshot.verdict and snapshot.verdict.failures):
             self.workspace.reveal(place)
         else:

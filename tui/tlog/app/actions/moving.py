@@ -57,7 +57,7 @@ class MovingActions(LogActions):
         def answer(letter: str) -> None:
             if letter.isalpha() and (record := self.workspace.pane.record):
                 self.workspace.marks[letter] = record.place
-                trouble = self.workspace.saved.save_mark(self.snapshot.index, letter, record.place)
+                trouble = self.saved.save_mark(self.snapshot.index, letter, record.place)
                 until = f" until you quit ({trouble})" * bool(trouble)
                 self.say(f"Marked{until}. '{letter} comes back here.")
 
@@ -77,12 +77,6 @@ class MovingActions(LogActions):
         letters = "".join(sorted(filter(str.isalpha, marks)))
         hints = [f"{letters} a mark"] * bool(letters) + ["' where the last jump started"]
         self.ask(Question("Go to", hints, answer))
-
-    def action_to_last_view(self) -> None:
-        if view := self.workspace.last_view:
-            self.workspace.restore(view)
-        else:
-            self.say("Still reading." if self.workspace.is_reading else "No place was saved here.")
 
     def action_step_launch(self, by: int) -> None:
         """Backwards, the first step is to the start of the cursor's own launch."""

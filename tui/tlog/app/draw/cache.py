@@ -9,7 +9,7 @@ from tlog.app.draw.cells import rule, strip_of
 from tlog.app.draw.failures import verdict_text
 from tlog.app.draw.gutter import Gutter, name_width
 from tlog.app.draw.lines import LineStyle, Painted, Painter
-from tlog.app.draw.theme import Palette, role_shown
+from tlog.app.draw.theme import Palette
 from tlog.app.draw.tracebacks import traceback_part
 from tlog.app.model.options import Prefixes, Times
 from tlog.app.model.pane import Pane
@@ -87,7 +87,6 @@ class PaintCache:
         return painted
 
     def _style(self, record: IndexedLine) -> LineStyle:
-        """A cause is shown whole, so that it can be read with no key pressed."""
         view, row, gap = self._lines.view, record.row, None
         if self.painter.gutter.shows_gaps and (time := record.time) is not None:
             before = view.time_at(view.position(row) - 1)
@@ -95,8 +94,8 @@ class PaintCache:
         matches, (_, _, context, collapsed) = self._workspace.filters.done, self.pane.filter
         found = self._occurrences.at.get(record.place)
         return LineStyle(
-            role=role_shown(found.failure) if found else None,
-            whole=bool(found and found.is_cause and found.nth == 0),
+            role=found.role if found else None,
+            whole=bool(found and found.is_whole),
             gap=gap,
             is_context=bool(context and matches and not matches.mask[row : row + 1].any()),
             summary=collapsed.summaries.get(row) if collapsed and not found else None,

@@ -8,10 +8,11 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from tlog.app.draw.cells import clipped, short
-from tlog.app.draw.theme import BOLD, Palette, role_shown
+from tlog.app.draw.theme import BOLD, Palette
+from tlog.app.model.occurrences import role_shown
 from tlog.diagnosis.verdict import Failure, Verdict
-from tlog.ranksets import label_ranks
 from tlog.remarks import Confidence
+from tlog.report import wording
 from tlog.signs import SIGN_OF
 
 _ROLE = len("✖ survived ")
@@ -37,11 +38,10 @@ def failure_rows(
     rest = width - _ROLE - who - counts - title - 4
 
     def draw(failure: Failure) -> Text:
-        role = role_shown(failure)
-        word = "survived" if failure.survived and failure.role is not role else role.value
+        role = role_shown(failure).value
         message = failure.message.partition("\n")[0] if rest >= 24 else ""
         return Text.assemble(
-            (f"{SIGN_OF[role.value]} {word}".ljust(_ROLE), palette.of(role.value)),
+            (f"{SIGN_OF[role]} {wording.role(failure)}".ljust(_ROLE), palette.of(role)),
             clipped(Text(failure.title), title, pad=True),
             "  ",
             clipped(Text(_who(failure)), who, pad=True),
@@ -54,8 +54,5 @@ def failure_rows(
 
 
 def _who(failure: Failure) -> str:
-    ranks = failure.ranks
-    if not ranks:
-        return failure.first.stream.name
-    label = label_ranks(ranks, most=3)
-    return f"{len(ranks):,} ranks" if "…" in label or len(label) > 19 else label
+    label = wording.who(failure)
+    return f"{len(failure.ranks):,} ranks" if failure.ranks and len(label) > 17 else label

@@ -15,8 +15,6 @@ def log_hints(workspace: Workspace, pages: Iterable[str]) -> Iterator[str]:
     has_failures, filters = bool(workspace.occurrences.all), workspace.filters.terms
     if workspace.is_live and not pane.following:
         yield "f follow"
-    if workspace.last_view and workspace.last_view != workspace.view():
-        yield "B last place"
     if pane.selected_from:
         yield from ("y copy", "S save", "| pipe")
     if workspace.search.terms:

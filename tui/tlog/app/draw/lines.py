@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import string
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -108,7 +109,8 @@ class Painter:
         if role is Role.CAUSE or (role and not match):
             message.stylize(palette.error if role is Role.CAUSE else palette.of(role.value))
         if match and role:
-            message.stylize(palette.of(role.value) + _MATCHED, match.start, match.end)
+            start = len(message.plain[: match.start].rstrip(string.ascii_letters))  # a whole word
+            message.stylize(palette.of(role.value) + _MATCHED, start, match.end)
 
         hidden = {Prefixes.FOLDED: 2, Prefixes.HEADERS: 1, Prefixes.RAW: 0}[self.prefixes]
         if not message.plain.strip() and not record.level:

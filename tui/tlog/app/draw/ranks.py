@@ -5,27 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from tlog.app.draw.theme import Absence, ShownState
-from tlog.diagnosis.verdict import RankState
 from tlog.ranks.roster import Roster, StreamKey
 from tlog.ranksets import label_ranks
 from tlog.run import Snapshot
 
-_INVOLVED = RankState.GUILTY, RankState.VICTIM
+STATES = ["fine", "warned", "victim", "silent", "missing", "guilty"]  # the worst last
 
 
-def rank_states(snapshot: Snapshot) -> Mapping[int, ShownState]:
-    """The verdict's, with stalled ranks as silent. Ranks that aren't here are fine."""
+def rank_states(snapshot: Snapshot) -> Mapping[int, str]:
+    """The verdict's, with stalled and missing ranks added. Ranks that aren't here are fine."""
     verdict, stall = snapshot.verdict, snapshot.stall
-    states: dict[int, ShownState] = dict(verdict.states) if verdict else {}
-    if stall and not (verdict and verdict.failed):
-        for rank in stall.first_quiet or stall.ranks:
-            if states.get(rank) not in _INVOLVED:
-                states[rank] = RankState.SILENT
-    for rank in missing_ranks(snapshot):
-        if states.get(rank) not in _INVOLVED:
-            states[rank] = Absence.MISSING
-    return states
+    states = {rank: state.value for rank, state in verdict.states.items()} if verdict else {}
+    quiet = stall.first_quiet or stall.ranks if stall and not (verdict and verdict.failed) else ()
+    added = dict.fromkeys(quiet, "silent") | dict.fromkeys(missing_ranks(snapshot), "missing")
+    return states | {
+        n: now for n, now in added.items() if states.get(n) not in ("guilty", "victim")
+    }
 
 
 def missing_ranks(snapshot: Snapshot) -> list[int]:

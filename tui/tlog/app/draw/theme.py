@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import zlib
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 from typing import Any
 
@@ -17,20 +16,9 @@ from rich.text import Text
 from textual.app import App
 from textual.theme import Theme
 
-from tlog.diagnosis.verdict import Failure, RankState
 from tlog.ranks.roster import Stream, StreamKind
-from tlog.rules import Role
 from tlog.signs import SIGN_OF
 
-
-class Absence(Enum):
-    MISSING = "missing"  # the job has this rank, and the log has no line from it
-
-
-ShownState = RankState | Absence
-_WORST_LAST = [RankState.FINE, RankState.WARNED, RankState.VICTIM, RankState.SILENT]
-STATES: list[ShownState] = [*_WORST_LAST, Absence.MISSING, RankState.GUILTY]
-SEVERITY: dict[ShownState | None, int] = {state: number for number, state in enumerate(STATES)}
 PLAIN = Style()
 BOLD = Style(bold=True)
 
@@ -97,11 +85,6 @@ class Palette:
 
 def palette_of(app: App[Any]) -> Palette:
     return {DARK.name: DARK, LIGHT.name: LIGHT}.get(app.theme, NO_COLOUR)
-
-
-def role_shown(failure: Failure) -> Role:
-    """Whatever a run survived is only a warning."""
-    return Role.WARNING if failure.survived or failure.role is Role.HARMLESS else failure.role
 
 
 def _hex(number: int) -> str:

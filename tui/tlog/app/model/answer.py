@@ -15,22 +15,25 @@ from tlog.run import Snapshot
 _FILE_AND_LINE = re.compile(r"(?<![^\s\"'(\[])([^\s\"'(\[:…]{1,400}\.py):([0-9]{1,9})\b")
 
 
-def place_without_failure(snapshot: Snapshot) -> Place | None:
-    """The first bad loss, or the last line of a rank that holds the job up."""
+def place_of_answer(snapshot: Snapshot) -> Place | None:
+    """The cause, the last line of a rank that holds the job up, or the first bad loss."""
     if not (verdict := snapshot.verdict):
         return None
-    if verdict.loss_went_bad and verdict.progress.line and not verdict.hang:
+    for error in verdict.failures or verdict.open_errors:
+        return error.first.line.place
+    for rank in verdict.hang.ranks if verdict.hang else ():
+        if (stream := snapshot.roster.find(StreamKey(rank))) and stream.lasts:
+            return stream.lasts[0]
+    if verdict.loss_went_bad and verdict.progress.line:
         return verdict.progress.line.place
-    streams = (snapshot.roster.find(StreamKey(rank)) for rank in verdict.blamed)
-    return next((stream.lasts[0] for stream in streams if stream and stream.lasts), None)
+    return None
 
 
 def frame_of_cause(verdict: Verdict | None) -> Frame | None:
     """The user's own, if there is one."""
     if verdict and verdict.hang and verdict.hang.site:
         return verdict.hang.site
-    if verdict and verdict.failures:
-        cause = verdict.failures[0]
+    for cause in verdict.failures or verdict.open_errors if verdict else ():
         return cause.user_frame or next(reversed(cause.first.event.frames), None)
     return None
 

@@ -13,6 +13,11 @@ from tlog.labels.rows import Place
 from tlog.rules import Role
 
 
+def role_shown(failure: Failure) -> Role:
+    """Whatever a run survived is only a warning."""
+    return Role.WARNING if failure.survived or failure.role is Role.HARMLESS else failure.role
+
+
 class RankedOccurrence(NamedTuple):
     failure: Failure
     number: int  # the failure's, in the ranking
@@ -27,10 +32,14 @@ class RankedOccurrence(NamedTuple):
         return self.failure.occurrences[self.nth].event
 
     @property
-    def is_cause(self) -> bool:
-        """Where no cause is known, the top failure's first occurrence stands in for it."""
-        is_top = self.number == self.nth == 0
-        return not self.failure.survived and (is_top or self.failure.role is Role.CAUSE)
+    def role(self) -> Role:
+        return role_shown(self.failure)
+
+    @property
+    def is_whole(self) -> bool:
+        """It is wrapped, so that it can be read with no key pressed."""
+        is_top_or_cause = self.number == 0 or self.role is Role.CAUSE
+        return self.nth == 0 and is_top_or_cause and not self.failure.survived
 
 
 class Occurrences:
@@ -47,14 +56,14 @@ class Occurrences:
         ]
         self.at = {each.place: each for each in reversed(self.all)}
         rows = np.array([index.row_at(each.place) for each in self.all] if index else [], np.uint32)
-        fatal = np.array([not each.failure.survived for each in self.all], bool)
-        causes = np.array([each.is_cause for each in self.all], bool)
+        roles = np.array([each.role.value for each in self.all], str)
+        self.rows = {
+            w: np.sort(rows[roles == w]) for w in ("warning", "wrapper", "symptom", "cause")
+        }
         launches = verdict.launches if verdict and len(verdict.launches) > 1 else ()
         firsts = {n: each.launch.first for n, each in enumerate(launches, 1)}
         # The row at which each launch starts, by its number.
         self.launches = {n: index.row_at(x.place) for n, x in firsts.items() if x and index}
-        kinds = {"survived": ~fatal, "symptom": fatal & ~causes, "cause": causes}
-        self.rows = {word: np.sort(rows[is_such]) for word, is_such in kinds.items()}
 
     def around(self, place: Place) -> RankedOccurrence | None:
         """The occurrence whose event holds the place."""

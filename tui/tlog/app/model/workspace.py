@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,25 +13,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from textual.screen import Screen
 
 from tlog.app.background import RepeatedWork, is_cancelled
-from tlog.app.model.answer import place_without_failure
+from tlog.app.model.answer import place_of_answer
 from tlog.app.model.collapsing import Collapsed, collapse
 from tlog.app.model.occurrences import Occurrences, RankedOccurrence
 from tlog.app.model.options import DisplayOptions
 from tlog.app.model.pane import Pane, PaneFilter, Streams
-from tlog.app.model.saved_marks import LastView, SavedMarks
-from tlog.app.model.search import BackgroundSearch, RowTest, Term, filter_term
+from tlog.app.model.search import BackgroundSearch, RowTest, Term
 from tlog.app.model.viewport import Viewport
-from tlog.diagnosis.verdict import Verdict
 from tlog.errors import TlogError
 from tlog.index.index import Index
 from tlog.index.search import SearchPattern
 from tlog.labels.levels import Level
 from tlog.labels.rows import Place
 from tlog.ranks.roster import StreamKey
-from tlog.rules import Role
 from tlog.run import Snapshot
 
 if TYPE_CHECKING:
+    from tlog.attach.session import LiveStacks
     from tlog.compare.against import GoodRunComparison
     from tlog.compare.diff import Diff
     from tlog.sources.slurm import SlurmJob
@@ -39,6 +38,16 @@ if TYPE_CHECKING:
 class Comparison(NamedTuple):
     diff: Diff
     filters: list[PaneFilter]
+
+
+class TakenStacks(NamedTuple):
+    live: LiveStacks
+    clock: str
+
+    def applied_to(self, snapshot: Snapshot) -> Snapshot:
+        from tlog.attach.of_run import with_live_stacks  # slow to import
+
+        return with_live_stacks(snapshot, self.live)
 
 
 @dataclass(frozen=True)
@@ -90,16 +99,15 @@ class Workspace:
         self.marks: dict[str, Place] = {}  # by letter; `'` is where the last jump started
         self.pending: Callable[[], bool] | None = None  # tried at each sync, until it succeeds
         self.trouble = ""  # what ended the reading early
-        self.saved = SavedMarks(request.sources)
-        self.last_view: LastView | None = None  # at the last quit
+        self.stacks: TakenStacks | None = None
         self.notice = ""  # of saved marks that are lost, until the next key
         self.notices_read = 0
         self.advice_read = False
         self.has_moved = False
         self._collapsed: Collapsed | None = None
         self._collapsing = RepeatedWork(screen)
-        self._was_caught_up = False
-        self._opening_view = LastView(None)
+        self._without_stacks = snapshot
+        self._stacks_hold_for: object = None
 
     @property
     def is_live(self) -> bool:
@@ -114,56 +122,27 @@ class Workspace:
         sought = self.search.terms[0].pattern if self.search.terms else None
         return self.preview or (sought if isinstance(sought, SearchPattern) else None)
 
+    @property
+    def answer(self) -> Place | None:
+        return place_of_answer(self.snapshot)
+
     def receive(self, snapshot: Snapshot, occurrences: Occurrences) -> None:
-        before = self.snapshot
         if occurrences is not self.occurrences and self.current:
             self.current = occurrences.at.get(self.current.place)
-        is_first = snapshot.caught_up and not self._was_caught_up
-        self._was_caught_up |= is_first
-        self.snapshot, self.occurrences = snapshot, occurrences
+        if self.stacks and self._stacks_hold_for != _progress(snapshot, self.stacks):
+            self.stacks = None
+        self._without_stacks, self.occurrences = snapshot, occurrences
+        self.snapshot = self.stacks.applied_to(snapshot) if self.stacks else snapshot
         self.sync()
         for pane in self.panes:
             if pane.seen is None and self.is_live and snapshot.caught_up:
                 pane.seen = len(snapshot.index)
-        if is_first:
-            marks, self.last_view, self.notice = self.saved.load(snapshot.index)
-            self.marks = marks | self.marks
-        if not self.has_moved and self.request.start_at and snapshot.caught_up:
-            self._open_at(self.request.start_at)
-        elif not self.has_moved and snapshot.ended and snapshot.verdict:
-            self._open_on_answer(is_first)
-        elif snapshot.verdict:
-            self._announce(None if is_first else before, snapshot.verdict)
 
-    def view(self) -> LastView:
-        streams = (self.snapshot.roster.find(key) for key in self.pane.streams or ())
-        return LastView(
-            self.pane.place,
-            tuple(sorted(stream.name for stream in streams if stream)),
-            tuple((t.typed, t.wanted) for t in self.filters.terms if t is not self.against),
-            self.search.terms[0].typed if self.search.terms else None,
-            *(self.level, self.context, self.folded, self.collapses),
-        )
-
-    def save_view(self) -> None:
-        """A look that changed nothing leaves the last view as it was."""
-        view = self.view()
-        if view != self._opening_view and (record := self.pane.record):
-            self._opening_view = view
-            self.saved.save_view(self.snapshot.index, view, record.place)
-
-    def restore(self, view: LastView) -> None:
-        assert view.place
-        names, roster, rules = set(view.streams), self.snapshot.roster, self.snapshot.rules
-        self.unsplit()
-        self.choose(frozenset(each.key for each in roster.streams if each.name in names) or None)
-        terms = [term for term in self.filters.terms if term is self.against]
-        self.filters.want((*terms, *(filter_term(*each, rules) for each in view.filters)))
-        self.search.want((Term(view.search),) if view.search else ())
-        self.level, self.context, self.folded, self.collapses = view[-4:]
-        self.sync()
-        with self.jumping():
-            self.pane.go_to_place(view.place)
+    def keep_stacks(self, stacks: TakenStacks) -> None:
+        """They stay in the verdict until the job moves on."""
+        snapshot = self._without_stacks
+        self.stacks, self._stacks_hold_for = stacks, _progress(snapshot, stacks)
+        self.receive(snapshot, copy(self.occurrences))  # a new one has the panels drawn again
 
     def go_to_line(self, file: str | None, number: int, lifts_filters: bool = False) -> None:
         """By default, in the cursor's file."""
@@ -269,45 +248,6 @@ class Workspace:
             facing = self._facing(ours.lines.row(ours.viewport.cursor), side)
             other.go(other.lines.position(facing), ours.viewport.cursor_row)
 
-    def _open_at(self, start: Place | tuple[str, int]) -> None:
-        self.has_moved = True
-        try:
-            if isinstance(start, Place):
-                self.reveal(start)
-            elif len(self.snapshot.index):
-                self.go_to_line(*start, lifts_filters=True)
-        except TlogError as error:
-            self.say(f"{start[0]}: {error}")
-        self._opening_view = self.view()
-
-    def _open_on_answer(self, is_first: bool) -> None:
-        """Ranks that the user chose stay as they are."""
-        shows, verdict = self.pane.lines.shows, self.snapshot.verdict
-        fatal = self.occurrences.all if verdict and verdict.failures else ()
-        if answer := next((each for each in fatal if shows(each.place)), None):
-            self.say("")
-            self.visit(answer)
-        elif (place := place_without_failure(self.snapshot)) and shows(place):
-            self.reveal(place)
-        elif is_first:
-            self.pane.go(0)
-        self._opening_view = self.view()
-
-    def _announce(self, before: Snapshot | None, verdict: Verdict) -> None:
-        """What has gone wrong since the last snapshot. The bell is for what happens live."""
-        old = before.verdict if before else None
-        known = {failure.signature for failure in old.failures} if old else set()
-        news = [failure for failure in verdict.failures if failure.signature not in known]
-        went_bad = verdict.loss_went_bad and not (old and old.loss_went_bad)
-        stalled = before and self.snapshot.stall and not before.stall and self.is_live
-        if before and ((news and not known) or went_bad or stalled):
-            self.screen.app.bell()
-        if news and (not known or news[0].role is Role.CAUSE):
-            what = f"New failure: {news[0].title}" if before else "The job has failed"
-            self.say(f"{what}. c goes to the cause.")
-        elif went_bad and not verdict.failures:
-            self.say("The loss has gone bad. c goes to its first bad value.")
-
     def _facing(self, row: int, side: int) -> int:
         """The row on a side that goes with one on the other."""
         if self.comparison:
@@ -325,6 +265,15 @@ class Workspace:
         subject = self.occurrences, self.snapshot.index
         self._collapsing.run(subject, partial(collapse, *subject, self.snapshot.rules), finish)
         return self._collapsed
+
+
+def _progress(snapshot: Snapshot, stacks: TakenStacks) -> object:
+    """It changes when the job moves on: with its last step, or else with a line of a stuck rank."""
+    if snapshot.verdict and (last := snapshot.verdict.progress.last):
+        return last.line.place
+    hang = stacks.live.dumps.hang
+    stuck = [each.lines for each in snapshot.roster.streams if hang and each.rank in hang.ranks]
+    return stuck or snapshot.roster.lines
 
 
 def _source(index: Index, name: str) -> int:

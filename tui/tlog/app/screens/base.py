@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from itertools import accumulate
@@ -15,7 +16,7 @@ from textual.screen import Screen
 from textual.widget import Widget
 from textual.worker import Worker
 
-from tlog.app.background import Result, WorkerReport, report, run_in_thread, saying_errors
+from tlog.app.background import Result, WorkerReport, run_in_thread, saying_errors
 from tlog.app.draw.cells import short_count, spread
 from tlog.app.draw.theme import Palette, palette_of
 from tlog.app.keys import Key, Keymap
@@ -78,10 +79,12 @@ class BaseScreen(Screen[Any]):
         return (key.hint for keys in self.keymap.groups.values() for key in keys if key.hint)
 
     def take_key(self, name: str) -> bool:
-        """False if the key is for a prompt."""
+        """False if the key is for the text that is being typed."""
         self.message = ""
         key, count = self.keymap.by_name.get(name), self.count
-        if self.footer.asking or (self.focused and not key):
+        if self.footer.asking:
+            return self.footer.take_key(name)
+        if self.focused and not key:
             return False
         self.count = ""
         if key and not (count and name in ("escape", "backspace")):
@@ -159,23 +162,19 @@ class BaseScreen(Screen[Any]):
         """If the work fails, the footer says why and `done` isn't called."""
         ended = threading.Event()
 
-        def work_to_the_end() -> None:
-            try:
-                with saying_errors(self.say):
-                    report(finish, work())
-            finally:
-                ended.set()
+        def work_to_the_end() -> list[Result]:
+            with ExitStack() as stack, saying_errors(self.say):
+                stack.callback(ended.set)
+                return [work()]
+            return []
 
-        def finish(result: Result) -> None:
+        def finish(results: list[Result]) -> None:
             self.long_task = None
-            done(result)
-
-        def forget(_: None) -> None:
-            if self.long_task and self.long_task.ended is ended:
-                self.long_task = None
+            if results:
+                done(*results)
 
         self.cancel_task()
-        self.long_task = LongTask(doing, run_in_thread(self, work_to_the_end, forget), ended)
+        self.long_task = LongTask(doing, run_in_thread(self, work_to_the_end, finish), ended)
 
     def cancel_task(self, wait: float = 0) -> None:
         if task := self.long_task:

@@ -9,13 +9,14 @@ from rich.text import Text
 from tlog.app import keys
 from tlog.app.draw.cells import clipped
 from tlog.app.draw.lines import MAX_SHOWN, with_short_path
-from tlog.app.draw.theme import BOLD, role_shown
+from tlog.app.draw.theme import BOLD
 from tlog.app.model.collapsing import library_frames
 from tlog.app.model.occurrences import RankedOccurrence
 from tlog.app.model.workspace import Workspace
 from tlog.app.screens.page import GAP, RunPage, remarks, section, where
 from tlog.app.widgets.row_list import Row
 from tlog.ranksets import name_ranks
+from tlog.report import wording
 from tlog.signs import SIGN_OF
 
 _YOURS = "  ← your code"
@@ -46,13 +47,13 @@ class EventScreen(RunPage):
     def paragraphs(self) -> Iterator[Row]:
         failure, palette = self._shown.failure, self.palette
         occurrence = failure.occurrences[self._shown.nth]
-        role, line = role_shown(failure), occurrence.line
+        role, line = self._shown.role, occurrence.line
         who = name_ranks(occurrence.ranks) if occurrence.ranks else occurrence.stream.name
         nth = f" · {self._shown.nth + 1:,} of {len(failure.occurrences):,}" * (failure.count > 1)
         self.title = f"{who} · {where(line.file, line.number)}{nth}"
         heading = Text.assemble(
             (f"{SIGN_OF[role.value]} {failure.title}", palette.of(role.value)),
-            (f"  {'survived' if failure.survived else role.value}", palette.quiet),
+            (f"  {wording.role(failure)}", palette.quiet),
         )
         yield Row(heading, line.place, 2)
         if line not in occurrence.event.lines[:_IN_SIGHT]:  # an error ends its traceback
@@ -80,7 +81,7 @@ class EventScreen(RunPage):
                 if text.cell_len > width and not line.message.strip(" ^~"):
                     continue  # once wrapped, these marks would point at nothing
                 if line.place == self._shown.place:
-                    text.stylize(palette.of(role_shown(self._shown.failure).value))
+                    text.stylize(palette.of(self._shown.role.value))
                 elif summary:
                     text.stylize(palette.quiet)
                 elif frame and line is frame.lines[0]:

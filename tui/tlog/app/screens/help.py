@@ -36,16 +36,16 @@ class HelpScreen(AboutScreen):
     def paragraphs(self) -> Iterator[Row]:
         """Each group goes into the column that is shortest so far."""
         keymap, width = self.subject.keymap, self.text_width
-        groups = {
-            title: [(key.label, key.description) for key in group]
+        first, *rest = [
+            (title, [(key.label, key.description) for key in group])
             for title, group in keymap.groups.items()
-        }
-        for title, signs in list(SIGNS.items())[: None if keymap is keys.LOG else 1]:
-            groups[title] = [(sign.symbol, sign.meaning) for sign in signs]
+        ]
+        signs = [(title, [(s.symbol, s.meaning) for s in some]) for title, some in SIGNS.items()]
+        groups = [first, signs[0], *rest, *signs[1:] * (keymap is keys.LOG)]
         count = max(min(width // _COLUMN, 4), 1)
         columns: list[list[Text]] = [[] for _ in range(count)]
-        for title, items in groups.items():
-            widest = max(len(label) for label, _ in items)
+        for title, items in groups:
+            widest = max(len(label) for label, _ in items if len(label) < 9)  # longer ones jut out
             rows = (Text.assemble((label.ljust(widest), BOLD), " ", does) for label, does in items)
             min(columns, key=len).extend([Text(title, self.palette.quiet), *rows, Text()])
         yield from (Row(Text(keymap.about)), GAP)

@@ -18,6 +18,7 @@ from tlog.app import keys
 from tlog.app.actions.comparing import ComparingActions
 from tlog.app.actions.failures import FailureActions
 from tlog.app.actions.moving import MovingActions
+from tlog.app.actions.opening import OpeningActions
 from tlog.app.actions.ranks import RankActions
 from tlog.app.actions.searching import SearchingActions
 from tlog.app.actions.sharing import SharingActions
@@ -42,6 +43,7 @@ _OFFER_REST = 1  # seconds between looks at which pages have something to show
 
 
 class LogScreen(
+    OpeningActions,
     FailureActions,
     RankActions,
     ComparingActions,
@@ -55,9 +57,8 @@ class LogScreen(
 
     def __init__(self, snapshots: Iterable[Snapshot], **request: Any) -> None:
         """The keywords are the fields of a ViewRequest."""
-        super().__init__()
+        super().__init__(ViewRequest(**request))
         self.is_ready = False
-        self.request = ViewRequest(**request)
         self._reader = SnapshotReader(snapshots)
         self._header, self._banner = Header(), Banner()
         self._panes = [LogPane(side) for side in range(2)]
@@ -80,12 +81,10 @@ class LogScreen(
     def on_unmount(self) -> None:
         self._delivery.cancel()
         self._reader.wake()
-        if self.is_ready:
-            self.workspace.save_view()
+        self.save_view()
 
     def leave(self, pass_through: bool = False, error: Exception | None = None) -> None:
-        if self.is_ready:
-            self.workspace.save_view()  # before the runs browser closes the logs
+        self.save_view()  # before the runs browser closes the logs
         super().leave(pass_through, error)
 
     def take_key(self, name: str) -> bool:
@@ -131,7 +130,7 @@ class LogScreen(
             pane.draw(workspace, share, height - 2 - used)
 
     def hints(self) -> Iterable[str]:
-        return log_hints(self.workspace, self._offered)
+        return [*["B last place"] * self.can_go_back, *log_hints(self.workspace, self._offered)]
 
     def action_tab(self) -> None:
         workspace = self.workspace
@@ -145,7 +144,9 @@ class LogScreen(
             self.workspace = Workspace(self, self.say, snapshot, self.request)
             self.is_ready = True
             self.draw()  # so that the panes know their size
+        before = self.snapshot
         self.workspace.receive(snapshot, occurrences)
+        self.after_snapshot(before)
         if isinstance(page := self.app.screen, RunPage):
             page.call_later(page.catch_up)
 

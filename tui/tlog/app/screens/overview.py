@@ -12,7 +12,7 @@ from tlog.app.draw.theme import BOLD
 from tlog.app.screens.page import GAP, RunPage, fields, remarks, section
 from tlog.app.widgets.row_list import Row
 from tlog.diagnosis.advice import label_advice
-from tlog.report.wording import detail_rows, reasons
+from tlog.report.wording import detail_rows, launch_remarks, reasons
 from tlog.text import inert
 
 _MOST_NOTICES = 100
@@ -37,13 +37,16 @@ class OverviewScreen(RunPage):
     def paragraphs(self) -> Iterator[Row]:
         snapshot, every, palette = self.snapshot, self.workspace.occurrences.all, self.palette
         if verdict := snapshot.verdict:
-            yield Row(verdict_text(verdict, palette), every[0].place if every else None, 2)
+            yield Row(verdict_text(verdict, palette), self.workspace.answer, 2)
             for failure in verdict.failures[:1]:
                 if failure.hint:
                     yield Row(Text(f"  {failure.hint}"), failure.first.line.place, 2)
+            yield from section("Next", [Row(Text(verdict.next.text))] if verdict.next else ())
             yield from section("What happened", remarks(verdict.chain, palette))
             yield from section("Evidence", remarks(reasons(verdict), palette))
             yield from section("The run", fields(detail_rows(verdict), palette))
+            yield from section("Launches", remarks(launch_remarks(verdict), palette))
+            yield from section("Waste", remarks([each.remark for each in verdict.notices], palette))
             yield from section("Doubts", remarks(verdict.doubts, palette))
             yield from section("Notes", remarks(verdict.notes, palette))
         else:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from rich.text import Text
@@ -10,12 +9,11 @@ from rich.text import Text
 from tlog.app import keys
 from tlog.app.draw.cells import short_count
 from tlog.app.draw.lines import long_message
-from tlog.app.draw.ranks import missing_ranks, rank_states
-from tlog.app.draw.theme import BOLD, SEVERITY, ShownState
+from tlog.app.draw.ranks import STATES, missing_ranks, rank_states
+from tlog.app.draw.theme import BOLD
 from tlog.app.model.workspace import Workspace
 from tlog.app.screens.page import RunPage
 from tlog.app.screens.table import Table, TablePage
-from tlog.diagnosis.verdict import RankState
 from tlog.ranks.roster import Stream, StreamKey, StreamKind
 from tlog.report.runs.tables import TableColumn
 from tlog.signs import SIGN_OF
@@ -31,7 +29,7 @@ class RankTableScreen(TablePage, RunPage):
         super().__init__(workspace)
         columns: Sequence[TableColumn[Stream]] = (
             TableColumn("Stream", _name, lambda stream: natural_key(stream.name), least_width=10),
-            TableColumn("State", self._state_words, lambda s: -SEVERITY.get(self._state(s), -1)),
+            TableColumn("State", self._state_words, lambda s: -["", *STATES].index(self._state(s))),
             TableColumn("Host", lambda s: s.host or "", lambda s: s.host or "", least_width=10),
             TableColumn("Lines", lambda s: f"{s.lines:,}", lambda s: s.lines, is_number=True),
         )
@@ -48,10 +46,10 @@ class RankTableScreen(TablePage, RunPage):
 
     def styled(self, row: str, item: Stream) -> Text:
         text = Text(f"{row}  {self._last_words(item) if item.lasts else ''}")
-        text.stylize(self.palette.of_stream(item), 0, len(re.split("  ", row)[0]))
+        text.stylize(self.palette.of_stream(item), 0, len(row.partition("  ")[0]))
         if state := self._state(item):
             start = row.rfind(words := self._state_words(item))
-            text.stylize(self.palette.of(state.value), start, start + len(words))
+            text.stylize(self.palette.of(state), start, start + len(words))
         return text
 
     def action_choose(self) -> None:
@@ -71,12 +69,12 @@ class RankTableScreen(TablePage, RunPage):
         ]
         return sorted([*roster.streams, *missing], key=lambda each: (each.kind, each.rank or 0))
 
-    def _state(self, stream: Stream) -> ShownState | None:
-        return None if stream.rank is None else self._states.get(stream.rank, RankState.FINE)
+    def _state(self, stream: Stream) -> str:
+        return "" if stream.rank is None else self._states.get(stream.rank, "fine")
 
     def _state_words(self, stream: Stream) -> str:
         state = self._state(stream)
-        return f"{SIGN_OF[state.value]} {state.value}" if state else ""
+        return f"{SIGN_OF[state]} {state}" if state else ""
 
     def _last_words(self, stream: Stream) -> str:
         """A C++ stack, among much else, ends with an empty line."""

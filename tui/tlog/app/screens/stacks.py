@@ -11,6 +11,8 @@ from tlog.app import keys
 from tlog.app.background import report, run_in_thread
 from tlog.app.draw.cells import clipped
 from tlog.app.draw.theme import BOLD
+from tlog.app.model.answer import frame_named
+from tlog.app.model.workspace import TakenStacks
 from tlog.app.screens.page import GAP, RunPage, cited
 from tlog.app.widgets.footer import Prompt, Question
 from tlog.app.widgets.row_list import Row
@@ -19,7 +21,9 @@ from tlog.attach.jobs import Job
 from tlog.attach.of_run import NoOneJob, attach_to_run, hosts_of_run, other_hosts
 from tlog.attach.session import LiveStacks
 from tlog.diagnosis.verdict import Outcome
+from tlog.dumps import Dumps
 from tlog.errors import TlogError
+from tlog.events.frames import Frame
 from tlog.labels.rows import Place
 from tlog.ranks.roster import StreamKey
 from tlog.report.stacks import as_judged, headline, remarks
@@ -30,29 +34,40 @@ from tlog.words import capitalised, counted
 class StacksScreen(RunPage):
     keymap = keys.STACKS
 
-    _attached: LiveStacks | None = None
-    _taken_at = ""
     _news: tuple[str, ...] = ()  # of the last attempt to attach
     _hosts: Hosts | None = None  # while attaching
     _is_unfolded = False
 
     def on_mount(self) -> None:
-        verdict = self.snapshot.verdict
-        if (
-            not (self.snapshot.dumps.groups or self.snapshot.dumps.hang)
-            and verdict
-            and verdict.outcome is Outcome.UNFINISHED
-        ):
+        verdict, dumps = self.snapshot.verdict, self.snapshot.dumps
+        self._taken = self.workspace.stacks  # here they stay when the job moves on
+        if not (dumps.groups or dumps.hang) and verdict and verdict.outcome is Outcome.UNFINISHED:
             self.action_attach()
+
+    @property
+    def _dumps(self) -> Dumps:
+        snapshot = self.snapshot
+        return (
+            self._taken.live.dumps if self._taken else as_judged(snapshot.dumps, snapshot.verdict)
+        )
+
+    def frame_at_cursor(self) -> Frame | None:
+        """A row shows only the end of a path."""
+        if not (named := frame_named(self.rows.row.text.plain)):
+            return None
+        threads = (each for stack in self._dumps.stacks for each in (stack.main, *stack.others))
+        frames = (
+            frame for thread in threads for frame in thread.frames if frame.line == named.line
+        )
+        return next((frame for frame in frames if frame.file.endswith(named.file)), named)
 
     def on_unmount(self) -> None:
         if self._hosts:
             self._hosts.close()
 
     def paragraphs(self) -> Iterator[Row]:
-        self.title = f"Stacks, taken at {self._taken_at}" if self._attached else "Stacks"
-        found, palette = as_judged(self.snapshot.dumps, self.snapshot.verdict), self.palette
-        dumps = self._attached.dumps if self._attached else found
+        self.title = f"Stacks, taken at {self._taken.clock}" if self._taken else "Stacks"
+        dumps, palette = self._dumps, self.palette
         yield from (Row(Text(news, palette.warning), indent=2) for news in self._news)
         if self._news:
             if not dumps:
@@ -68,12 +83,11 @@ class StacksScreen(RunPage):
         self._is_unfolded = not self._is_unfolded
 
     def action_save(self) -> None:
-        if not (attached := self._attached):
+        if taken := self._taken:
+            name = f"stacks-{taken.clock.replace(':', '')}.txt"
+            self.ask_to_save("the stacks", lambda: [taken.live.text.encode(errors="replace")], name)
+        else:
             self.say("Only stacks that were taken here need saving; a takes them.")
-            return
-
-        name = f"stacks-{self._taken_at.replace(':', '')}.txt"
-        self.ask_to_save("the stacks", lambda: [attached.text.encode(errors="replace")], name)
 
     def action_attach(self) -> None:
         self._ask_hosts(())
@@ -131,7 +145,8 @@ class StacksScreen(RunPage):
         self._tell(*news)
 
     def _show(self, attached: LiveStacks) -> None:
-        self._attached, self._taken_at = attached, time.strftime("%H:%M:%S")
+        self._taken = TakenStacks(attached, time.strftime("%H:%M:%S"))
+        self.workspace.keep_stacks(self._taken)
         self._give_up()
 
     def _tell(self, *news: str) -> None:

@@ -62,7 +62,9 @@ class Banner(Panel):
         """The user's own frame, which may be far above the error, and what to do next."""
         palette = self.palette
         if (frame := frame_of_cause(verdict)) and not frame.in_library:
-            is_wait = not verdict.hang and verdict.failures[0].role is Role.SYMPTOM
+            is_wait = frame in (
+                x.user_frame for x in verdict.failures[:1] if x.role is Role.SYMPTOM
+            )
             source = "".join(f"  {line.message.strip(' │❱')}" for line in frame.lines[1:2])
             heading = "  Wait  " if is_wait else "  Code  ", palette.quiet
             yield Text.assemble(heading, (str(frame), palette.own_code), source, no_wrap=True)

@@ -15,8 +15,6 @@ from tlog.diagnosis.verdict import Failure
 
 class FailureList(Panel):
     _first = 0
-    _drawn_for: object = None
-    _rows: list[Text]
 
     def draw(self, workspace: Workspace, width: int, room: int) -> int:
         every = workspace.occurrences.failures
@@ -24,10 +22,8 @@ class FailureList(Panel):
             return self.show([])
         height = min(room - 1, len(every))
         current = workspace.current.number if workspace.current else -1
-        wanted = workspace.occurrences, current, width, height, self.palette
-        if wanted != self._drawn_for:  # naming thousands of ranks takes long
-            self._drawn_for, self._rows = wanted, self._lay_out(every, current, width, height)
-        return self.show(self._rows)
+        state = workspace.occurrences, current, width, height
+        return self.show_for(state, lambda: self._lay_out(every, *state[1:]))
 
     def _lay_out(
         self, every: tuple[Failure, ...], current: int, width: int, height: int
@@ -38,7 +34,7 @@ class FailureList(Panel):
         self._first = max(min(self._first, len(every) - height), 0)
         shown = every[self._first : self._first + height]
         draw = failure_rows(every[:20] + shown, width - 2, palette)
-        title = Text("Survived" if every[0].survived else "Failures", BOLD)
+        title = Text("Warnings" if every[0].survived else "Failures", BOLD)
         more = f"{len(every) - height:,} more · Tab next · o all" if len(every) > height else ""
         rows = [rule(title, Text(more, palette.quiet), width, palette.rule)]
         for number, failure in enumerate(shown, self._first):

@@ -79,15 +79,6 @@ class LineInput(Input):
 
 
 class Footer(Horizontal):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "close"),
-        Binding("backspace", "close_if_empty", priority=True),
-        Binding("up", "recall(-1)"),
-        Binding("down", "recall(1)"),
-        Binding("ctrl+r", "switch_mode"),
-        Binding("tab,shift+tab", "recall(0)"),
-    ]
-
     class Changed(Message):
         """It has closed, or what is typed in it has changed."""
 
@@ -109,8 +100,7 @@ class Footer(Horizontal):
             self.input.display = self.input.can_focus = True
             self._recalled = len(asking.history)
             self._set_text(asking.text)
-        self.can_focus = isinstance(asking, Question)
-        self.screen.set_focus(self if self.can_focus else self.input, scroll_visible=False)
+            self.screen.set_focus(self.input, scroll_visible=False)
 
     def draw(self, idle: Text, width: int) -> None:
         asking, palette, label, note = self.asking, self._label.palette, idle, Text()
@@ -129,11 +119,26 @@ class Footer(Horizontal):
             panel.styles.width = text.cell_len
             panel.show([text])
 
-    def on_key(self, event: events.Key) -> None:
-        if isinstance(question := self.asking, Question):
-            event.stop()
-            self.action_close()
-            question.answer(event.character or "")
+    def take_key(self, name: str) -> bool:
+        """While it asks. False if the key edits the text."""
+        asking, text = self.asking, self.input.value
+        if isinstance(asking, Question):
+            self._close()
+            asking.answer(name if len(name) == 1 else "")
+        elif not asking or name == "escape" or (name == "backspace" and not text):
+            self._close()
+        elif name == "enter":
+            self._submit(asking, text)
+        elif name in ("up", "down") and asking.history:
+            step = -1 if name == "up" else 1
+            self._recalled = max(min(self._recalled + step, len(asking.history)), 0)
+            self._set_text([*asking.history, ""][self._recalled])
+        elif name == "ctrl+r":
+            asking.switch_mode(text)
+        else:
+            return name in ("tab", "shift+tab")  # these would take the focus away
+        self.post_message(self.Changed())
+        return True
 
     def on_input_changed(self, event: Input.Changed) -> None:
         event.stop()
@@ -142,48 +147,24 @@ class Footer(Horizontal):
         self._complaint = ""
         self.post_message(self.Changed())
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        event.stop()
-        if not isinstance(prompt := self.asking, Prompt):
-            return
-        text = self.input.value
+    def on_descendant_blur(self) -> None:
+        if isinstance(self.asking, Prompt) and self.app.app_focus and not self.screen.focused:
+            self.take_key("escape")
+
+    def _submit(self, prompt: Prompt, text: str) -> None:
         try:
             prompt.submit(text)
         except TlogError as error:
             self._complaint = inert(str(error))
-            self.post_message(self.Changed())
             return
-        self.action_close()
+        self._close()
         if text and prompt.history[-1:] != [text]:
             prompt.history.append(text)
 
-    def on_descendant_blur(self) -> None:
-        self.on_blur()
-
-    def on_blur(self) -> None:
-        if self.asking and self.app.app_focus and self.screen.focused not in (self, self.input):
-            self.action_close()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "close_if_empty" or not self.input.value
-
-    def action_close(self) -> None:
+    def _close(self) -> None:
         self.asking = None
-        self.input.display = self.input.can_focus = self.can_focus = False
+        self.input.display = self.input.can_focus = False
         self.screen.set_focus(None, scroll_visible=False)
-        self.post_message(self.Changed())
-
-    action_close_if_empty = action_close
-
-    def action_recall(self, step: int) -> None:
-        if step and isinstance(self.asking, Prompt) and (history := self.asking.history):
-            self._recalled = max(min(self._recalled + step, len(history)), 0)
-            self._set_text([*history, ""][self._recalled])
-
-    def action_switch_mode(self) -> None:
-        if isinstance(self.asking, Prompt):
-            self.asking.switch_mode(self.input.value)
-            self.post_message(self.Changed())
 
     def _set_text(self, text: str) -> None:
         self.input.value, self.input.cursor_position = text, len(text)

@@ -12,7 +12,7 @@ from itertools import zip_longest
 import numpy as np
 from rich.segment import Segment
 from rich.text import Text
-from textual import events
+from textual import events, on
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -30,7 +30,9 @@ from tlog.columns import Array
 from tlog.ranksets import format_ranks
 from tlog.signs import SIGN_OF
 
-_WHEEL = 3  # rows
+_WHEEL: dict[type, int] = {events.MouseScrollDown: 1, events.MouseScrollUp: -1}
+_WHEEL |= {events.MouseScrollRight: 1, events.MouseScrollLeft: -1}
+_WHEEL_ROWS = 3
 
 
 class LogPane(Widget):
@@ -188,24 +190,14 @@ class LogPane(Widget):
         if event.chain == 2 and event.x < self.size.width - 1:
             await self.run_action("screen.open_line")
 
-    async def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
-        await self._wheel(1, event.shift)
-
-    async def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
-        await self._wheel(-1, event.shift)
-
-    async def on_mouse_scroll_right(self) -> None:
-        await self._wheel(1, sideways=True)
-
-    async def on_mouse_scroll_left(self) -> None:
-        await self._wheel(-1, sideways=True)
-
-    async def _wheel(self, direction: int, sideways: bool) -> None:
-        self.workspace.pane = self._pane
-        if sideways:
-            await self.run_action(f"screen.sideways({direction})")
-        elif not (self._pane.following and direction > 0):
-            self.workspace.move(lambda viewport: viewport.scroll(direction * _WHEEL))
+    @on(events.MouseEvent)
+    async def turn_wheel(self, event: events.MouseEvent) -> None:
+        if direction := _WHEEL.get(type(event)):
+            self.workspace.pane = self._pane
+            if event.shift or isinstance(event, events.MouseScrollLeft | events.MouseScrollRight):
+                await self.run_action(f"screen.sideways({direction})")
+            elif not (self._pane.following and direction > 0):
+                self.workspace.move(lambda viewport: viewport.scroll(direction * _WHEEL_ROWS))
 
     def _drag_to(self, y: int) -> None:
         last_row = self._pane.viewport.height - 1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.widgets import Static
@@ -14,6 +14,7 @@ from tlog.app.draw.theme import Palette, palette_of
 class Panel(Static):
     ALLOW_SELECT = False
     _text: Text | None = None
+    _laid_out: tuple[object, Sequence[Text]] = (None, ())
 
     @property
     def palette(self) -> Palette:
@@ -29,3 +30,9 @@ class Panel(Static):
             self.display = bool(rows)
         self.styles.height = len(rows)
         return len(rows)
+
+    def show_for(self, state: object, lay_out: Callable[[], Sequence[Text]]) -> int:
+        """For rows that take long to make: they are kept until the state or the theme changes."""
+        if self._laid_out[0] != (state := (state, self.palette)):
+            self._laid_out = state, lay_out()
+        return self.show(self._laid_out[1])

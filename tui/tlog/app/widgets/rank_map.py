@@ -10,70 +10,63 @@ from rich.text import Text
 from textual import events
 
 from tlog.app.draw.cells import rule
-from tlog.app.draw.ranks import rank_states
-from tlog.app.draw.theme import BOLD, SEVERITY, STATES, Absence
+from tlog.app.draw.ranks import STATES, rank_states
+from tlog.app.draw.theme import BOLD
 from tlog.app.model.workspace import Workspace
 from tlog.app.widgets.panel import Panel
-from tlog.diagnosis.verdict import RankState
 from tlog.ranksets import format_ranks
 from tlog.signs import SIGN_OF
 
-_NAMED = RankState.GUILTY, Absence.MISSING  # in the legend, if they are one or two spans
 _SHOWN = Style(reverse=True)
 _FEW = 32  # ranks that each get their number
 
 
 class RankMap(Panel):
-    _read_for: object = None
-    _drawn_for: object = None
-    _rows: list[Text]
+    """Its legend is never left out. With no room for the signs, the legend is the map."""
+
     _targets: dict[tuple[int, int], int]  # the rank at each clickable cell
 
     def draw(self, workspace: Workspace, width: int, room: int) -> int:
+        roster, stall = workspace.snapshot.roster, workspace.snapshot.stall
         if not workspace.options.rank_map or room < 1:
             return self.show([])
-        roster, stall = workspace.snapshot.roster, workspace.snapshot.stall
-        quiet = stall and (stall.ranks, stall.first_quiet)
-        if self._read_for != (news := (roster.ranks, workspace.occurrences, quiet)):
-            self._read_for, self._drawn_for = news, None
-            states = rank_states(workspace.snapshot)
-            ranks = sorted({*roster.ranks, *states})
-            self._ranks = np.array(ranks, int)
-            self._severity = np.array([SEVERITY[states.get(r, RankState.FINE)] for r in ranks], int)
-        self._inferred, chosen = roster.inferred_ranks, [pane.streams for pane in workspace.panes]
-        if self._drawn_for != (wanted := (width, room, self.palette, self._inferred, chosen)):
-            self._drawn_for, self._targets = wanted, {}
-            shown = [key.rank for keys in chosen for key in keys or () if key.rank is not None]
-            self._is_shown = np.isin(self._ranks, shown)
-            self._rows = self._lay_out(width, room) if len(self._ranks) else []
-        return self.show(self._rows)
+        quiet, chosen = (
+            stall and (stall.ranks, stall.first_quiet),
+            [p.streams for p in workspace.panes],
+        )
+        news = roster.ranks, roster.inferred_ranks, workspace.occurrences, quiet, chosen
+        return self.show_for((news, width, room), lambda: self._lay_out(workspace, width, room))
 
     async def on_click(self, event: events.Click) -> None:
         rank = self._targets.get((event.x, event.y))
         action = "open_page('rank_table')" if rank is None else f"only_rank({rank})"
         await self.run_action(f"screen.{action}")
 
-    def _lay_out(self, width: int, room: int) -> list[Text]:
-        style, title = self.palette.rule, Text("Ranks", BOLD)
-        if len(self._ranks) <= _FEW:
-            named, legend = self._named(), self._legend(counts=False)
-            if named.cell_len + 4 <= width:
-                fits = named.cell_len + legend.cell_len + 7 <= width
-                return [rule(named, legend if fits else Text(), width, style)]
+    def _lay_out(self, workspace: Workspace, width: int, room: int) -> list[Text]:
+        roster, states = workspace.snapshot.roster, rank_states(workspace.snapshot)
+        if not (ranks := sorted({*roster.ranks, *states})):
+            return []
+        self._ranks, self._targets = np.array(ranks), {}
+        self._severity = np.array([STATES.index(states.get(rank, "fine")) for rank in ranks])
+        shown = (key.rank for pane in workspace.panes for key in pane.streams or ())
+        self._is_shown = np.isin(ranks, [rank for rank in shown if rank is not None])
+        style, title = self.palette.rule, Text.assemble(("Ranks", BOLD))
+        if len(ranks) <= _FEW:
+            named, legend = title.copy(), self._legend(counts=False)
+            for number in range(len(ranks)):
+                sign, its_style, rank = self._sign(slice(number, number + 1))
+                start, inferred = (
+                    len(named) + 3,
+                    SIGN_OF["inferred"] * (rank in roster.inferred_ranks),
+                )
+                named.append(" ").append(f"{inferred}{rank}{sign}", its_style)
+                self._targets |= {(x, 0): rank for x in range(start, len(named) + 2)}
+            if named.cell_len + legend.cell_len + 7 <= width:
+                return [rule(named, legend, width, style)]
             self._targets = {}
         rows, each = self._grid(width, room - 1) if room > 1 else ([], 1)
-        if each > 1:
-            title.append(f" {each} to a sign", self.palette.quiet + Style(bold=False))
+        title.append(f", the worst of each {each}" * (each > 1), self.palette.quiet)
         return [rule(title, self._legend(counts=True), width, style), *rows]
-
-    def _named(self) -> Text:
-        text, inferred = Text.assemble(("Ranks", BOLD)), self._inferred
-        for number in range(len(self._ranks)):
-            sign, style, rank = self._sign(slice(number, number + 1))
-            start = len(text) + 3
-            text.append(" ").append(f"{'~' * (rank in inferred)}{rank}{sign}", style)
-            self._targets |= {(x, 0): rank for x in range(start, len(text) + 2)}
-        return text
 
     def _grid(self, width: int, height: int) -> tuple[list[Text], int]:
         """Groups of signs, each led by its first rank."""
@@ -99,21 +92,18 @@ class RankMap(Panel):
     def _sign(self, some: slice) -> tuple[str, Style, int]:
         worst = some.start + self._severity[some].argmax()
         state = STATES[self._severity[worst]]
-        style = self.palette.of(state.value) + (_SHOWN if self._is_shown[some].any() else None)
-        return SIGN_OF[state.value], style, int(self._ranks[worst])
+        style = self.palette.of(state) + (_SHOWN if self._is_shown[some].any() else None)
+        return SIGN_OF[state], style, int(self._ranks[worst])
 
     def _legend(self, counts: bool) -> Text:
-        palette, parts = self.palette, []
-        for state in reversed(STATES):
-            ranks, words = self._ranks[self._severity == SEVERITY[state]], state.value
-            if not len(ranks):
-                continue
-            if counts and state in _NAMED and np.count_nonzero(np.diff(ranks) > 1) < 2:
-                words += f": {format_ranks(ranks.tolist())}"
+        """Guilty and missing ranks are named, if they are one or two spans."""
+        parts = []
+        for severity, state in reversed(list(enumerate(STATES))):
+            ranks, words = self._ranks[self._severity == severity], state
+            if counts and state in ("guilty", "missing") and (np.diff(ranks) > 1).sum() < 2:
+                words += f": rank{'s' * (len(ranks) > 1)} {format_ranks(ranks.tolist())}"
             elif counts:
-                words = (
-                    f"{len(ranks):,} {words}{'s' * (state is RankState.VICTIM and len(ranks) > 1)}"
-                )
-            sign = SIGN_OF[state.value], palette.of(state.value)
-            parts.append(Text.assemble(sign, (f" {words}", palette.quiet)))
+                words = f"{len(ranks):,} {state}{'s' * (state == 'victim' and len(ranks) > 1)}"
+            if len(ranks):
+                parts.append(self.palette.sign(state).append(f" {words}", self.palette.quiet))
         return Text("  ").join(parts)

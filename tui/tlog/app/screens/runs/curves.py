@@ -68,6 +68,7 @@ class CurvesScreen(Page):
             spread, self._plotted = spread_of(drawn), wanted
             is_logarithmic = is_wide(spread) != self._is_switched
             self._plot = draw_plot(first, spread, 1, (), size, is_logarithmic, others)
+        self.remark = self._plot.legend
         names = names_row(list(self._curves), self._shown, width, palette)
         self.above.show([names, *plot_rows(self._plot.rows, palette.ranks, palette)])
         signs = zip(["⠒", *OTHER_CURVES], palette.ranks, strict=False)
