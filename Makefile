@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 # Many tests start tlog, and compiling it each time would double their length.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test soak test-lowest lint check bench screenshot
+.PHONY: demo test soak test-lowest lint check bench screens screenshot
 
 demo: $(INSTALLED)
 	$(BIN)/tlog view sample_logs/leaf-inplace.log
@@ -32,6 +32,11 @@ check: test lint
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/run.py $(PARTS)
+
+# Accepts how the explorer's screens look now. Look at the new pictures in build/screens/.
+screens: $(INSTALLED)
+	rm -rf build/screens
+	ACCEPT_SCREENS=1 $(BIN)/pytest -q tests/app/test_screens.py
 
 screenshot: $(INSTALLED)
 	$(BIN)/python tools/screenshot.py
