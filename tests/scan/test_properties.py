@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pytest import MonkeyPatch
 
 from engine import LEAF, PEER_CLOSED, read, read_files, rules, timeout, traceback
 from tlog.labels.escapes import line_starts, visible, visible_lines
@@ -177,3 +178,19 @@ def test_rewriting_only_the_stretches_with_escapes_gives_the_visible_text(pieces
     assert text == visible(raw)
     lines = [text[start:end] for start, end in pairwise(starts)]
     assert lines == [visible(raw[start:end]) for start, end in pairwise(line_starts(raw))]
+
+
+@given(logs, st.integers(1, 300))
+def test_a_checkpoint_gives_the_newlines_before_it(log, size):
+    with tempfile.TemporaryDirectory() as folder, MonkeyPatch.context() as patch:
+        for module in ("scan", "chunk_scanner"):
+            patch.setattr(f"tlog.scan.{module}.CHECKPOINT_GAP", 32)
+        Path(folder, "run.log").write_bytes(log)
+        with Sources([folder + "/run.log"]) as sources:
+            run = Run(sources, rules(()), chunk_size=size)
+            run.finish()
+    scanned = run.scanned()
+    for offset in range(0, len(log), 7):
+        at, newlines = scanned.checkpoint_before(0, offset)
+        assert offset - 1000 < at <= offset
+        assert newlines == log.count(b"\n", 0, at)

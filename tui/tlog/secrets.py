@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from tlog.words import words_of
 
@@ -50,7 +51,7 @@ _KEY_LINE = re.compile(
 )
 _NAME_ENDINGS = ("token", "key", "secret", "pass", "pwd", "auth", "credential", "cookie", "sig")
 _ASSIGNMENT = re.compile(
-    r"""(?i:token|key|secret|pass(?:word|wd|phrase)?|pwd|auth(?:orization)?|credentials?|cookie
+    r"""(?=[ACKPSTackpst])(?i:token|key|secret|pass(?:word|wd|phrase)?|pwd|auth(?:orization)?|credentials?|cookie
       | sig(?:nature)?)
     (?P<gap>\\*['"]?\]?\ *(?:=>?|:|[|│┃]|\.{3,})\s* | \\*['"]?,\ * | \ is:?\ | \s+)
     (?:[bf]?(?P<quote>\\*['"]))?(?P<scheme>(?i:bearer|basic|token)\ )?""",
@@ -71,6 +72,7 @@ _RANDOM = re.compile(
     r"|[\da-f]{8}(?:-[\da-f]{4}){3}"
 )
 _BARE_VALUE = re.compile(r"""(?:(?![,;&][\w-]+=|\\n)[^\s'"])*""")
+_REMEMBERED_LENGTH = 500
 _LOOKED_AT = 100  # characters of a value, to tell whether it is a secret
 _NO_VALUE = re.compile(
     r"""(?i:none|null|nil|true|false|yes|no|not|unset|empty|required|n/a|str|[01]|\W*|x+)$
@@ -87,12 +89,19 @@ _CODE = re.compile(
 
 def hide_secrets(text: str, replacement: Callable[[str], str] = lambda secret: HIDDEN) -> str:
     """`text` with each secret replaced. Doing it twice changes nothing more."""
+    if len(text) <= _REMEMBERED_LENGTH and not _holds_a_secret(text):
+        return text
     pieces, done = list[str](), 0
     for start, end in sorted(_secrets_in(text)):
         if start >= done:
             pieces += text[done:start], replacement(text[start:end])
         done = max(done, end)
     return "".join([*pieces, text[done:]]) if pieces else text
+
+
+@lru_cache(maxsize=4096)  # every rank prints the same lines
+def _holds_a_secret(text: str) -> bool:
+    return any(_secrets_in(text))
 
 
 def _secrets_in(text: str) -> Iterator[tuple[int, int]]:

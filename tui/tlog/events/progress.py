@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from functools import lru_cache
 
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
@@ -30,25 +31,30 @@ ENDINGS = (Progress.DONE, Progress.STAGE_DONE, Progress.MAYBE_DONE)
 class ProgressReader:
     def __init__(self, rules: RuleSet) -> None:
         self._rules = rules
-        self._phrases = rules.topic("progress")
 
     def kind(self, line: Line) -> Progress:
-        text = line.message[:_LOOKED_AT]
-        meanings = {phrase.means for phrase in self._phrases.matching(text)}
-        if Progress.TRACKER.value in meanings:
-            return Progress.TRACKER
-        if line.level not in (Level.NONE, Level.INFO) or line.writer.launcher:
-            return Progress.OTHER
-        if "progress.trouble" in meanings:
-            # `step 3 error 0.1` is a step; `error at step 3` is not.
-            matches = self._phrases.matches(text)
-            before = text[: min(m.start for m in matches if m.rule.means == "progress.trouble")]
-            is_step = min(matches, key=lambda m: m.start).rule.means == Progress.STEP.value
-            is_step = is_step or counters_in(before, self._rules).is_work
-            return Progress.STEP if is_step else Progress.OTHER
-        if counters_in(text, self._rules).is_work:
-            return Progress.DONE if Progress.DONE.value in meanings else Progress.STEP
-        return next((kind for kind in Progress if kind.value in meanings), Progress.OTHER)
+        may_be_work = line.level in (Level.NONE, Level.INFO) and not line.writer.launcher
+        return _kind(line.message[:_LOOKED_AT], may_be_work, self._rules)
 
     def is_work(self, line: Line) -> bool:
         return self.kind(line) not in (Progress.OTHER, Progress.TRACKER)
+
+
+@lru_cache(maxsize=8192)  # every rank prints the same lines
+def _kind(text: str, may_be_work: bool, rules: RuleSet) -> Progress:
+    phrases = rules.topic("progress")
+    meanings = {phrase.means for phrase in phrases.matching(text)}
+    if Progress.TRACKER.value in meanings:
+        return Progress.TRACKER
+    if not may_be_work:
+        return Progress.OTHER
+    if "progress.trouble" in meanings:
+        # `step 3 error 0.1` is a step; `error at step 3` is not.
+        matches = phrases.matches(text)
+        before = text[: min(m.start for m in matches if m.rule.means == "progress.trouble")]
+        is_step = min(matches, key=lambda m: m.start).rule.means == Progress.STEP.value
+        is_step = is_step or counters_in(before, rules).is_work
+        return Progress.STEP if is_step else Progress.OTHER
+    if counters_in(text, rules).is_work:
+        return Progress.DONE if Progress.DONE.value in meanings else Progress.STEP
+    return next((kind for kind in Progress if kind.value in meanings), Progress.OTHER)

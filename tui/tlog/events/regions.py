@@ -125,7 +125,7 @@ class RegionReader:
         skimmed: Array | None = None,
     ) -> None:
         self._skimmed = skimmed
-        self._matches = lru_cache(maxsize=16)(scanned.compiled.rules.matches)
+        self._matches = lru_cache(maxsize=64)(scanned.compiled.rules.matches)
         self._scanned = scanned
         self._compiled = scanned.compiled
         self._label_check = label_check

@@ -20,9 +20,9 @@ from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 
 WINDOW = 32 << 10  # bytes that are read on either side of a place
-_STEP = 4 << 10
+_STEP = 16 << 10
 _MOST_WORDINGS = 150
-_SAME_DIGITS = str.maketrans("23456789", "11111111")
+_SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
 
 
 class LineKind(Enum):
@@ -48,12 +48,12 @@ class StartUp:
 
 def opening_words(line: Line) -> str:
     """What a line has in common with the same line of another launch. Empty if that is little."""
-    return _letters(line.message[:100].translate(_SAME_DIGITS))
+    return _letters(line.message[:100].encode(errors="replace").translate(_SAME_DIGITS))
 
 
 @lru_cache(maxsize=4096)
-def _letters(text: str) -> str:
-    letters = "".join(filter(str.isalpha, wording(text)))[:32]
+def _letters(text: bytes) -> str:
+    letters = "".join(filter(str.isalpha, wording(text.decode())))[:32]
     return letters if len(letters) >= 6 else ""
 
 
@@ -70,6 +70,7 @@ class Passages:
         self.size = scanned.sizes[source]
         self._progress = ProgressReader(self.rules)
         self._start_ups: dict[int, StartUp] = {}
+        self._kinds: dict[object, LineKind] = {}
 
     def lines(self, start: int, end: int) -> Iterator[tuple[Line, LineKind]]:
         """From the line that holds `start`. Only as much is read as is asked for."""
@@ -78,7 +79,11 @@ class Passages:
         for stop in range(start + _STEP, min(end, self.size) + _STEP, _STEP):
             for line in reader.read_to(min(stop, end), lambda *_: False):
                 if line.place.offset < end:
-                    yield line, self._kind(line)
+                    rule = line.matches[0].rule if line.matches else None
+                    key = line.message, line.level, line.writer.launcher, rule
+                    if (kind := self._kinds.get(key)) is None:
+                        kind = self._kinds[key] = self._kind(line)
+                    yield line, kind
 
     def line_at(self, offset: int) -> Line:
         return next(self.lines(offset, offset + 1))[0]

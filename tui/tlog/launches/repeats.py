@@ -37,8 +37,6 @@ def repeated_start(
     old, new = passages.start_up(earlier.offset), passages.start_up(marker.offset)
     is_whole = wording(was.body) == wording(line.body)
     marker = marker._replace(is_first_line=marker.is_first_line and is_whole)
-    above = list(passages.lines(max(since, marker.offset - _LOOK_BACK), line.place.offset))
-    before = _standing(above, marker.is_first_line)
     script = passages.start_up(earlier_start)
     # Another program ran before this one, so a script is going through its stages.
     is_stage = len(script.wordings) >= _SUBSTANTIAL and earlier.offset > script.end + WINDOW * (
@@ -46,11 +44,15 @@ def repeated_start(
     )
     if is_stage and new.stop_kind is not LineKind.TRAINING:
         return None
+    if not _is_same_program(marker, old, new):
+        return None
+    above = list(passages.lines(max(since, marker.offset - _LOOK_BACK), line.place.offset))
+    before = _standing(above, marker.is_first_line)
     if not before.has_worked and current.stop_kind is not LineKind.TRAINING:
         is_over = before.end is not None and not _failed_together(passages, old, new, before)
     else:
         is_over = before.end is not None or _starts_afresh(passages, marker, old, new, before)
-    if not is_over or not _is_same_program(marker, old, new):
+    if not is_over:
         return None
     lead = passages.lines(max(earlier_start, earlier.offset - _LOOK_BACK), earlier.offset)
     return _first_line(line, above, {wording(each.message)[:32] for each, _ in lead})

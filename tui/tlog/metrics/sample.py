@@ -22,7 +22,7 @@ from tlog.scan.scan import ScanResult
 WHOLE = 4 << 20  # bytes; no more than this is read without sampling
 WINDOWS = 24
 _WINDOW = 32 << 10
-_BYTES_OF_WRITER = 256  # a window holds a line of every writer
+_BYTES_OF_STREAM = 256  # a window holds a line of every stream
 _END = 512 << 10  # shared among the sources
 _SHORTEST_END = 16 << 10
 _MOST_SOURCES = 256
@@ -40,7 +40,9 @@ class Sample:
         self._reader = reader_of(scanned.compiled.labeller.parser, scanned.compiled.rules)
         self._store = NumberStore()
         self._taken: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        self._writers = Counter(writer.source for writer, _ in scanned.line_counts)
+        writing = (n for n, written in enumerate(scanned.line_counts.by_writer) if written.lines)
+        streams = {(scanned.line_counts.writers[n].source, roster.stream_of(n)) for n in writing}
+        self._streams = Counter(source for source, _ in streams)
         self._metrics: MetricSet | None = None
         self._lengths = np.subtract(scanned.sizes, scanned.starts)
         self.size = int(self._lengths.sum())
@@ -124,7 +126,7 @@ class Sample:
                 self.take(source, at - _SHORTEST_END // 4, at + _SHORTEST_END // 4)
 
     def _window(self, source: int) -> int:
-        return min(max(_WINDOW, _BYTES_OF_WRITER * self._writers[source]), MAX_RECORD)
+        return min(max(_WINDOW, _BYTES_OF_STREAM * self._streams[source]), MAX_RECORD)
 
     def _cut(self, source: int, offset: int) -> int:
         """The start of the line, or of the state of a bar, at an offset."""

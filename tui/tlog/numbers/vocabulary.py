@@ -26,6 +26,8 @@ _TRAINING_BAR = "progress.training-bar"
 class Meaning(Enum):
     """In the order shown."""
 
+    __hash__ = object.__hash__  # Enum's own runs in Python, and these are hashed for each line
+
     LOSS = "loss"
     LOSS_PART = "loss-part"
     VALIDATION_LOSS = "validation-loss"

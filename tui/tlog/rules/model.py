@@ -17,6 +17,8 @@ class Role(Enum):
 class Trait(Enum):
     """What a signature means to the diagnosis, which itself names no particular error."""
 
+    __hash__ = object.__hash__  # Enum's own runs in Python, and these are hashed for each line
+
     FATAL = "fatal"  # the line alone, with no traceback, shows that a process or the job died
     VAGUE = "vague"  # a more specific cause in the same event, or just before it, says more
     OUTSIDE = "outside"  # the job was ended from outside, and no rank is to blame
@@ -49,6 +51,8 @@ class Action(Enum):
 
 class Layer(Enum):
     """Where a label sits among stacked prefixes, outermost first."""
+
+    __hash__ = object.__hash__  # Enum's own runs in Python, and these are hashed for each line
 
     CONTAINER = "container"
     LAUNCHER = "launcher"

@@ -18,6 +18,7 @@ from tlog.scan.hits import EventPatterns, HitFinder, Hits, trimmed
 from tlog.scan.line_counts import LineTally, tally_lines
 from tlog.scan.repeats import find_texts
 
+CHECKPOINT_GAP = 128 << 10  # a line's number is found by counting from the checkpoint before it
 _NO_STARTS = np.zeros(0, np.int64)
 
 
@@ -62,6 +63,7 @@ class ChunkSummary(NamedTuple):
     length: int
     newlines: int
     ends_line: bool
+    checkpoints: tuple[Array, Array]  # offsets in the chunk, and the newlines before each
     new_writers: list[tuple[int, Writer]]  # not in that process's earlier summaries
     too_many_writers: bool
     head_length: int
@@ -103,10 +105,12 @@ class ChunkScanner:
         hits = Hits.of(kinds[in_head:], rows.writers[later], rows.starts[later] + task.offset)
         chunk = ScannedChunk(task.source, task.offset, None, rows, labeller.parser)
         ends_line = raw.endswith(b"\n")
-        torn = int(np.count_nonzero(rows.flags[1:] & MIDLINE))
+        torn = np.flatnonzero(rows.flags[1:] & MIDLINE != 0)
+        marked = rows.starts[:-1].searchsorted(np.arange(0, len(raw), CHECKPOINT_GAP), "right") - 1
         return ChunkSummary(
             length=len(raw),
-            newlines=len(rows) - torn - (not ends_line),
+            newlines=len(rows) - len(torn) - (not ends_line),
+            checkpoints=(rows.starts[marked], marked - torn.searchsorted(marked)),
             ends_line=ends_line,
             new_writers=self._new(np.concatenate([rows.writers[:head], lines.writers])),
             too_many_writers=self._table.overflowed,

@@ -14,11 +14,12 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tlog.columns import Column
+from tlog.columns import Array, Column
 from tlog.errors import Cancelled
 from tlog.labels.rows import MIDLINE, PreviousRow, join_continuations
 from tlog.labels.writers import WriterTable
 from tlog.scan.chunk_scanner import (
+    CHECKPOINT_GAP,
     ChunkScanner,
     ChunkSummary,
     ChunkTask,
@@ -60,7 +61,8 @@ class SourceCursor:
     in_line: bool = False
     previous: PreviousRow | None = None
     repeats: Repeats | None = None
-    checkpoints: list[tuple[int, int]] = field(default_factory=lambda: [(0, 0)])
+    checkpoint_offsets: Column = field(default_factory=lambda: Column(np.int64))
+    checkpoint_newlines: Column = field(default_factory=lambda: Column(np.int64))
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class ScanResult:
     logs: tuple[Log, ...]
     starts: tuple[int, ...]  # offsets in each log; nothing outside starts..sizes is to be read
     sizes: tuple[int, ...]
-    checkpoints: tuple[tuple[tuple[int, int], ...], ...]
+    checkpoints: dict[int, tuple[Array, Array]]  # by source: offsets, and the newlines before each
     line_counts: LineCounts
     hits: Hits
     repeats: dict[int, Repeats]  # by source, for the large ones
@@ -97,8 +99,9 @@ class ScanResult:
 
     def checkpoint_before(self, source: int, offset: int) -> tuple[int, int]:
         """An offset, and the number of newlines before it."""
-        checkpoints = self.checkpoints[source]
-        return checkpoints[bisect_right(checkpoints, (offset, 1 << 62)) - 1]
+        offsets, newlines = self.checkpoints.get(source, ((), ()))
+        at = bisect_right(offsets, offset) - 1
+        return (int(offsets[at]), int(newlines[at])) if at >= 0 else (0, 0)
 
 
 class Scan:
@@ -196,7 +199,11 @@ class Scan:
             tuple(cursor.log for cursor in self.cursors),
             (0,) * len(self.cursors),
             tuple(cursor.offset for cursor in self.cursors),
-            tuple(tuple(cursor.checkpoints) for cursor in self.cursors),
+            {
+                n: (each.checkpoint_offsets.values, each.checkpoint_newlines.values)
+                for n, each in enumerate(self.cursors)
+                if len(each.checkpoint_offsets)
+            },
             self.line_counts(),
             self._hits.kept(),
             {n: each.repeats.copy() for n, each in enumerate(self.cursors) if each.repeats},
@@ -227,7 +234,7 @@ class Scan:
             tuple(cursor.log for cursor in self.cursors),
             (0,) * count,
             tuple(len(raw) * (each == source) for each in range(count)),
-            (((0, 0),),) * count,
+            {},
             LineCounts(table.writers[:], written),
             HitTable().kept(),
             {},
@@ -292,11 +299,12 @@ class Scan:
         line = None if cursor.log.skipped else cursor.newlines + 1
         parser = self.compiled.labeller.parser
         scanned = ScannedChunk(source, cursor.offset, line, summary.rows, parser)
+        if cursor.offset // CHECKPOINT_GAP != (cursor.offset + summary.length) // CHECKPOINT_GAP:
+            cursor.checkpoint_offsets.extend(summary.checkpoints[0] + cursor.offset)
+            cursor.checkpoint_newlines.extend(summary.checkpoints[1] + cursor.newlines)
         cursor.in_line = not summary.ends_line
         cursor.newlines += summary.newlines
         cursor.offset += summary.length
-        if cursor.offset - cursor.checkpoints[-1][0] >= MAX_RECORD // 2:
-            cursor.checkpoints.append((cursor.offset, cursor.newlines))
         for receive, result in zip(self._receivers, summary.results, strict=True):
             receive(scanned, result)
         if self._on_rows:
