@@ -32,7 +32,7 @@ class _StacksCommand(click.Command):
 @click.command(cls=_StacksCommand)
 @click.option("--attach", is_flag=True, help="Sample running ranks, here or on the HOSTs named.")
 @click.option("--pid", type=int, help="With --attach: take the job that this process belongs to.")
-@click.option("--save", metavar="FILE", help="With --attach: keep the stacks in a new file.")
+@click.option("--save", metavar="FILE", help="With --attach: keep what was seen in a new file.")
 @json_option
 @click.option("--all", "unfolded", is_flag=True, help="Show every frame, thread and group.")
 @input_options
@@ -42,14 +42,14 @@ def stacks(
 ) -> int:
     """Say which rank holds up a hung job, and at which line.
 
-    Reads stacks from py-spy, pystack, faulthandler and gdb, and flight-recorder dumps. With
-    --attach, each SOURCE is a host.
+    Reads stacks from py-spy, pystack, faulthandler, gdb and PyTorch's debug server, flight-recorder
+    dumps, and the reports of ncclras. With --attach, each SOURCE is a host.
 
     \b
     Examples:
       tlog stacks --attach
       tlog stacks --attach 'gpu[01-16]' --save stacks.txt
-      tlog stacks run.log ~/.cache/torch/comm_lib_trace_rank_*
+      tlog stacks run.log ~/.cache/torch/*_trace_rank_*
     """
     from tlog.report.stacks import stacks_json, stacks_text
 

@@ -72,21 +72,29 @@ def _read_json(communicators: Any, report: Report) -> Report:
     def member(rank: Any) -> Member:
         return Member(inert(rank["host"][:100]), int(rank["pid"]))
 
-    for communicator in sorted(communicators, key=lambda each: each["size"]):
-        kinds: defaultdict[str, dict[int, Launched]] = defaultdict(dict)
+    by_size = sorted(communicators, key=lambda each: each["size"])
+    for communicator in by_size:
+        kinds: defaultdict[str, defaultdict[int, list[Member]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
         for rank in communicator["ranks"]:
+            process = member(rank)
             for kind, count in rank["collective_counts"].items():
-                alike = kinds[inert(kind[:40])].setdefault(int(count), Launched(int(count)))
-                alike.size += 1
-                alike.members.append(member(rank))
+                kinds[kind][int(count)].append(process)
         # Communicators that were split from one may share its hash.
         name = inert(f"{communicator['hash']} {communicator.get('secondary_hash')}"[2:100])
-        report.launched[name] = {kind: list(counts.values()) for kind, counts in kinds.items()}
+        report.launched[name] = {
+            inert(kind[:40]): [
+                Launched(count, len(alike), alike) for count, alike in counts.items()
+            ]
+            for kind, counts in kinds.items()
+        }
         for rank in communicator["missing_ranks"]:
             status = rank["status"]
             if rank["pid"] > 0 and (status["unresponsive"] or status["considered_dead"]):
                 report.unresponsive[member(rank)] = bool(status["considered_dead"])
-        ranks = (*communicator["ranks"], *communicator["missing_ranks"])
+    for largest in by_size[-1:]:
+        ranks = (*largest["ranks"], *largest["missing_ranks"])
         report.numbers = {member(rank): int(rank["rank"]) for rank in ranks}
     return report
 
