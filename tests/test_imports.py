@@ -71,3 +71,12 @@ def test_imports_run_one_way_and_only_the_app_knows_textual():
 def test_commands_do_not_load_textual_until_the_explorer_opens(command):
     code = f"import sys, tlog.cli.{command}, tlog.run; print('textual' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"
+
+
+def test_a_small_verdict_loads_nothing_slow_that_it_does_not_need():
+    log = ROOT / "sample_logs" / "leaf-inplace.log"
+    command = [sys.executable, "-X", "importtime", "-m", "tlog", "failures", log]
+    lines = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "numpy" in loaded
+    assert loaded & {"numpy.ma", "statistics", "subprocess", "rich"} == set()

@@ -106,10 +106,7 @@ class RunInput:
             closing(WorkerPool(self.processes_per_run())) as workers,
         ):
             workers.start_for([extent.size for extent in sources.poll().extents])
-            from tlog.run import Run  # which takes as long as the workers take to start
-
-            _spare_imports_from_collection()
-            run = Run(
+            run = _import_run()(
                 sources,
                 rules,
                 index=index,
@@ -277,9 +274,14 @@ def warn(text: str) -> None:
 
 
 @functools.cache
-def _spare_imports_from_collection() -> None:
-    """Walking them costs a small log 3% of its time. Only once: frozen cycles are never freed."""
-    gc.freeze()
+def _import_run() -> type[Run]:
+    """This takes as long as workers take to start, and a tenth more if garbage is collected."""
+    gc.disable()
+    from tlog.run import Run
+
+    gc.freeze()  # only once, since frozen cycles are never freed
+    gc.enable()
+    return Run
 
 
 @functools.lru_cache(maxsize=1)

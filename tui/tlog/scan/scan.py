@@ -126,6 +126,7 @@ class Scan:
         self._texts_to_seek = texts_to_seek
         self._on_rows = on_rows
         self._readers: list[MakeReader] = []
+        self._setup = compiled.rules, compiled.marks, self._readers  # for each worker
         self._receivers: list[Callable[[ScannedChunk, Any], None]] = []
         self._hits = HitTable()
         self._lines = Column(np.int64)
@@ -157,6 +158,8 @@ class Scan:
         offsets, inferred = [cursor.offset for cursor in self.cursors], self._formats.inferred
         backlog = [extent.size - offset for extent, offset in zip(extents, offsets, strict=True)]
         is_shared = self._workers.start_for(backlog, self._chunk_size)
+        with suppress(Cancelled):  # those that have started compile the rules meanwhile
+            self._workers.collect(self._setup, wait=False)
         self._formats.learn(extents, offsets)
         if self._formats.inferred != inferred:
             self.compiled = copy.copy(self._plain)
@@ -243,10 +246,9 @@ class Scan:
     def _shared(self, tasks: Iterator[ChunkTask]) -> Iterator[_Scanned]:
         """The chunks in order. This process scans one itself whenever it would have to wait."""
         pending: deque[tuple[ChunkTask, WorkerProcess | _Scanned]] = deque()
-        setup = self._plain.rules, self._plain.marks, self._readers
         most, task = _AHEAD_PER_PROCESS * (len(self._workers) + 1), next(tasks, None)
         while task or pending:
-            self._workers.collect(setup, wait=False)
+            self._workers.collect(self._setup, wait=False)
             while task and len(pending) < most and (worker := self._submit(task)):
                 pending.append((task, worker))
                 task = next(tasks, None)
@@ -257,7 +259,7 @@ class Scan:
                 pending.append((task, self._scan_here(task)))
                 task = next(tasks, None)
             else:
-                self._workers.collect(setup, wait=True)
+                self._workers.collect(self._setup, wait=True)
 
     def _submit(self, task: ChunkTask) -> WorkerProcess | None:
         log = self.cursors[task.source].log

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
-from statistics import median
 from typing import NamedTuple
 
 from tlog.diagnosis.history import History
@@ -128,4 +127,5 @@ def _joined(texts: Iterable[str]) -> bytes:
 
 
 def _usual_distance(lines: Sequence[Line]) -> float:
-    return median(after.place.offset - line.place.offset for line, after in pairwise(lines))
+    gaps = sorted(after.place.offset - line.place.offset for line, after in pairwise(lines))
+    return (gaps[len(gaps) // 2] + gaps[~(len(gaps) // 2)]) / 2  # `statistics` is slow to import

@@ -70,7 +70,7 @@ class WorkerPool:
             for descriptor, _ in events:
                 with self._talking_to(self._workers[descriptor]):
                     self._workers[descriptor].take_message(setup)
-        self._needed_at = time.monotonic()
+            self._needed_at = time.monotonic()
 
     def end_if_idle(self) -> None:
         """A log that is followed seldom needs them again once it has been caught up with."""

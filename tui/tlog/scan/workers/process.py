@@ -20,7 +20,7 @@ from tlog.sources.files.descriptors import FileRange
 
 # The path is replaced before any import, because `-c` starts it with the working folder.
 _PROGRAM = (
-    "import sys; sys.path[:] = sys.argv[2:]; "
+    "import gc, sys; gc.disable(); sys.path[:] = sys.argv[2:]; "
     "from tlog.scan.workers.program import serve; serve(int(sys.argv[1]))"
 )
 

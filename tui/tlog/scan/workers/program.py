@@ -21,6 +21,7 @@ def serve(descriptor: int) -> NoReturn:
     """Say that it has started, take the rules, and then answer for one chunk after another."""
     gc.freeze()
     gc.set_threshold(50_000)
+    gc.enable()
     channel, answers = socket.socket(fileno=descriptor), SimpleQueue[Answer]()
     # A summary may not fit the socket, and tlog is often too busy to take it at once.
     threading.Thread(target=_send_all, args=(channel, answers), daemon=True).start()
