@@ -168,6 +168,13 @@ def test_a_rank_that_is_behind_because_it_waits_to_receive_is_not_blamed():
     assert read_files(files | {"ras.json": report(launched(9, 8)) * 2}).hang.ranks == (2,)
 
 
+def test_stages_that_each_lag_in_their_own_communicator_are_only_a_guess():
+    stages = (launched(9, 8, 9, pids=range(n, n + 3)) for n in (100, 200))
+    hang = read_files({"ras.json": report(*stages) * 2}).hang
+    assert hang.sentence.startswith("Processes 101 and 201 (10.0.0.1) may hold up 4 processes")
+    assert "a send or a receive" in hang.remedy
+
+
 def test_a_report_on_other_processes_is_not_used():
     dumps = read_files({"ras.json": report(launched(9, 8)), "run.log": pid_lines([500, 501])})
     assert dumps.hang is None

@@ -51,7 +51,7 @@ class Findings:
             missing = self._missing_ranks(answered, expected)
             unanswered = [s.rank for s in stacks if s.timed_out and s.rank is not None]
             rows = [] if health else sampled.rows(unanswered, missing)
-            if ras and sampled.all_wait_alike and not self.table.waits:
+            if ras and sampled.all_wait_alike and not (ras.has_moved or self.table.waits):
                 rows = [
                     ras.with_equal_counts(row) if isinstance(row, Wait) else row for row in rows
                 ]

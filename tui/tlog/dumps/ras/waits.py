@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from tlog.dumps.frames import plain_collective
@@ -17,6 +17,7 @@ from tlog.words import capitalised, counted, verb
 Counts = Mapping[str, list[Launched]]  # of one communicator, by kind of collective
 
 _ASK_TWICE = "The ranks of a running job differ for moments too. A second report would settle it."
+_UNCOUNTED = "Some may wait in a send or a receive, which NCCL doesn't count. Stacks would show it."
 _TAKE_STACKS = "The ranks' stacks, or the flight recorder's dumps, would settle it."
 
 
@@ -69,8 +70,9 @@ class RasWaits:
         )
         return [wait, Elsewhere(Source.RAS, silent)]
 
-    def lagging_rows(self, all_wait_alike: bool) -> Iterator[Wait]:
+    def lagging_rows(self, all_wait_alike: bool) -> list[Wait]:
         """`all_wait_alike` is what stacks show. Ranks that differ then have made other calls."""
+        mismatches, lags = [], []
         for name, kinds in self._report.launched.items():
             uneven = {
                 kind: sorted(counts, key=lambda each: each.count)
@@ -79,12 +81,18 @@ class RasWaits:
             }
             where = f"communicator {name.partition(' ')[0].zfill(16)[:8]}"
             if uneven and (mismatch := self._mismatch(where, uneven, all_wait_alike)):
-                yield mismatch
-                continue
+                mismatches.append(mismatch)
             for kind, counts in uneven.items():
                 row = self._lag(where, kind, counts)
                 # The counts don't show which kind was launched first.
-                yield row if len(uneven) == 1 else replace(row, collective=None)
+                lags.append(row if len(uneven) == 1 else replace(row, collective=None))
+        if len({frozenset(row.awaited) for row in mismatches}) == 1:
+            return mismatches
+        waiting = {who for row in lags for who in row.who}
+        ends = {frozenset(row.awaited) - waiting for row in lags} - {frozenset()}
+        if len(ends) > 1 and self._report.is_whole:  # as in a pipeline, whose stages all lag
+            return [replace(row, confidence=Confidence.LOW, remedy=_UNCOUNTED) for row in lags]
+        return lags
 
     def with_equal_counts(self, wait: Wait) -> Wait:
         """The row of ranks that all wait alike, and have all launched the same."""
