@@ -6,8 +6,8 @@ import pytest
 
 from engine import judge, rules, traceback
 from tlog.metrics import sample
+from tlog.metrics.drawing.sparkline import sparkline
 from tlog.metrics.progress import read_progress
-from tlog.metrics.sparkline import sparkline
 from tlog.numbers.reader import NumberReader
 from tlog.report.metrics_plot import odd_stream
 from tlog.run import Run

@@ -7,7 +7,7 @@ import random
 import pytest
 
 from support import seeds
-from tlog.metrics.spread import spread_of
+from tlog.metrics.drawing.spread import spread_of
 from tlog.report.metrics import table_lines, write_csv, write_json
 from tlog.report.metrics_plot import draw_plot, is_wide, marks_on
 from training import read

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from engine import rules, traceback
+from tlog.metrics.drawing.spread import Span, spread_of, thin
 from tlog.metrics.run_metrics import MetricsReader
-from tlog.metrics.spread import Span, spread_of
-from tlog.metrics.thinning import thin
 from tlog.metrics.value_filter import value_filter
 from training import bar, hf_trainer, indexed, json_lines, key_value, lightning, plain, read, train
 

@@ -19,8 +19,8 @@ from tlog.report.terminal import BOLD, paint
 
 if TYPE_CHECKING:
     from tlog.diagnosis.verdict import Verdict
-    from tlog.metrics.catalogue import Metric
     from tlog.metrics.findings.finding import Finding
+    from tlog.metrics.table.catalogue import Metric
 
 _PLOT_HEIGHT = 18
 
@@ -99,7 +99,7 @@ def _of_ranks(metrics: list[Metric], ranks: frozenset[int]) -> list[Metric]:
 def _plot_lines(
     metric: Metric, findings: list[Finding], verdict: Verdict | None, width: int, colour: bool
 ) -> Iterator[str]:
-    from tlog.metrics.spread import spread_of
+    from tlog.metrics.drawing.spread import spread_of
     from tlog.report import metrics_plot as plots
 
     series, spread = metric.series(plots.odd_stream(metric, findings)), spread_of(metric)

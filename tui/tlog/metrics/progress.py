@@ -12,13 +12,13 @@ from tlog.errors import report_bug
 from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
+from tlog.metrics.drawing.spread import thin
 from tlog.metrics.findings.find import grave_findings
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.findings.nonfinite import final_run
-from tlog.metrics.findings.robust import median
 from tlog.metrics.sample import WINDOWS, Sample
-from tlog.metrics.series import Series
-from tlog.metrics.thinning import thin
+from tlog.metrics.table.robust import median
+from tlog.metrics.table.series import Series
 from tlog.numbers.counters import StepCounters, step_counters
 from tlog.numbers.store import pack_place
 from tlog.numbers.units import seconds_in

@@ -10,19 +10,18 @@ import numpy as np
 from tlog.errors import Cancelled, TlogError
 from tlog.index.index import Index
 from tlog.launches import Launch
-from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.find import find_all
 from tlog.metrics.findings.finding import Finding
+from tlog.metrics.table.catalogue import Metric, MetricSet
 from tlog.numbers.reader import RecordNumbers, reader_of
 from tlog.numbers.store import NumberStore, between, pack_place
-from tlog.numbers.vocabulary import Meaning, plain_name, vocabulary_of
+from tlog.numbers.vocabulary import plain_name, vocabulary_of
 from tlog.ranks.roster import Roster
 from tlog.rules import RuleSet
 from tlog.scan.scan import ScannedChunk
 from tlog.sources import Log
 
 _MOST_NAMED = 30
-_GLANCE = 8 << 10
 
 
 class RunMetrics(MetricSet):
@@ -125,18 +124,3 @@ def metrics_of(
     if not reader.catch_up(index, cancelled):
         raise Cancelled
     return reader.metrics(index.roster, index.logs, part)
-
-
-def has_numbers_near_ends(index: Index, rules: RuleSet) -> bool:
-    """A quick look at a few blocks, for a line with a loss, or with a step and a value."""
-    reader = reader_of(index.parser, rules)
-    for block in [*index.blocks[:: len(index.blocks) // 6 + 1], *index.blocks[-2:]]:
-        text = index.read(block)
-        middle = max(text.lower().find(b"loss", len(text) // 2), 0) or text.lower().rfind(b"loss")
-        part = text[max(middle - _GLANCE, 0) :][: 2 * _GLANCE]
-        starts = np.cumsum([0, *map(len, part.splitlines(keepends=True))])
-        for kind, at, _ in reader.read(part, starts) if part else ():
-            has_step = kind.fields and kind.style.counter not in ("", "/") and len(at) > 2
-            if has_step or any(field.meaning is Meaning.LOSS for field in kind.fields):
-                return True
-    return False

@@ -11,7 +11,7 @@ import numpy as np
 from tlog.columns import is_among
 from tlog.events.regions import line_at
 from tlog.labels.rows import Place, join_continuations
-from tlog.metrics.catalogue import MetricSet
+from tlog.metrics.table.catalogue import MetricSet
 from tlog.numbers.reader import LONGEST_LINE, reader_of
 from tlog.numbers.store import NumberStore, pack_place
 from tlog.numbers.vocabulary import vocabulary_of

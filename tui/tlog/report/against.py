@@ -15,8 +15,8 @@ from tlog.compare.against import ChangedSetting, Message, NoiseMask
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.masks import without_bars
+from tlog.metrics.drawing.sparkline import sparkline
 from tlog.metrics.findings.finding import figure
-from tlog.metrics.sparkline import sparkline
 from tlog.report.json import SCHEMA
 from tlog.report.lines import line_fields
 from tlog.report.terminal import paint

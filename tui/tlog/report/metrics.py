@@ -12,11 +12,11 @@ from typing import NamedTuple, TextIO
 import numpy as np
 
 from tlog.labels.line import Line
-from tlog.metrics.catalogue import Metric
+from tlog.metrics.drawing.sparkline import NOT_FINITE, bar
+from tlog.metrics.drawing.spread import Span, Spread, spread_of
 from tlog.metrics.findings.finding import Finding, figure
-from tlog.metrics.series import Series
-from tlog.metrics.sparkline import NOT_FINITE, bar
-from tlog.metrics.spread import Span, Spread, spread_of
+from tlog.metrics.table.catalogue import Metric
+from tlog.metrics.table.series import Series
 from tlog.numbers.vocabulary import Meaning
 from tlog.ranks.roster import Stream
 from tlog.ranksets import label_ranks

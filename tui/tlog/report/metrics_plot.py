@@ -11,11 +11,10 @@ import numpy as np
 from tlog.columns import Array
 from tlog.diagnosis.verdict import Verdict
 from tlog.labels.rows import Place
-from tlog.metrics.catalogue import Metric
+from tlog.metrics.drawing.spread import Span, Spread, spread_of, thin
 from tlog.metrics.findings.finding import Finding, figure
-from tlog.metrics.series import Series
-from tlog.metrics.spread import Span, Spread, spread_of
-from tlog.metrics.thinning import thin
+from tlog.metrics.table.catalogue import Metric
+from tlog.metrics.table.series import Series
 from tlog.ranks.roster import Stream
 from tlog.signs import SIGN_OF
 

@@ -51,8 +51,8 @@ def detail_rows(verdict: Verdict) -> list[tuple[str, str]]:
 
 
 def _last_loss(values: Sequence[float]) -> str:
+    from tlog.metrics.drawing.sparkline import sparkline
     from tlog.metrics.findings.finding import figure
-    from tlog.metrics.sparkline import sparkline
 
     return f"{figure(values[-1])} {sparkline(values, width=8)}"
 

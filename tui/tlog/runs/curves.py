@@ -10,9 +10,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tlog.columns import Array
-from tlog.metrics.catalogue import Metric
 from tlog.metrics.run_metrics import RunMetrics
-from tlog.metrics.series import Series
+from tlog.metrics.table.catalogue import Metric
+from tlog.metrics.table.robust import median
+from tlog.metrics.table.series import Series
 from tlog.numbers.units import convert, seconds_in
 from tlog.numbers.vocabulary import Meaning
 
@@ -40,8 +41,8 @@ class CurvePair:
         """The good run's level and this run's, over their last few points."""
         last = slice(max(len(self.good_values) - _WINDOW, self.parting or 0), None)
         values = self.series.values
-        level = np.median(values[last]) if np.isfinite(values[last]).all() else values[-1]
-        return float(np.median(self.good_values[last])), float(level)
+        level = median(values[last]) if np.isfinite(values[last]).all() else values[-1]
+        return median(self.good_values[last]), float(level)
 
 
 def compare_curves(before: RunMetrics, after: RunMetrics) -> Iterator[CurvePair]:
@@ -76,6 +77,7 @@ def _pair(name: str, unit: str, good: Series, run: Series, least: float) -> Curv
     return CurvePair(name, unit, run, good_values, _parting(good_values, run.values, least))
 
 
+@np.errstate(all="ignore")  # a run that diverges may print the largest floats
 def _parting(good: Array, values: Array, least: float) -> int | None:
     finite = np.flatnonzero(np.isfinite(values))
     end = int(finite[-1]) + 1 if len(finite) else 0

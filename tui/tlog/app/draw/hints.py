@@ -51,11 +51,10 @@ def log_hints(workspace: Workspace, pages: Iterable[str]) -> Iterator[str]:
 def pages_with_content(snapshot: Snapshot) -> Iterator[str]:
     """In a worker. It takes only a quick look at the log."""
     from tlog.compiles.block_scan import has_messages_near_ends
-    from tlog.metrics.run_metrics import has_numbers_near_ends
 
     if snapshot.dumps or (snapshot.verdict and snapshot.verdict.outcome is Outcome.UNFINISHED):
         yield "W stacks"
-    if has_numbers_near_ends(snapshot.index, snapshot.rules):
+    if snapshot.verdict and snapshot.verdict.progress.last:
         yield "M metrics"
     if has_messages_near_ends(snapshot.index):
         yield "C compiles"

@@ -9,12 +9,12 @@ import numpy as np
 
 from tlog.diagnosis.verdict import Verdict
 from tlog.labels.rows import Place
-from tlog.metrics.catalogue import Metric
-from tlog.metrics.counterpart import counterpart
+from tlog.metrics.drawing.counterpart import counterpart
+from tlog.metrics.drawing.spread import Span, Spread, spread_of
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.run_metrics import RunMetrics
-from tlog.metrics.series import Series
-from tlog.metrics.spread import Span, Spread, spread_of
+from tlog.metrics.table.catalogue import Metric
+from tlog.metrics.table.series import Series
 from tlog.ranks.roster import StreamKey
 from tlog.report.metrics_plot import Mark, marks_on, odd_stream
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.metrics.findings.finding import Finding, figure, found
-from tlog.metrics.findings.robust import best_stretch, block_medians, median, noise, quantile
-from tlog.metrics.series import Series
+from tlog.metrics.table.robust import best_stretch, block_medians, median, noise, quantile
+from tlog.metrics.table.series import Series
 
 _FACTOR = 1.5
 _BACK = 1.25

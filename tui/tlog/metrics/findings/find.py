@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.divergence import divergence
 from tlog.metrics.findings.finding import Finding, on_streams
 from tlog.metrics.findings.futile import collapse, overflows
@@ -14,6 +13,7 @@ from tlog.metrics.findings.growth import growth
 from tlog.metrics.findings.nonfinite import nonfinite_gradient, nonfinite_loss
 from tlog.metrics.findings.speed import slowdown, stragglers
 from tlog.metrics.findings.spikes import highest_spikes, spikes_in
+from tlog.metrics.table.catalogue import Metric, MetricSet
 from tlog.numbers.vocabulary import Meaning
 
 _SAME_TIME = 15  # steps

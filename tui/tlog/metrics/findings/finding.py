@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from tlog.labels.rows import Place
-from tlog.metrics.series import Series
+from tlog.metrics.table.series import Series
 from tlog.ranksets import name_ranks
 
 Kind = Literal[

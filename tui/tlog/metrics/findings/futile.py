@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from tlog.metrics.catalogue import MetricSet
 from tlog.metrics.findings.finding import Finding, figure, found
-from tlog.metrics.findings.robust import block_medians, median
+from tlog.metrics.table.catalogue import MetricSet
+from tlog.metrics.table.robust import block_medians, median
 from tlog.numbers.vocabulary import Meaning
 
 _FEWEST_SKIPPED = 25  # fp16 training skips nearly this many while it looks for a loss scale

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tlog.metrics.catalogue import Metric
 from tlog.metrics.findings.finding import Finding, figure, found, on_streams
-from tlog.metrics.findings.robust import block_medians, median, noise
-from tlog.metrics.series import Series
+from tlog.metrics.table.catalogue import Metric
+from tlog.metrics.table.robust import block_medians, median, noise
+from tlog.metrics.table.series import Series
 
 _FEWEST = 20
 _PARTS = 5

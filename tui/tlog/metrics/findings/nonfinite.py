@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tlog.metrics.findings.finding import Finding, figure, found, on_streams
-from tlog.metrics.series import Series
+from tlog.metrics.table.series import Series
 
 _MOST_RANKS = 4096
 _OVERFLOWS = 5  # fp16 training skips this many steps in a row now and then,

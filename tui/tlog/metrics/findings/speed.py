@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from tlog.columns import Array
-from tlog.metrics.catalogue import Metric, MetricSet
 from tlog.metrics.findings.finding import Finding, figure, found, on_streams
-from tlog.metrics.findings.robust import Stretch, best_stretch, block_medians, median
-from tlog.metrics.series import Series
+from tlog.metrics.table.catalogue import Metric, MetricSet
+from tlog.metrics.table.robust import Stretch, best_stretch, block_medians, median
+from tlog.metrics.table.series import Series
 from tlog.numbers.units import seconds_in
 from tlog.numbers.vocabulary import Meaning
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.metrics.findings.finding import Finding, figure, found, on_streams
-from tlog.metrics.findings.robust import block_medians, median, quantile, sorted_blocks
-from tlog.metrics.series import Series
+from tlog.metrics.table.robust import block_medians, median, quantile, sorted_blocks
+from tlog.metrics.table.series import Series
 
 _WINDOW = 50
 _BLOCK = 16

@@ -15,11 +15,11 @@ from tlog.app.screens.page import Page
 from tlog.app.screens.runs.opening import OpenRun, read_to_the_end, show_run
 from tlog.app.widgets.row_list import Row
 from tlog.errors import TlogError
-from tlog.metrics.counterpart import counterpart
+from tlog.metrics.drawing.counterpart import counterpart
+from tlog.metrics.drawing.spread import spread_of
 from tlog.metrics.findings.finding import figure
 from tlog.metrics.run_metrics import metrics_of
-from tlog.metrics.series import Series
-from tlog.metrics.spread import spread_of
+from tlog.metrics.table.series import Series
 from tlog.report.metrics_plot import OTHER_CURVES, Plot, draw_plot, is_wide
 from tlog.runs.summary import RunSummary
 

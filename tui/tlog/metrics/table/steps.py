@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from tlog.columns import Array, distinct
-from tlog.metrics.findings.robust import median
+from tlog.labels.rows import Place
+from tlog.labels.times import SECOND, elapsed
+from tlog.metrics.table.robust import median
+from tlog.metrics.table.series import Series
 from tlog.numbers.store import sources_of
 
 _NEXT_TO = 400  # bytes from a line to the bar that is drawn again after it
@@ -115,3 +119,23 @@ def attempt_starts(steps: Array, is_one_process: bool) -> list[int]:
         forward = np.sort(moves[moves > 0])
         falls = falls[-moves[falls] > (2 * forward[len(forward) // 2] if len(forward) else 0)]
     return [0, *(falls + 1).tolist()]
+
+
+def pace_by_stamps(
+    steps: Series, most: int, time_at: Callable[[Place], int | None]
+) -> Series | None:
+    """Seconds for each step, over stretches that are long for the clock's resolution."""
+    if not time_at(steps.place(-1)):
+        return None
+    tried = range(len(steps.x) - 1, -1, -(len(steps.x) // most + 1))[::-1]
+    stamps = [(at, time) for at in tried if (time := time_at(steps.place(at)))]
+    shortest = 10 * (1 if any(time % SECOND for _, time in stamps) else SECOND)
+    points, seconds, (start, began) = [], [], stamps[0]
+    for at, time in stamps[1:]:
+        taken, moved = elapsed(began, time), steps.x[at] - steps.x[start]
+        if moved > 0 and taken >= shortest:
+            points.append(at)
+            seconds.append(round(taken / SECOND / moved, 6))
+        if moved < 0 or taken < 0 or points[-1:] == [at]:
+            start, began = at, time
+    return steps.part(np.array(points))._replace(values=np.array(seconds)) if points else None

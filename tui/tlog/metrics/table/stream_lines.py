@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from tlog.columns import Array
-from tlog.metrics import steps as counting
-from tlog.metrics.series import Axis, Series
+from tlog.metrics.table import steps as counting
+from tlog.metrics.table.series import Axis, Series
 from tlog.numbers.line_kinds import (
     COUNT,
     EPOCH,
@@ -38,7 +38,7 @@ _PLACE = "#place"
 class StreamLines:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self.bars_of: StreamLines = self  # its bar may go to another file, or have no label
+        self.bars_of: StreamLines | None = None  # its bar may go to another file, or have no label
         self.pieces: defaultdict[LineKind, list[tuple[NumberBlock, int, int]]] = defaultdict(list)
 
     def series(self, fields: _FieldByKind, unit: str, is_bar: bool) -> Series:
@@ -98,7 +98,7 @@ class StreamLines:
 
     def pace_by_bar(self, steps: Series) -> Series | None:
         """Seconds for each step, if a bar counts these steps."""
-        bar = self.bars_of._bar_beside(steps.places)
+        bar = (self.bars_of or self)._bar_beside(steps.places)
         if bar is None or _VALUE not in bar or steps.places[-1] not in bar[_PLACE]:
             return None
         bar = _rows(bar, np.flatnonzero(np.diff(bar[COUNT], prepend=0)))
@@ -140,7 +140,7 @@ class StreamLines:
     def _borrowed(self, table: _Columns, is_loss: bool) -> tuple[Array, _Columns] | None:
         """Steps for lines that have none, and the lines that lend them."""
         places, bars = table[_PLACE], self.bars_of
-        lenders = [(self._step_lines, False), (bars._bar_beside(places), True)]
+        lenders = [(self._step_lines, False), (bars._bar_beside(places) if bars else None, True)]
         is_lone = self._step_lines is not None and not np.ptp(self._step_lines[_X])
         for lines, are_bars in lenders[:: -1 if is_lone else 1]:  # such as `resuming from step 9`
             if lines is not None:
@@ -148,7 +148,7 @@ class StreamLines:
                 steps = counting.borrow_steps(places, counted, are_bars, is_loss or are_bars)
                 if steps is not None:
                     return steps, lines
-        for lines in bars._longest_bars if EPOCH in table else ():
+        for lines in bars._longest_bars if bars and EPOCH in table else ():
             if (steps := counting.steps_of_redraws(table[EPOCH], lines[_X])) is not None:
                 return steps, lines
         return None

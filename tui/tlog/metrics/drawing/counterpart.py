@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from tlog.metrics.catalogue import Metric
 from tlog.metrics.run_metrics import RunMetrics
-from tlog.metrics.series import Series
+from tlog.metrics.table.catalogue import Metric
+from tlog.metrics.table.series import Series
 from tlog.numbers.units import convert
 from tlog.numbers.vocabulary import plain_name
 

@@ -11,9 +11,9 @@ from typing import NamedTuple, get_args
 import numpy as np
 
 from tlog.labels.rows import Place
-from tlog.labels.times import SECOND, elapsed
-from tlog.metrics.series import Axis, Series
-from tlog.metrics.stream_lines import StreamLines
+from tlog.metrics.table.series import Axis, Series
+from tlog.metrics.table.steps import pace_by_stamps
+from tlog.metrics.table.stream_lines import StreamLines
 from tlog.numbers.line_kinds import LineKind, MetricField, SeriesKey
 from tlog.numbers.store import NumberBlock, unpack_place
 from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary
@@ -90,9 +90,8 @@ class MetricSet:
         self._vocabulary = vocabulary
         self._lines: dict[StreamKey, StreamLines] = {}
         self._counts: defaultdict[LineKind, Counter[StreamKey]] = defaultdict(Counter)
-        self._kinds: dict[
-            Metric, tuple[LineKind, dict[LineKind, MetricField]]
-        ] = {}  # the commonest, all
+        # For each metric, its commonest kind of line, and its field in each kind.
+        self._kinds: dict[Metric, tuple[LineKind, dict[LineKind, MetricField]]] = {}
         of_writer: dict[int, StreamLines] = {}
         for kind, its_blocks in blocks.items():
             counts = self._counts[kind]
@@ -107,8 +106,10 @@ class MetricSet:
                     lines.pieces[kind].append((block, start, stop))
                     counts[lines.stream.key] += stop - start
         bars = sum((self._counts[kind] for kind in blocks if kind.is_bar), Counter[StreamKey]())
-        for key in self._lines.keys() - bars.keys() if bars else ():
-            self._lines[key].bars_of = self._lines[max(bars, key=bars.__getitem__)]
+        if bars and any(kind.is_training for kind in blocks):  # or else a bar may count anything
+            most = max(bars, key=bars.__getitem__)
+            for key, lines in self._lines.items():
+                lines.bars_of = lines if key in bars else self._lines[most]
 
     @cached_property
     def loss(self) -> Metric | None:
@@ -156,7 +157,7 @@ class MetricSet:
         """Seconds for each step, by the stamps or else by the bar, at up to `most` points."""
         if not self.steps or (steps := self.steps[0]).axis != "step":
             return None
-        by_stamps = _pace_by_stamps(steps.part(slice(-recent, None)), most, self._time_at)
+        by_stamps = pace_by_stamps(steps.part(slice(-recent, None)), most, self._time_at)
         return by_stamps or self._lines[steps.stream.key].pace_by_bar(steps)
 
     def place_of_step(self, step: int, preferred: Container[StreamKey] = ()) -> Place | None:
@@ -293,25 +294,3 @@ class MetricSet:
 def _follows(later: Metric, earlier: Metric) -> bool:
     start, end = later.first.place(0), earlier.first.place(-1)
     return start.source == end.source and start > end
-
-
-def _pace_by_stamps(
-    steps: Series, most: int, time_at: Callable[[Place], int | None]
-) -> Series | None:
-    """Over stretches that are long for the clock's resolution."""
-    steps = steps.part(
-        slice((len(steps.x) - 1) % (stride := len(steps.x) // most + 1), None, stride)
-    )
-    if time_at(steps.place(-1)) is None:
-        return None
-    stamps = [(at, time) for at in range(len(steps.x)) if (time := time_at(steps.place(at)))]
-    shortest = 10 * (1 if any(time % SECOND for _, time in stamps) else SECOND)
-    points, seconds, (start, began) = [], [], stamps[0]
-    for at, time in stamps[1:]:
-        taken, moved = elapsed(began, time), steps.x[at] - steps.x[start]
-        if moved > 0 and taken >= shortest:
-            points.append(at)
-            seconds.append(round(taken / SECOND / moved, 6))
-        if moved < 0 or taken < 0 or (moved > 0 and taken >= shortest):
-            start, began = at, time
-    return steps.part(np.array(points))._replace(values=np.array(seconds)) if points else None

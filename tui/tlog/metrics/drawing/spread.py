@@ -1,4 +1,4 @@
-"""The lowest and highest value of many streams, all along their steps."""
+"""Fewer points for a screen, without losing a spike or a value that is not finite."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tlog.columns import Array
-from tlog.metrics.series import Series
+from tlog.columns import Array, distinct
+from tlog.metrics.table.series import Series
 
 _BINS = 2000  # more than a screen has columns
 
@@ -29,7 +29,7 @@ class Span(NamedTuple):
 
 
 class Spread(NamedTuple):
-    """In order of x. `low` and `high` are of finite values, and NaN where there is none."""
+    """The lowest and highest finite value of many streams, in order of x; NaN if there is none."""
 
     x: Array
     low: Array
@@ -55,6 +55,22 @@ class Spread(NamedTuple):
         low, high = np.fmin.reduceat(self.low, firsts), np.fmax.reduceat(self.high, firsts)
         x = np.append(self.x[firsts[:-1]], self.x[-1] if len(firsts) > 1 else self.x[0])
         return Spread(x, low, high, np.logical_or.reduceat(self.is_bad, firsts))
+
+
+def thin(values: Array, stretches: int) -> Array:
+    """The points to keep: both ends, and each stretch's lowest, highest and first non-finite."""
+    if len(values) <= 3 * stretches:
+        return np.arange(len(values))
+    width = -(-len(values) // stretches)
+    rows = np.append(values, np.full(-len(values) % width, values[-1])).reshape(-1, width)
+    is_finite = np.isfinite(rows)
+    if is_finite.all():
+        picks = [rows.argmin(1), rows.argmax(1)]
+    else:
+        lows, highs = np.where(is_finite, rows, np.inf), np.where(is_finite, rows, -np.inf)
+        picks = [lows.argmin(1), highs.argmax(1), is_finite.argmin(1)]
+    points = (np.array(picks) + np.arange(len(rows)) * width).ravel()
+    return distinct(np.append(points, [0, len(values) - 1]).clip(0, len(values) - 1))
 
 
 def spread_of(everyone: Iterable[Series], within: Span | None = None) -> Spread:

@@ -1,0 +1,1 @@
+"""What a plot needs of a series."""

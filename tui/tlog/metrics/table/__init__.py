@@ -1,0 +1,1 @@
+"""From the numbers of lines to series by name, stream and step."""
