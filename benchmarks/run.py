@@ -27,6 +27,7 @@ import logs
 import many_runs
 import metrics
 import scaling
+import watching
 from timing import TLOG, Cost, cost
 from tlog.scan.workers.cores import usable_cores
 
@@ -142,6 +143,9 @@ class Bench:
     def runs(self) -> Iterator[Row]:
         return _figures(many_runs.measure())
 
+    def watch(self) -> Iterator[Row]:
+        return _figures(dict(watching.measure(watching.CASES)))
+
     def growth(self) -> Iterator[Row]:
         return scaling.growth(self.folder)
 
@@ -183,6 +187,7 @@ PARTS = (
     "compiles",
     "dumps",
     "runs",
+    "watch",
     "growth",
     "awkward",
 )

@@ -1,14 +1,17 @@
+import os
 import random
 import threading
+import time
 from contextlib import asynccontextmanager, contextmanager
 
 import pytest
 
+from engine import traceback
 from many_jobs import write_jobs
 from tlog.app.explorer import Explorer
 from tlog.app.screens.runs.browser import RunsScreen
 from tlog.cli.options import RunInput
-from tlog.cli.runs import tasks_of
+from tlog.cli.runs import board_of, tasks_of
 from tlog.runs.discovery import find_runs
 from tlog.runs.workers import in_this_process, summarise_all
 
@@ -41,6 +44,30 @@ def browse(tmp_path, monkeypatch, user_of):
             yield user
 
     return browse
+
+
+async def test_the_board_puts_trouble_first_and_opens_a_run_following(tmp_path, user_of):
+    def steps(start, stop):
+        lines = (
+            f"2025-03-04 10:00:{2 * n:02} step {n}/900 loss {9 / n}\n" for n in range(start, stop)
+        )
+        return "".join(lines)
+
+    for name in ("slurm-100.out", "slurm-101.out"):
+        (tmp_path / name).write_text(steps(1, 20))
+    with board_of(RunInput([str(tmp_path)])) as board:
+        async with Explorer(board).run_test(size=(100, 24)) as pilot:
+            user = user_of(pilot)
+            await user.sees("2 running", "19/900", "29 min", "2.00", "● live")
+            (tmp_path / "slurm-102.out").write_text(steps(1, 9) + traceback("ValueError: bad", 1))
+            os.utime(tmp_path / "slurm-102.out", (time.time() - 60,) * 2)
+            await user.sees("1 failed, 2 running", "ValueError: bad on rank 1")
+            await user.is_at("slurm-102.out")
+            await user.press("j", "enter")
+            await user.sees("step 19/900")
+            with (tmp_path / "slurm-100.out").open("a") as file:
+                file.write(steps(20, 21))
+            await user.sees("step 20/900")
 
 
 async def test_from_a_folder_to_the_worst_hosts_guilty_line_and_back(browse):

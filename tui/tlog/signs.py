@@ -18,7 +18,11 @@ SIGNS = {
         Sign("»", ("wrapper",), "A launcher's report of an error"),
         Sign("△", ("warning", "survived", "warned"), "A warning, or a survived error"),
         Sign("!", ("diverged", "finding"), "The loss or the speed went wrong"),
-        Sign("?", ("unfinished", "unreadable", "silent", "unsure"), "Silent, or not known"),
+        Sign(
+            "?",
+            ("unfinished", "unreadable", "silent", "unsure", "quiet", "hung"),
+            "Silent, or not known",
+        ),
         Sign("○", ("missing",), "No line comes from it"),
         Sign("·", ("fine",), "A rank with nothing wrong"),
         Sign("✔", ("finished",), "Finished well"),

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sys
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from tlog.errors import TlogError
 from tlog.text import inert
 
 if TYPE_CHECKING:
+    from tlog.app.screens.runs.browser import RunsScreen
     from tlog.run import Run
     from tlog.runs.grouping import FoundRun
     from tlog.runs.ranking import Survey
@@ -27,13 +29,21 @@ if TYPE_CHECKING:
 
 
 @click.command()
+@click.option(
+    "-f", "--follow", is_flag=True, help="Show a live board, with those in trouble first."
+)
 @json_option
 @click.option("--markdown", is_flag=True, help="Print the tables as Markdown.")
 @click.option("--all", "everything", is_flag=True, help="Print every cause, host and run.")
 @click.option("--scheduler", metavar="ADDRESS", help="Read on this Dask cluster's workers.")
 @input_options
 def runs(
-    given: RunInput, as_json: bool, markdown: bool, everything: bool, scheduler: str | None
+    given: RunInput,
+    follow: bool,
+    as_json: bool,
+    markdown: bool,
+    everything: bool,
+    scheduler: str | None,
 ) -> int:
     """Find the runs in a folder, and rank their causes and hosts.
 
@@ -43,9 +53,15 @@ def runs(
     \b
     Examples:
       tlog runs logs/
+      tlog runs -f --job login1:mine
       tlog runs --json login1:/scratch/me/logs
       tlog runs --scheduler tcp://10.0.0.5:8786 /shared/logs
     """
+    if follow and (as_json or markdown or everything or scheduler or not _is_on_a_terminal()):
+        raise TlogError("-f is a board for a terminal, with no other form; try `tlog watch --each`")
+    if follow:
+        with board_of(given) as board:
+            return _show(board)
     if given.processes and scheduler is not None:
         raise TlogError("choose one of --jobs and --scheduler")
     if as_json and markdown:
@@ -129,21 +145,48 @@ def _is_on_a_terminal() -> bool:
 
 
 def _browse(given: RunInput, tasks: Sequence[RunTask], workers: Workers) -> int:
-    from tlog.app.explorer import Explorer
     from tlog.app.screens.runs.browser import RunsScreen
-    from tlog.app.terminal import explore, is_light
     from tlog.runs.workers import summarise_all
 
-    jobs = {task.name: [task.job] for task in tasks if task.job}
+    read = partial(summarise_all, tasks, workers)
+    return _show(RunsScreen(_title(given), len(tasks), read, partial(_open_run, given)))
 
-    @contextmanager
-    def open_run(summary: RunSummary) -> Iterator[Run]:
-        one = replace(given, specs=summary.sources, jobs=jobs.get(summary.name, ()))
-        with one.open() as (run, _):
-            yield run
 
-    name = inert(" ".join([*given.own_specs, *(f"job {job.id}" for job in given.jobs)]))
-    screen = RunsScreen(name, len(tasks), partial(summarise_all, tasks, workers), open_run)
+@contextmanager
+def board_of(given: RunInput) -> Iterator[RunsScreen]:
+    from tlog.app.screens.runs.board import BoardScreen
+    from tlog.cli.watch import watch_setup
+    from tlog.watch.watcher import Watcher
+
+    with ExitStack() as stack:
+        finder, options = watch_setup(stack, given, True, lambda warning: None)
+        watcher = stack.enter_context(closing(Watcher(options, is_many=True)))
+
+        def one_round() -> tuple[list[RunSummary], str, float]:
+            assert finder
+            deque(watcher.round(finder.found), maxlen=0)
+            return watcher.summaries, inert(watcher.trouble or finder.trouble), watcher.rest()
+
+        open_run = partial(_open_run, replace(given, ssh_command=options.ssh_command))
+        yield BoardScreen(_title(given), one_round, open_run)
+
+
+@contextmanager
+def _open_run(given: RunInput, summary: RunSummary, follow: bool = False) -> Iterator[Run]:
+    one = replace(given, specs=summary.sources, jobs=[summary.job] if summary.job else ())
+    with one.open(follow=follow) as (run, _):
+        yield run
+
+
+def _title(given: RunInput) -> str:
+    jobs = (f"--job {job.login + ':' if job.login else ''}{job.id}" for job in given.asked_jobs)
+    return inert(" ".join([*given.own_specs, *jobs]))
+
+
+def _show(screen: RunsScreen) -> int:
+    from tlog.app.explorer import Explorer
+    from tlog.app.terminal import explore, is_light
+
     if error := explore(Explorer(screen, light=is_light(os.environ.get("TLOG_THEME")))).error:
         raise error
     return 0

@@ -106,7 +106,7 @@ def summarise(task: RunTask) -> RunSummary:
     """Whatever is wrong with a run is in its summary, and never raised."""
     with _one_at_a_time:
         try:
-            summary = summary_of(task.name, task.sources, _read(task))
+            summary = replace(summary_of(task.name, task.sources, _read(task)), job=task.job)
         except TlogError as error:
             summary = unreadable(task, str(error))
         except Exception as error:

@@ -61,7 +61,8 @@ class ChangeTracker:
             is_due = silence >= LAST_WORDS or now - self._failing_since >= _LONGEST_DEATH
             if _may_be_at_work(verdict):
                 is_due = silence >= max(end, _LONGEST_DEATH)
-            state = FAILED if is_due or has_ended or is_waiting else self.state
+            before = RUNNING if self.state == PENDING else self.state
+            state = FAILED if is_due or has_ended or is_waiting else before
             is_last = self.state == state == FAILED and snapshot.size > self._told_at_size
             wait = _time_to_restart(verdict, end, has_written_since=is_last)
             self.is_over = state == FAILED and (has_ended or (not is_alive and silence >= wait))

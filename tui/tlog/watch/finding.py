@@ -56,7 +56,7 @@ class RunFinder:
         self._stats: dict[str, Stat] = {}
         self._warned: set[str] = set()
         self._closed = threading.Event()
-        self.found = self._search(may_prompt=True)
+        self.found, self.trouble = self._search(may_prompt=True), ""
         threading.Thread(target=self._search_again, daemon=True).start()
 
     def close(self) -> None:
@@ -64,21 +64,28 @@ class RunFinder:
 
     def _search_again(self) -> None:
         shortest = rest = _REMOTE_REST if logins_in(self._specs) else _REST
-        trouble = ""
         while not self._closed.wait(rest):
             started = time.thread_time()
             try:
-                found, trouble = self._search(may_prompt=False), ""
+                found, self.trouble = self._search(may_prompt=False), ""
                 self.found = self.found if found == self.found else found
             except Exception as error:
-                if not trouble:
-                    trouble = str(error) if isinstance(error, TlogError) else report_bug(error)
-                    self._warn(f"can't look for new runs: {trouble}")
+                if not self.trouble:
+                    reason = str(error) if isinstance(error, TlogError) else report_bug(error)
+                    self.trouble = f"can't look for new runs: {reason}"
+                    self._warn(self.trouble)
             rest = min(max(shortest, (time.thread_time() - started) / _SHARE_OF_CPU), 60)
 
     def _search(self, may_prompt: bool) -> list[Candidate]:
         found = [
-            Candidate(job_name(job), tuple(job.sources), job, poller, (job.state, job.restarts))
+            Candidate(
+                job_name(job),
+                tuple(job.sources),
+                job,
+                poller,
+                (job.state, job.restarts),
+                job.end.timestamp() if job.end and job.has_ended else None,
+            )
             for poller in self._pollers
             for job in poller.jobs().values()
         ]

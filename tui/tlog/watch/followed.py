@@ -13,7 +13,7 @@ from tlog.attach.session import LiveStacks
 from tlog.errors import TlogError, report_bug
 from tlog.rules import RuleSet
 from tlog.run import Run, Snapshot
-from tlog.runs.states import QUIET, RUNNING, state_of
+from tlog.runs.states import FAILED, FINISHED, QUIET, RUNNING, state_of
 from tlog.scan.workers.pool import WorkerPool
 from tlog.sources.opening import open_sources
 from tlog.sources.slurm import SlurmJob
@@ -86,7 +86,7 @@ class FollowedRun:
         self.is_behind = self._run.is_behind
         self.due = self._when_due(snapshot, now)
         self._pass_on_warnings(snapshot)
-        if is_last and snapshot.verdict and snapshot.verdict.outcome.value != "unfinished":
+        if is_last and state_of(snapshot) in (FAILED, FINISHED):
             job, is_alive = None, False
         self.snapshot = snapshot = self._with_stacks(snapshot, job, now)
         return self.tracker.update(snapshot, now, job, is_alive)

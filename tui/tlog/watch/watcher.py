@@ -67,6 +67,12 @@ class Watcher:
     def summaries(self) -> list[RunSummary]:
         return [entry.summary for entry in self._entries if entry.summary]
 
+    @property
+    def trouble(self) -> str:
+        """The first thing that keeps a run out of sight now, such as a lost link."""
+        snapshots = (entry.followed.snapshot for entry in self._entries if entry.followed)
+        return next((each.troubles[0] for each in snapshots if each and each.troubles), "")
+
     def close(self) -> None:
         for entry in self._entries:
             if entry.followed:

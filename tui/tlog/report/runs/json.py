@@ -60,6 +60,7 @@ def _run(run: RunSummary) -> dict[str, Any]:
     if not is_read:
         return fields
     return fields | {
+        "state": run.shown_state,
         "signature": run.signature,
         "confidence": run.confidence,
         "first": run.file and {"file": run.file, "line": run.line},

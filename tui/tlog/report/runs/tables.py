@@ -15,7 +15,10 @@ from tlog.text import natural_key
 from tlog.words import counted, first_few
 
 Item = TypeVar("Item")
-_WORST_FIRST = ["failed", "diverged", "unfinished", UNREADABLE, "finished"]
+WORST_FIRST = [
+    *("failed", "hung", "diverged", "quiet", "unfinished", UNREADABLE),
+    *("running", "pending", "finished"),
+]
 _GAP = "  "
 
 
@@ -28,7 +31,7 @@ class TableColumn(Generic[Item]):
     least_width: int | None = None  # None if it is never cut
 
 
-def _number(
+def number_column(
     heading: str, value: Callable[[Item], float | None], text: Callable[[Item], str] | None = None
 ) -> TableColumn[Item]:
     def plain(item: Item) -> str:
@@ -37,10 +40,17 @@ def _number(
     return TableColumn(heading, text or plain, lambda item: -(value(item) or 0), is_number=True)
 
 
-def _words(heading: str, text: Callable[[Item], str], least_width: int) -> TableColumn[Item]:
+def words_column(heading: str, text: Callable[[Item], str], least_width: int) -> TableColumn[Item]:
     return TableColumn(
         heading, text, lambda i: (not text(i), natural_key(text(i))), False, least_width
     )
+
+
+def state_column(heading: str) -> TableColumn[RunSummary]:
+    def text(run: RunSummary) -> str:
+        return f"{SIGN_OF.get(run.shown_state, ' ')} {run.shown_state}"
+
+    return TableColumn(heading, text, lambda run: WORST_FIRST.index(run.shown_state))
 
 
 def _hours(hours: float | None) -> str:
@@ -71,29 +81,35 @@ def _share(count: int, host: HostRecord) -> str:
 
 
 CAUSE_COLUMNS: Sequence[TableColumn[RunGroup]] = (
-    _number("Runs", lambda group: len(group.runs)),
-    _number("GPU-h lost", lambda group: group.gpu_hours_lost, _group_hours),
-    _words("Cause", lambda group: f"{SIGN_OF[group.state]} {group.title}", 30),
-    _words("Blamed hosts", _recurring, 12),
-    _words("For example", lambda group: group.runs[-1].name, 0),
+    number_column("Runs", lambda group: len(group.runs)),
+    number_column("GPU-h lost", lambda group: group.gpu_hours_lost, _group_hours),
+    words_column("Cause", lambda group: f"{SIGN_OF[group.state]} {group.title}", 30),
+    words_column("Blamed hosts", _recurring, 12),
+    words_column("For example", lambda group: group.runs[-1].name, 0),
 )
 HOST_COLUMNS: Sequence[TableColumn[HostRecord]] = (
-    _words("Host", lambda host: f"{SIGN_OF['guilty'] if host.is_suspect else ' '} {host.name}", 20),
-    _number("Blamed", lambda host: host.badness[0], lambda host: _share(host.blamed, host)),
-    _number("Failed", lambda host: host.badness[1], lambda host: _share(host.failed, host)),
-    _number("Runs", lambda host: len(host.runs)),
-    _words("Most often for", lambda host: host.usual_cause, 0),
+    words_column(
+        "Host", lambda host: f"{SIGN_OF['guilty'] if host.is_suspect else ' '} {host.name}", 20
+    ),
+    number_column("Blamed", lambda host: host.badness[0], lambda host: _share(host.blamed, host)),
+    number_column("Failed", lambda host: host.badness[1], lambda host: _share(host.failed, host)),
+    number_column("Runs", lambda host: len(host.runs)),
+    words_column("Most often for", lambda host: host.usual_cause, 0),
 )
 RUN_COLUMNS: Sequence[TableColumn[RunSummary]] = (
-    _words("Run", lambda run: run.name, 20),
-    TableColumn(
-        "Outcome", lambda r: f"{SIGN_OF[r.state]} {r.state}", lambda r: _WORST_FIRST.index(r.state)
+    words_column("Run", lambda run: run.name, 20),
+    state_column("Outcome"),
+    number_column("Ranks", lambda run: run.world_size or None),
+    number_column("Length", lambda run: run.seconds, lambda run: _length(run.seconds)),
+    number_column(
+        "GPU-h lost", lambda run: run.gpu_hours_lost, lambda run: _hours(run.gpu_hours_lost)
     ),
-    _number("Ranks", lambda run: run.world_size or None),
-    _number("Length", lambda run: run.seconds, lambda run: _length(run.seconds)),
-    _number("GPU-h lost", lambda run: run.gpu_hours_lost, lambda run: _hours(run.gpu_hours_lost)),
-    _words("Blamed host", lambda run: ", ".join(run.hosts_at_fault), 11),
-    _words("Cause", lambda run: run.title or ("" if run.state == "finished" else run.sentence), 10),
+    words_column("Blamed host", lambda run: ", ".join(run.hosts_at_fault), 11),
+    words_column(
+        "Cause",
+        lambda run: run.title or run.trouble or ("" if run.state == "finished" else run.sentence),
+        10,
+    ),
 )
 
 

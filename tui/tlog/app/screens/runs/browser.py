@@ -21,6 +21,7 @@ from tlog.app.screens.table import Table, TablePage
 from tlog.errors import TlogError
 from tlog.report.runs import tables
 from tlog.runs.ranking import HostRecord, RunGroup, Survey
+from tlog.runs.states import HUNG, QUIET
 from tlog.runs.summary import UNREADABLE, RunSummary
 from tlog.signs import SIGN_OF
 from tlog.text import inert
@@ -33,8 +34,9 @@ _ROOMY_HEIGHT = 16
 
 class RunsScreen(TablePage):
     keymap = keys.RUNS
+    follows = False
 
-    def __init__(self, name: str, total: int, read: ReadRuns, open_run: OpenRun) -> None:
+    def __init__(self, name: str, total: int, read: ReadRuns | None, open_run: OpenRun) -> None:
         super().__init__()
         self.title, self._total, self._read, self._open_run = name, total, read, open_run
         self._survey = Survey(())
@@ -42,7 +44,7 @@ class RunsScreen(TablePage):
         self._tabs: list[Table[Any]] = [
             Table("Causes", tables.CAUSE_COLUMNS, _groups, _cause, lambda g: g.signature or ""),
             Table("Hosts", tables.HOST_COLUMNS, lambda each: each.hosts, lambda host: host.name),
-            _runs_table("Runs", lambda survey: survey.runs),
+            runs_table("Runs", lambda survey: survey.runs),
         ]
         self.table = self._tab = self._tabs[0]  # the table may be the runs of a row of the tab
         self._good: RunSummary | None = None  # for a comparison
@@ -62,8 +64,11 @@ class RunsScreen(TablePage):
     def styled(self, row: str, item: RunGroup | HostRecord | RunSummary) -> Text:
         if isinstance(item, HostRecord):
             return Text(row, self.palette.of("guilty") if item.is_suspect else PLAIN)
-        text = Text(row, self.palette.hit if item is self._good else PLAIN)
-        text.highlight_regex(f"(?:^|(?<=  ))[{SIGN_OF[item.state]}] ", self.palette.of(item.state))
+        text = Text(row, self.palette.hit if self._is_good(item) else PLAIN)
+        state = item.shown_state if isinstance(item, RunSummary) else item.state
+        if sign := SIGN_OF.get(state):
+            tone = "silent" if state in (QUIET, HUNG) else state
+            text.highlight_regex(f"(?:^|(?<=  ))[{sign}] ", self.palette.of(tone))
         return text
 
     def text_to_copy(self) -> Iterable[str]:
@@ -76,14 +81,14 @@ class RunsScreen(TablePage):
     def action_choose(self) -> None:
         item, tab = self.item, self._tab
         if isinstance(item, RunSummary):
-            show_run(self, self._open_run, item)
+            show_run(self, self._open_run, item, follow=self.follows)
         elif item:
             chosen = tab.identity(item)
 
             def runs(survey: Survey) -> list[RunSummary]:
                 return [r for x in tab.source(survey) if tab.identity(x) == chosen for r in x.runs]
 
-            self._go(_runs_table(item.title if isinstance(item, RunGroup) else item.name, runs))
+            self._go(runs_table(item.title if isinstance(item, RunGroup) else item.name, runs))
 
     def action_tab(self, title: str) -> None:
         self._tab = next(tab for tab in self._tabs if tab.title == title)
@@ -115,7 +120,7 @@ class RunsScreen(TablePage):
     def action_curves(self) -> None:
         """Of the picked runs, or else of those that the cursor's row stands for."""
         item = self.item
-        runs = [run for run in self._survey.runs if run.sources in self.picked]
+        runs = [run for run in self._survey.runs if run.name in self.picked]
         runs = runs or ([item] if isinstance(item, RunSummary) else item.runs if item else [])
         if not 0 < len(runs) <= MOST_RUNS:
             self.say(f"Pick up to {MOST_RUNS} runs with Space; 3 lists all the runs.")
@@ -126,7 +131,7 @@ class RunsScreen(TablePage):
     def action_compare(self) -> None:
         if not (run := self._readable_run()):
             return
-        if self._good in (None, run):
+        if not self._good or self._is_good(run):
             self._good = None if self._good else run
             self.say(
                 "This is the good run. Press = on another to see what changed." * bool(self._good)
@@ -143,6 +148,9 @@ class RunsScreen(TablePage):
             return run
         self.say("Go to a run that could be read: 3 lists all the runs.")
         return None
+
+    def _is_good(self, item: object) -> bool:
+        return isinstance(item, RunSummary) and item.name == (self._good and self._good.name)
 
     def _go(self, table: Table[Any]) -> None:
         self.table.cursor, self.table = self.rows.cursor, table
@@ -178,6 +186,7 @@ class RunsScreen(TablePage):
         return [Text("─" * self.width, self.palette.rule), *(rows + [Text()] * 3)[:_DETAIL_ROWS]]
 
     def _read_all(self) -> None:
+        assert self._read  # a subclass without one reads in its own way
         done: dict[int, RunSummary] = {}
         shown, due = 0, 0.0
 
@@ -200,11 +209,15 @@ class RunsScreen(TablePage):
         show_and_check()
 
 
-def _runs_table(title: str, source: Callable[[Survey], Sequence[RunSummary]]) -> Table[RunSummary]:
+def runs_table(
+    title: str,
+    source: Callable[[Survey], Sequence[RunSummary]],
+    columns: Sequence[tables.TableColumn[RunSummary]] = tables.RUN_COLUMNS,
+) -> Table[RunSummary]:
     def more_words(run: RunSummary) -> str:
         return " ".join([run.sentence, run.signature or "", *run.hosts])
 
-    return Table(title, tables.RUN_COLUMNS, source, lambda run: run.sources, more_words)
+    return Table(title, columns, source, lambda run: run.name, more_words)
 
 
 def _groups(survey: Survey) -> list[RunGroup]:

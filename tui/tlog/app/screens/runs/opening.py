@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, ExitStack, suppress
+from typing import Protocol
 
 from tlog.app.background import check_cancelled, run_in_thread
 from tlog.app.screens.base import BaseScreen
@@ -14,18 +15,27 @@ from tlog.run import Run, Snapshot
 from tlog.runs.several_jobs import warning_of_several_jobs
 from tlog.runs.summary import RunSummary
 
-OpenRun = Callable[[RunSummary], AbstractContextManager[Run]]
+
+class OpenRun(Protocol):
+    def __call__(
+        self, summary: RunSummary, follow: bool = False
+    ) -> AbstractContextManager[Run]: ...
 
 
 def show_run(
-    screen: BaseScreen, open_run: OpenRun, summary: RunSummary, start_at: Place | None = None
+    screen: BaseScreen,
+    open_run: OpenRun,
+    summary: RunSummary,
+    start_at: Place | None = None,
+    follow: bool = False,
 ) -> None:
     """In the explorer, at the run's cause or `start_at`. Leaving that comes back to `screen`."""
     stack = ExitStack()
 
     def snapshots() -> Iterator[Snapshot]:
         """The explorer reads these in a worker, so a slow login doesn't freeze it."""
-        yield from warning_of_several_jobs(stack.enter_context(open_run(summary)).snapshots())
+        opening = open_run(summary, follow=True) if follow else open_run(summary)
+        yield from warning_of_several_jobs(stack.enter_context(opening).snapshots())
 
     def close() -> None:
         with suppress(TlogError):  # a fault in the diagnosis, which has been shown already
@@ -37,7 +47,14 @@ def show_run(
         run_in_thread(screen, close)
 
     screen.app.push_screen(
-        LogScreen(snapshots(), sources=summary.sources, start_at=start_at), come_back
+        LogScreen(
+            snapshots(),
+            sources=summary.sources,
+            start_at=start_at,
+            follow=follow,
+            slurm_job=summary.job,
+        ),
+        come_back,
     )
 
 
