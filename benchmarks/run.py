@@ -144,7 +144,8 @@ class Bench:
         return _figures(many_runs.measure())
 
     def watch(self) -> Iterator[Row]:
-        return _figures(dict(watching.measure(watching.CASES)))
+        yield "Case", "Cost"
+        yield from watching.measure(watching.CASES)
 
     def growth(self) -> Iterator[Row]:
         return scaling.growth(self.folder)

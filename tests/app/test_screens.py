@@ -7,6 +7,7 @@ import os
 import re
 import string
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -15,9 +16,11 @@ import pytest
 from support import ROOT, SAMPLES
 from tlog.app import keys
 from tlog.app.explorer import Explorer
+from tlog.app.screens.runs.board import BoardScreen
 from tlog.app.screens.runs.browser import RunsScreen
 from tlog.cli.options import RunInput, open_good
 from tlog.runs.discovery import find_runs
+from tlog.runs.ranking import Survey
 from tlog.runs.summary import RunTask, pickled_packs, summarise
 
 PICTURES = Path(__file__).with_name("screens")
@@ -44,6 +47,7 @@ SCREENS = {
     "help": ("leaf-inplace.log", "?", keys.HELP),
     "commands": ("leaf-inplace.log", "\x10rank", keys.COMMANDS),
     "runs": (RUNS, "3", keys.RUNS),
+    "board": ("board", "", keys.RUNS),
     "changes": (PAIR, "3j=k=", keys.CHANGES),
     "curves": (PAIR, "3  M", keys.CURVES),
 }
@@ -77,6 +81,17 @@ def open_run(summary):
 
 @contextmanager
 def explorer_on(sample):
+    if sample == "board":
+        states = iter(["quiet", "running"])  # of the two that are unfinished
+        runs = [
+            replace(run, live_state=next(states) if run.outcome == "unfinished" else run.outcome)
+            for run in summaries_of(RUNS)
+        ]
+        board = BoardScreen(RUNS, lambda: (runs, "", 0), open_run)
+        board._read_all = lambda: None  # it would never end
+        board._survey = Survey(runs)
+        yield Explorer(board)
+        return
     if sample in (RUNS, PAIR):
         summaries = summaries_of(sample)
         read = lambda is_cancelled: (each for each in enumerate(summaries))  # noqa: E731

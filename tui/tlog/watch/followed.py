@@ -99,7 +99,7 @@ class FollowedRun:
         return False if self.sources.poll().ended else self.sources.pipe_is_open or None
 
     def _when_due(self, snapshot: Snapshot, now: float) -> float | None:
-        if snapshot.is_judged or self.is_behind:
+        if snapshot.is_judged or self.is_behind or now < self._diagnosed_at + 10 * self._cost:
             return None
         is_well = self.tracker.state == RUNNING == state_of(snapshot)
         if not is_well or self._run.signs_of_trouble != self._signs or self.sources.poll().ended:

@@ -6,8 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tlog.labels.times import format_duration
+from tlog.metrics.drawing.sparkline import sparkline
 from tlog.metrics.findings.finding import figure
-from tlog.metrics.sparkline import sparkline
 from tlog.report.runs.tables import (
     WORST_FIRST,
     TableColumn,
