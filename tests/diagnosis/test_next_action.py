@@ -6,6 +6,7 @@ from engine import LEAF, PEER_CLOSED, judge, read_text, steps, summary, timeout,
 from tlog.report.json import run_json
 from tlog.report.markdown import verdict_markdown
 from tlog.report.text import TextReport
+from tlog.stalls import Stall, with_stall
 
 SAVED = "Saved checkpoint to /ckpt/step-3\n"
 TRAINED = steps([0, 1], 4) + SAVED + steps([0, 1], 4, start=4)
@@ -109,3 +110,10 @@ def test_a_retry_is_not_advised_again_and_again(launches, expected):
     launch = "nohup: ignoring input\n" + traceback("RuntimeError: Address already in use", 0)
     launch += summary({0: 1}, 0)
     assert action(launch * launches) == (expected,)
+
+
+def test_a_stalled_run_is_inspected():
+    verdict = judge(TRAINED)
+    stall = Stall((0, 1), True, 900, verdict.last_output.line.place)
+    step = with_stall(verdict, stall).next
+    assert (step.action.value, step.resume_from) == ("inspect", "/ckpt/step-3")
