@@ -70,6 +70,11 @@ def test_a_host_is_excluded_only_if_the_log_singles_it_out(end):
     assert action(TRAINED, end) == ("inspect",)
 
 
+def test_a_failed_node_explains_the_silence_before_it_is_reported():
+    end = "srun: error: Node failure on gpu09\n" + cancelled("NODE FAILURE", at="14:00:00")
+    assert action(steps([0, 1], 30), end) == ("exclude", "gpu09")
+
+
 def test_a_job_that_hung_until_its_time_limit_is_not_resumed():
     assert action(steps([0, 1], 30), cancelled("TIME LIMIT", at="14:00:00")) == ("inspect",)
 
@@ -117,3 +122,10 @@ def test_a_stalled_run_is_inspected():
     stall = Stall((0, 1), True, 900, verdict.last_output.line.place)
     step = with_stall(verdict, stall).next
     assert (step.action.value, step.resume_from) == ("inspect", "/ckpt/step-3")
+
+
+def test_a_checkpoint_that_was_written_over_after_a_nan_is_not_resumed_from():
+    good = steps([0], 20) + "val_loss 1.3, saved last.pt\n" + steps([0], 5, 20)
+    bad = "".join(f"[rank 0] INFO step {n} loss nan\n" for n in range(25, 45))
+    assert judge(good, bad).next.resume_from == "last.pt"
+    assert judge(good, bad, "val_loss nan, saved last.pt\n").next.resume_from is None

@@ -85,7 +85,9 @@ def _read_raised(raised: ParsedException, kind: EventKind) -> RecognisedError:
         for match in _unshadowed(line.matches)
     ]
     if kind is EventKind.LINE and found and found[0][0] >= _MILD:
-        return found[0][2]
+        # A save that also warns of a NaN has written over a good checkpoint.
+        saves = (each for *_, each in found if Trait.CHECKPOINT in each.signature.traits)
+        return next(saves, found[0][2])
     found = [each for each in found if each[0] < _MILD]
     # What the exception's own line says is the error; later lines may only quote or advise.
     on_first_line = [each for each in found if each[1] == 0 and each[0] <= 1]

@@ -30,7 +30,8 @@ def after_failure(
         action, words = advice.action or action, inert(advice.next)
     if action is Action.FIX:
         return _then_resume(verdict, action, words or "Fix this, or the job will fail again.")
-    if (verdict.hang or verdict.was_stuck) and not (words and action is Action.INSPECT):
+    explains_a_hang = action is Action.EXCLUDE or (action is Action.INSPECT and words)
+    if (verdict.hang or verdict.was_stuck) and not explains_a_hang:
         return _after_hang(verdict, verdict.hang)
     if action is Action.INSPECT:
         return _then_resume(verdict, action, words or _where_to_look(verdict))
