@@ -30,5 +30,6 @@ if __name__ == "__main__":
     os.environ.pop("NO_COLOR", None)
     svg = asyncio.run(screenshot())
     svg = re.sub(r"@font-face \{.*?\}\s*", "", svg, flags=re.DOTALL)  # fetch nothing when shown
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)
     svg = svg.replace("Fira Code,", "Fira Code, DejaVu Sans Mono, Menlo, Consolas,")
     Path("docs/screenshot.svg").write_text(svg, encoding="utf-8")

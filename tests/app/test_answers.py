@@ -3,6 +3,7 @@
 import pytest
 
 from engine import LEAF, steps
+from sshd import sshd  # noqa: F401
 from support import SAMPLES, tlog
 from tlog.cli.line_argument import without_line
 from tlog.cli.options import RunInput
@@ -35,6 +36,11 @@ async def test_a_bad_loss_opens_at_its_first_bad_value(explore):
         assert "nan" in user.cursor
         await user.press("g", "c")
         await user.is_at("step 83/120")
+
+
+async def test_a_job_that_stops_with_no_end_opens_where_it_stops(explore, write):
+    async with explore(write(steps(range(2), 60))) as user:
+        await user.is_at("step 59")
 
 
 async def test_a_loss_that_goes_bad_while_following_rings_the_bell_once(explore, write):
@@ -84,6 +90,8 @@ async def test_it_opens_at_a_line_whatever_hides_it(explore, job):
         ("logs.tar/node0/a.log:7", "logs.tar", ("logs.tar/node0/a.log", 7)),
         ("at-10:15:02", "at-10:15:02", None),
         ("./at-10:15:02:3", "./at-10:15:02", ("./at-10:15:02", 3)),
+        ("a[1].log:5", "a[1].log", ("a[1].log", 5)),
+        ("gpu01::5", "gpu01::5", None),
         ("gpu01:120", "gpu01:120", None),
         ("gpu01:/runs/a.log", "gpu01:/runs/a.log", None),
     ],
@@ -92,10 +100,18 @@ def test_a_line_is_taken_off_only_where_no_source_is_meant(
     tmp_path, monkeypatch, typed, source, line
 ):
     monkeypatch.chdir(tmp_path)
-    for name in ("run.log", "logs.tar", "at-10:15:02", "at-10:15"):
+    for name in ("run.log", "a[1].log", "logs.tar", "at-10:15:02", "at-10:15"):
         (tmp_path / name).touch()
     with without_line(RunInput([typed], ssh_command="false")) as (given, found):
         assert (given.specs, found) == ([source], line)
+
+
+def test_a_line_of_a_remote_file_unless_a_file_there_has_that_name(sshd):  # noqa: F811
+    (sshd.home / "a.log").write_text("short\n")
+    (sshd.home / "a.log:02").write_text("whole\n")
+    for spec, text in [("gpu01:a.log:1", "short"), ("gpu01:a.log:02", "whole")]:
+        assert text in tlog("view", "--ssh-command", sshd.command, spec).stdout
+    assert sshd.relay.connections == 2
 
 
 def test_without_a_terminal_a_line_changes_nothing():

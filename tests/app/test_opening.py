@@ -100,12 +100,11 @@ async def test_trouble_in_reading_keeps_what_was_read(explore, job):
         await user.sees("Reading stopped: the spool's disk is full", "a leaf Variable")
 
 
-async def test_a_healthy_log_opens_at_the_top(explore, job):
-    async with explore(job(guilty=None)) as user:
-        await user.sees("Ranks 0· 1· 2· 3·")
+async def test_a_healthy_log_opens_at_the_top(explore, job, write):
+    async with explore(write(job(guilty=None).read_text() + "Training complete\n")) as user:
         await user.is_at("step 0 of r0.")
-        await user.press("e")
-        assert "No failure found" in user.rows[-1]
+        await user.press("c")
+        await user.sees("No failure found.")
 
 
 async def test_an_empty_log_says_so_and_takes_any_key(explore, write):

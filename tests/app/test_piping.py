@@ -12,6 +12,7 @@ def shell(monkeypatch, tmp_path):
 async def test_the_view_or_the_selection_goes_to_a_command(explore, job, tmp_path):
     log = job(guilty=None)
     async with explore(log) as user:
+        await user.press("g")
         await user.enter("r|wc -l")
         await user.sees("30 lines piped: 30")
         await user.enter("vj|cat > out")

@@ -11,6 +11,7 @@ BOUND = list(LOG.by_name)
 
 async def test_keys_of_less_and_the_mouse(explore, job):
     async with explore(job(ranks=1, steps=200, guilty=None)) as user:
+        await user.press("g")
         page = len(user.log)
         for keys, step in [
             (["j", "down", "down", "k"], 2),

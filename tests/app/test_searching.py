@@ -57,6 +57,7 @@ async def test_a_slow_search_can_be_cancelled(explore, job, monkeypatch):
 
     monkeypatch.setattr(tlog.app.model.search, "search_blocks", stuck)
     async with explore(job(guilty=None)) as user:
+        await user.press("g")
         await user.enter("/step")
         await user.sees("searching")
         await user.press("j")
@@ -115,6 +116,7 @@ async def test_context_comes_from_the_lines_that_the_other_filters_leave(explore
 
 async def test_any_one_filter_can_be_lifted_from_the_list(explore, job):
     async with explore(job(guilty=None)) as user:
+        await user.press("g")
         await user.press("=")
         await user.sees("No filter is in force")
         await user.enter("r&step 1")

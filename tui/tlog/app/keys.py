@@ -193,7 +193,7 @@ STACKS = _run_page(
     "Stacks",
     "Where each rank stands. Ranks with the same stack share a branch.",
     _GO_THERE,
-    Key("a W", "Take the running job's stacks", "attach", hint="a take stacks"),
+    Key("a W", "Take the running job's stacks", "attach", hint="a attach"),
     Key("z", "Show or fold threads and frames", "unfold", hint="z unfold"),
     Key("S", "Save the stacks that were taken", "save", hint="S save"),
 )

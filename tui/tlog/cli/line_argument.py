@@ -12,7 +12,7 @@ from pathlib import Path
 from tlog.cli.options import RunInput
 from tlog.errors import TlogError
 
-_CITED = re.compile(r"(.+):([0-9]{1,15})", re.DOTALL)
+_CITED = re.compile(r"(.*[^:]):([0-9]{1,15})", re.DOTALL)
 
 
 @contextmanager
@@ -49,7 +49,7 @@ def _source_of(file: str, line: str, ssh_command: str | None) -> str | None:
     try:
         with file_system(spec.login, ssh_command) as disk:
             whole = disk.find(f"{spec.pattern}:{line}")
-            if not whole.named or not isinstance(disk.stat(whole.paths)[0], OSError):
+            if whole.paths and not (whole.named and isinstance(disk.stat(whole.paths)[0], OSError)):
                 return None
             stats = zip(paths, disk.stat(paths), strict=True)
             found = next((path for path, stat in stats if not isinstance(stat, OSError)), None)

@@ -19,7 +19,8 @@ class OpeningActions(LogActions):
 
     @property
     def can_go_back(self) -> bool:
-        return self._last_view is not None and self._last_view != self._view()
+        """The footer offers that until the user moves."""
+        return self._last_view is not None and self._opening_view == self._view()
 
     def after_snapshot(self, before: Snapshot) -> None:
         workspace, snapshot = self.workspace, self.snapshot
@@ -90,6 +91,7 @@ class OpeningActions(LogActions):
             workspace.visit(occurrence)
         elif (place := workspace.answer) and shows(place):
             workspace.reveal(place)
+            workspace.has_moved = False  # so that the plots open on a finding
         elif is_first and verdict:
             workspace.pane.go(0)
 

@@ -16,7 +16,7 @@ _FILE_AND_LINE = re.compile(r"(?<![^\s\"'(\[])([^\s\"'(\[:…]{1,400}\.py):([0-9
 
 
 def place_of_answer(snapshot: Snapshot) -> Place | None:
-    """The cause, the last line of a rank that holds the job up, or the first bad loss."""
+    """The cause, the last line of a rank that holds the job up, the first bad loss, or the stop."""
     if not (verdict := snapshot.verdict):
         return None
     for error in verdict.failures or verdict.open_errors:
@@ -26,6 +26,8 @@ def place_of_answer(snapshot: Snapshot) -> Place | None:
             return stream.lasts[0]
     if verdict.loss_went_bad and verdict.progress.line:
         return verdict.progress.line.place
+    if verdict.last_output and verdict.progress.last:  # steps, and then no end
+        return (snapshot.stall and snapshot.stall.last) or verdict.last_output.line.place
     return None
 
 
