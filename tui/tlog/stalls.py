@@ -19,7 +19,7 @@ from tlog.ranks.roster import Stream
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
 from tlog.sources import Log
-from tlog.waits import Source, Wait, WaitTable, follow
+from tlog.waits import Reader, Wait, WaitTable, follow
 
 _REGULAR = 4  # gaps seen before a stream counts as logging regularly
 _AT_LEAST = 60.0  # seconds of silence, however quick the pace
@@ -225,7 +225,7 @@ def _waits_in(stall: Stall) -> list[Wait]:
     confidence = Confidence.MEDIUM if stall.seconds >= _SURELY_STUCK else Confidence.LOW
     finding = "missed a line that the others wrote"
     remark = Remark(f"The others went on after {name_ranks(stall.first_quiet)}, but take no steps.")
-    return [Wait(Source.PACE, waiting, stall.first_quiet, finding, confidence, evidence=[remark])]
+    return [Wait(Reader.PACE, waiting, stall.first_quiet, finding, confidence, evidence=[remark])]
 
 
 def _is_copy(logs: Sequence[Log], verdict: Verdict) -> bool:

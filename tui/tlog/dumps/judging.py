@@ -63,7 +63,7 @@ class Findings:
     ) -> Dumps:
         stacks = [stack for stack in stacks if stack.main.frames]
         hang = follow(self.table)
-        # Whichever source names the holders, their stacks show where they are.
+        # Whichever reader names the holders, their stacks show where they are.
         holders = set(hang.holders if hang and are_current else ())
         if own := [wait_state_of(stack) for stack in stacks if stack.who in holders]:
             self.table.elsewhere.insert(0, elsewhere_row(own))

@@ -5,7 +5,7 @@ that adds rows to a `WaitTable`. `follow` follows the waits to the ranks at thei
 """
 
 from tlog.waits.follow import follow
-from tlog.waits.hang import Hang, HangKind, Source
+from tlog.waits.hang import Hang, HangKind, Reader
 from tlog.waits.table import Elsewhere, Wait, WaitTable
 from tlog.waits.who import Process, Who
 
@@ -14,7 +14,7 @@ __all__ = [
     "Hang",
     "HangKind",
     "Process",
-    "Source",
+    "Reader",
     "Wait",
     "WaitTable",
     "Who",

@@ -1,8 +1,8 @@
 """Follow the waits to the ranks at their end.
 
-Each source's rows are followed apart, because the sources saw the job at different moments. They
+Each reader's rows are followed apart, because the readers saw the job at different moments. They
 lead to a mismatch, or else to ranks that don't wait themselves, or to a cycle, or to nobody. The
-surest answer that names somebody is taken, and the sources that agree with it add what they know.
+surest answer that names somebody is taken, and the readers that agree with it add what they know.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from tlog.remarks import Confidence, Remark
 from tlog.waits.graph import WaitGraph
-from tlog.waits.hang import Hang, HangKind, Source
+from tlog.waits.hang import Hang, HangKind, Reader
 from tlog.waits.table import Wait, WaitTable
 from tlog.waits.who import Who, count_all, name_all, ranks_in
 from tlog.words import capitalised, verb
@@ -22,19 +22,19 @@ _MOST_LINKS = 5
 
 
 def follow(table: WaitTable) -> Hang | None:
-    sources = {wait.source for wait in table.waits}
-    answers = [_Walk(table, source).answer() for source in Source if source in sources]
+    readers = {wait.reader for wait in table.waits}
+    answers = [_Walk(table, reader).answer() for reader in Reader if reader in readers]
     if not (naming := [answer for answer in answers if answer.holders]):
         return next(iter(answers), None)
-    # A process of no known rank may be the very rank that another source names.
+    # A process of no known rank may be the very rank that another reader names.
     surest = max(naming, key=lambda each: (sureness(each) if each.ranks else 0, sureness(each)))
     first, *others = (each for each in naming if set(each.holders) == set(surest.holders))
-    # The log mostly reasons from silence, which the other sources' absences only repeat.
-    others = [each for each in others if each.source not in (Source.LOG, Source.PACE)]
-    nccl = [remark for each in others if each.source is Source.RAS for remark in each.evidence]
+    # The log mostly reasons from silence, which the other readers' absences only repeat.
+    others = [each for each in others if each.reader not in (Reader.LOG, Reader.PACE)]
+    nccl = [remark for each in others if each.reader is Reader.RAS for remark in each.evidence]
     confidence = _surer(surest) if others else surest.confidence
     return replace(
-        _Walk(table, first.source, confidence).answer(),
+        _Walk(table, first.reader, confidence).answer(),
         confidence=confidence,
         collective=next((each.collective for each in (first, *others) if each.collective), None),
         evidence=(*first.evidence, *[each for each in nccl if each not in first.evidence][:1]),
@@ -51,18 +51,18 @@ def _surer(finding: Hang | Wait) -> Confidence:
 
 
 class _Walk:
-    """Where the rows of one source lead."""
+    """Where the rows of one reader lead."""
 
     def __init__(
-        self, table: WaitTable, source: Source, confidence: Confidence | None = None
+        self, table: WaitTable, reader: Reader, confidence: Confidence | None = None
     ) -> None:
-        """`confidence` is that of all the sources together, once it is known."""
+        """`confidence` is that of all the readers together, once it is known."""
         self._confidence = confidence
         self._table = table
-        self._source = source
-        self._waits = [wait for wait in table.waits if wait.source is source]
+        self._reader = reader
+        self._waits = [wait for wait in table.waits if wait.reader is reader]
         self._graph = WaitGraph(self._waits)
-        self._free = {who for row in table.elsewhere if row.source is source for who in row.who}
+        self._free = {who for row in table.elsewhere if row.reader is reader for who in row.who}
 
     def answer(self) -> Hang:
         for wait in self._waits:
@@ -111,7 +111,7 @@ class _Walk:
             subject = verb(seen, "it", "they") if len(seen) == len(absent) else name_all(seen)
             others = verb(held_up, "the other", verb(absent, "they", "the others"))
             doing = f"{verb(held_up, 'waits', 'wait')} in {wait.collective or 'a collective'}"
-            if wait.source is Source.STACKS:
+            if wait.reader is Reader.STACKS:
                 doing = f"{verb(held_up, 'is', 'are')} {wait.operation}"
             detail = f"{subject} {verb(seen, 'is', 'are')} {places[0].doing}; {others} {doing}"
         whom = "the job" if any(each.unnamed for each in self._waits) else count_all(held_up)
@@ -152,7 +152,7 @@ class _Walk:
         return [who for who in cycle if who not in most or 2 * len(most) <= len(cycle)] or cycle
 
     def _unsettled(self, wait: Wait) -> Hang:
-        if wait.awaited:  # another source shows that they wait as well
+        if wait.awaited:  # another reader shows that they wait as well
             sentence = f"The ranks wait {wait.operation}, and nothing shows who began it."
             wait = replace(wait, finding=sentence, confidence=Confidence.LOW)
         kind = HangKind.ALL_WAIT if wait.kind is HangKind.NEVER_ARRIVED else wait.kind
@@ -171,7 +171,7 @@ class _Walk:
             kind,
             sentence,
             wait.confidence,
-            self._source,
+            self._reader,
             tuple(holders),
             ranks_in(self._graph.waiting.keys() - set(holders)),
             wait.collective,

@@ -12,8 +12,8 @@ from tlog.waits.who import Who, ranks_in
 THIS_HOST = ("127.", "::1", "localhost")
 
 
-class Source(Enum):
-    """The kinds of evidence. Of two that are equally sure, the earlier one is believed."""
+class Reader(Enum):
+    """What added a row. Of two that are equally sure, the earlier one is believed."""
 
     RECORDER = "flight recorder"
     STACKS = "stack"
@@ -34,7 +34,7 @@ class Hang:
     kind: HangKind
     sentence: str
     confidence: Confidence
-    source: Source
+    reader: Reader
     holders: tuple[Who, ...] = ()  # they hold the others up; none if the evidence names nobody
     waiting: tuple[int, ...] = ()
     collective: str | None = None  # the one that waits for the holders themselves

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from tlog.events.frames import Frame
 from tlog.remarks import Confidence, Remark
-from tlog.waits.hang import HangKind, Source
+from tlog.waits.hang import HangKind, Reader
 from tlog.waits.who import Who
 
 
@@ -19,7 +19,7 @@ class Wait:
     evidence shows nobody to be awaited, it is a sentence that says what is known instead.
     """
 
-    source: Source
+    reader: Reader
     who: Sequence[Who]
     awaited: Sequence[Who]
     finding: str
@@ -37,7 +37,7 @@ class Wait:
 class Elsewhere:
     """Ranks that are seen to wait for no peer."""
 
-    source: Source
+    reader: Reader
     who: Sequence[Who]
     doing: str = ""  # `in read_shard (data.py:16)`, if the evidence shows it
     site: Frame | None = None

@@ -13,7 +13,7 @@ from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence
 from tlog.rules import Action, Advice, Role, Trait
 from tlog.text import inert
-from tlog.waits import Hang, HangKind, Source
+from tlog.waits import Hang, HangKind, Reader
 from tlog.waits.who import name_all
 
 _HOST_NAME = re.compile(r"[A-Za-z0-9][\w.-]*", re.ASCII)
@@ -72,7 +72,7 @@ def after_stall(verdict: Verdict) -> NextAction:
 
 
 def _after_hang(verdict: Verdict, hang: Hang | None) -> NextAction:
-    remedy = hang.remedy if hang and hang.source is not Source.LOG else ""
+    remedy = hang.remedy if hang and hang.reader is not Reader.LOG else ""
     if hang is None or not hang.holders:
         text = remedy or f"Find what the ranks were waiting for; {_TAKE_STACKS}"
     elif hang.kind in (HangKind.MISMATCH, HangKind.DEADLOCK) and hang.confidence is Confidence.HIGH:

@@ -17,7 +17,7 @@ from tlog.diagnosis.history import History
 from tlog.diagnosis.pace import silence_before
 from tlog.facts.model import Fact, Mismatched, StoppedFromOutside, WaitedIn
 from tlog.remarks import Confidence, Remark
-from tlog.waits import Hang, Source, Wait, follow
+from tlog.waits import Hang, Reader, Wait, follow
 from tlog.waits.follow import sureness
 
 _BASES = {
@@ -33,7 +33,7 @@ class Holdup(NamedTuple):
 
     def worded(self, sentence: str, confidence: Confidence) -> Hang | None:
         """The hang, with the verdict's sentence and confidence if only the log shows it."""
-        if self.hang is None or self.hang.source is not Source.LOG:
+        if self.hang is None or self.hang.reader is not Reader.LOG:
             return self.hang
         return replace(self.hang, sentence=sentence, confidence=confidence)
 
@@ -49,7 +49,7 @@ def find_holdup(history: History, cause: Fact) -> Holdup:
     row = _row_of_log(history, cause)
     hang = follow(history.dumps.waits.with_row(row))
     assert hang is not None
-    if hang.source is not Source.LOG:
+    if hang.reader is not Reader.LOG:
         return _from_dumps(hang)
     blame = Blame((), Basis.NONE, hang.evidence, remedy=row.remedy)
     if hang.ranks:

@@ -17,7 +17,7 @@ from tlog.ranks.roster import StreamKey
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
 from tlog.rules import Trait
-from tlog.waits import HangKind, Source, Wait
+from tlog.waits import HangKind, Reader, Wait
 from tlog.words import capitalised
 
 NumberedCall = tuple[str, int | None]  # a collective, and its number in its group
@@ -74,12 +74,12 @@ class TimeOuts:
         if last and (timeline.lines(stream, Progress.STEP) or not step or last.place > step.place):
             said = last.message.strip()[:200]
             evidence.append(Remark(f"Rank {ranks[0]} last said: {said}", last))
-        row = Wait(Source.LOG, sorted(waiting), ranks, action, confidence, kind, evidence=evidence)
+        row = Wait(Reader.LOG, sorted(waiting), ranks, action, confidence, kind, evidence=evidence)
         return replace(row, collective=self._plain_collective)
 
     def unsettled(self, reason: str, proof: Fact, remedy: str = "") -> Wait:
         remark = Remark(f"The log doesn't show which rank: {reason}.", proof.line)
-        row = Wait(Source.LOG, self.ranks, (), remark.text, Confidence.LOW, evidence=[remark])
+        row = Wait(Reader.LOG, self.ranks, (), remark.text, Confidence.LOW, evidence=[remark])
         return replace(row, collective=self._plain_collective, remedy=remedy)
 
     @property

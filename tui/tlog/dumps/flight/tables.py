@@ -10,7 +10,7 @@ from tlog.dumps.frames import plain_collective
 from tlog.labels.line import Line
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
-from tlog.waits import Source, Wait
+from tlog.waits import Reader, Wait
 from tlog.words import capitalised, verb
 
 # Of a row under `--- Collectives ---`. Only the expected and the missing ranks are sets.
@@ -56,7 +56,7 @@ def table_rows(rounds: Sequence[Tables]) -> Iterator[Wait]:
             name = f"{each.collective} {each.place}"
             who = f"{capitalised(name_ranks(each.joined))} {verb(each.joined, 'waits', 'wait')}"
             yield Wait(
-                Source.RECORDER,
+                Reader.RECORDER,
                 each.joined,
                 each.missing,
                 f"never joined {name}",

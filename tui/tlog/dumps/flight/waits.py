@@ -12,7 +12,7 @@ from tlog.dumps.log_context import LogContext
 from tlog.dumps.model import WITH_TIMING
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
-from tlog.waits import Elsewhere, HangKind, Source, Wait, WaitTable, follow
+from tlog.waits import Elsewhere, HangKind, Reader, Wait, WaitTable, follow
 from tlog.words import capitalised, counted, first_few, verb
 
 _MOST_VARIANTS = 5
@@ -83,9 +83,9 @@ class _Rows:
             last = self._lineup.recordings[rank].operations[-1:] if number < _MOST_DESCRIBED else ()
             said = f"Rank {rank} has nothing unfinished. Its last operation was"
             remarks = [Remark(f"{said} {name_operation(op)}{_issued_from(op)}.") for op in last]
-            yield Elsewhere(Source.RECORDER, [rank], evidence=remarks)
+            yield Elsewhere(Reader.RECORDER, [rank], evidence=remarks)
         if self._unstarted:
-            yield Elsewhere(Source.RECORDER, sorted(self._unstarted))
+            yield Elsewhere(Reader.RECORDER, sorted(self._unstarted))
 
     def _wait(self, waiters: list[int], absent: frozenset[int]) -> Wait:
         batch = self._lineup.blocked[waiters[0]]
@@ -127,7 +127,7 @@ class _Rows:
         else:
             finding = f"never joined {name}"
         return Wait(
-            Source.RECORDER,
+            Reader.RECORDER,
             waiters,
             awaited,
             finding,
@@ -163,7 +163,7 @@ def _mismatch_row(mismatch: Mismatch) -> Wait:
         for each in (*mismatch.odd[:_MOST_VARIANTS], usual)
     ]
     return Wait(
-        Source.RECORDER,
+        Reader.RECORDER,
         usual.ranks,
         blamed,
         finding,

@@ -10,7 +10,7 @@ from tlog.dumps.frames import plain_collective
 from tlog.dumps.model import WITH_TIMING
 from tlog.dumps.ras.report import Launched, Member, Report
 from tlog.remarks import Confidence, Remark
-from tlog.waits import Elsewhere, HangKind, Process, Source, Wait, Who
+from tlog.waits import Elsewhere, HangKind, Process, Reader, Wait, Who
 from tlog.waits.who import name_all
 from tlog.words import capitalised, counted, verb
 
@@ -59,7 +59,7 @@ class RasWaits:
         silent, is_dead = self._named(members), all(members.values())
         others = self._named(self._report.members - members.keys()) if self._report.is_whole else []
         wait = Wait(
-            Source.RAS,
+            Reader.RAS,
             others,
             silent,
             f"{verb(silent, 'does', 'do')} not answer NCCL, as when a process is stopped or "
@@ -68,7 +68,7 @@ class RasWaits:
             evidence=self.unanswered,
             unnamed=not others,
         )
-        return [wait, Elsewhere(Source.RAS, silent)]
+        return [wait, Elsewhere(Reader.RAS, silent)]
 
     def lagging_rows(self, all_wait_alike: bool) -> list[Wait]:
         """`all_wait_alike` is what stacks show. Ranks that differ then have made other calls."""
@@ -116,7 +116,7 @@ class RasWaits:
         gap = f"{abs(few.count - most.count):,} {'more' if few.count > most.count else 'fewer'}"
         finding = f"{verb(few.members, 'has', 'have')} launched {gap} {kind} than the others"
         return Wait(
-            Source.RAS,
+            Reader.RAS,
             self._named(most.members),
             self._named(few.members),
             finding + (", and all wait at the same line" if all_wait_alike else ""),
@@ -144,7 +144,7 @@ class RasWaits:
             confidence, remedy = Confidence.LOW, _TAKE_STACKS
             finding = f"NCCL counts {counted(behind.size, 'rank')} as behind, and names none."
         return Wait(
-            Source.RAS,
+            Reader.RAS,
             waiters,
             awaited,
             finding,

@@ -17,7 +17,7 @@ from tlog.dumps.stacks.wait_state import (
 )
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
-from tlog.waits import Elsewhere, HangKind, Source, Wait, Who
+from tlog.waits import Elsewhere, HangKind, Reader, Wait, Who
 from tlog.waits.who import count_all, name_all
 from tlog.words import capitalised, verb
 
@@ -128,7 +128,7 @@ def elsewhere_row(states: WaitStates) -> Elsewhere:
                 said = f"Process {worker.pid}, a worker of {stack.name}, is in {site}."
                 evidence.append(Remark(said, worker.main.lines[worker.main.frames.index(site)]))
                 break
-    return Elsewhere(Source.STACKS, _who(states), _doing(states), _typical(states).site, evidence)
+    return Elsewhere(Reader.STACKS, _who(states), _doing(states), _typical(states).site, evidence)
 
 
 def _holders_among(everyone: WaitStates) -> WaitStates:
@@ -173,7 +173,7 @@ def _wait(
     collectives = {each.collective for each in waiters}
     shown = sampled if sampled and kind is HangKind.MISMATCH else waiters
     return Wait(
-        Source.STACKS,
+        Reader.STACKS,
         _who(waiters),
         awaited,
         finding,
