@@ -13,7 +13,7 @@ ORDER = [
     "screens",
     "actions",
 ]
-ORDER += ["screens.log", "screens.runs", "explorer", "terminal"]
+ORDER += ["screens.log", "screens.runs.", "explorer", "terminal"]
 
 
 def layer(module):

@@ -9,7 +9,7 @@ from importlib import import_module
 from tlog.app.draw.filters import filters_in_force
 from tlog.app.model.saved_marks import SavedMarks
 from tlog.app.model.workspace import ViewRequest
-from tlog.app.screens.page import RunScreen
+from tlog.app.screens.run_page import RunScreen
 from tlog.app.widgets.footer import Question
 
 

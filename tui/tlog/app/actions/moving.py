@@ -113,7 +113,7 @@ class MovingActions(LogActions):
 
     def _go_to_step(self, step: int) -> None:
         def find() -> Place | None:
-            from tlog.app.screens.metrics_reading import place_of_step  # slow to import
+            from tlog.app.model.plots import place_of_step  # slow to import
 
             return place_of_step(self.workspace, step)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from tlog.app.draw.filters import filters_in_force
 from tlog.app.model.answer import frame_of_cause
 from tlog.app.model.workspace import Workspace
 from tlog.diagnosis.verdict import Outcome
@@ -19,13 +20,7 @@ def log_hints(workspace: Workspace, pages: Iterable[str]) -> Iterator[str]:
         yield from ("y copy", "S save", "| pipe")
     if workspace.search.terms:
         yield "n hits"
-    if (
-        workspace.search.terms
-        or filters
-        or workspace.level
-        or workspace.folded
-        or workspace.collapses
-    ):
+    if any(each.kind not in ("Split", "Only") for each in filters_in_force(workspace)):
         yield "Esc clear"
     if workspace.against:
         yield "A all" if workspace.against in filters else "A only new"

@@ -12,7 +12,7 @@ from tlog.app.draw.cells import short_count
 from tlog.app.model.search import Term
 from tlog.app.model.workspace import Workspace
 from tlog.app.screens.lines import LinesPage
-from tlog.app.screens.page import RunPage
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 from tlog.compiles.header import MOST_IDS, compile_id_of, search_for_ids
 from tlog.compiles.model import Mentions

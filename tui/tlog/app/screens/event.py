@@ -13,7 +13,8 @@ from tlog.app.draw.theme import BOLD
 from tlog.app.model.collapsing import library_frames
 from tlog.app.model.occurrences import RankedOccurrence
 from tlog.app.model.workspace import Workspace
-from tlog.app.screens.page import GAP, RunPage, remarks, section, where
+from tlog.app.screens.page import GAP, remarks, section, where
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 from tlog.ranksets import name_ranks
 from tlog.report import wording

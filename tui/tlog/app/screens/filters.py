@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from tlog.app import keys
 from tlog.app.draw.filters import filters_in_force
-from tlog.app.screens.page import RunPage, fields
+from tlog.app.screens.page import fields
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 
 

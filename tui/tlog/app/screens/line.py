@@ -10,7 +10,8 @@ from tlog.app import keys
 from tlog.app.draw.lines import MAX_SHOWN
 from tlog.app.draw.theme import BOLD
 from tlog.app.model.workspace import Workspace
-from tlog.app.screens.page import GAP, RunPage, fields, section, where
+from tlog.app.screens.page import GAP, fields, section, where
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 from tlog.index.index import IndexedLine
 from tlog.labels.times import format_time

@@ -8,7 +8,7 @@ from tlog.app import keys
 from tlog.app.draw.cells import clipped, short_count
 from tlog.app.draw.gutter import Gutter, name_width
 from tlog.app.model.workspace import Workspace
-from tlog.app.screens.page import RunPage
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 from tlog.columns import Array
 from tlog.index.index import Index, IndexedLine

@@ -27,7 +27,7 @@ from tlog.app.draw.hints import log_hints, pages_with_content
 from tlog.app.model.occurrences import Occurrences
 from tlog.app.model.reader import SnapshotReader
 from tlog.app.model.workspace import ViewRequest, Workspace
-from tlog.app.screens.page import RunPage
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.banner import Banner
 from tlog.app.widgets.failure_list import FailureList
 from tlog.app.widgets.header import Header

@@ -14,12 +14,11 @@ from textual.worker import Worker
 
 from tlog.app import keys
 from tlog.app.background import check_cancelled, is_cancelled, report, run_in_thread
+from tlog.app.draw import plots as rows
 from tlog.app.draw.cells import wrapped
+from tlog.app.model.plots import PlotData, PlotSelection, read_metrics, view_of
 from tlog.app.model.workspace import Workspace
-from tlog.app.screens import metrics_rows as rows
-from tlog.app.screens.metrics_reading import read_metrics
-from tlog.app.screens.metrics_view import PlotData, PlotSelection, view_of
-from tlog.app.screens.page import RunPage
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.footer import Prompt
 from tlog.errors import TlogError
 from tlog.labels.rows import Place
@@ -72,9 +71,7 @@ class MetricsScreen(RunPage):
         while True:
             found, share = read_metrics(self.workspace, seconds)
             started = time.monotonic()
-            if found.metrics and (
-                share == 1 or not self._found
-            ):  # the plot needn't wait for the findings
+            if found.metrics and (share == 1 or not self._found):  # a plot needs no findings
                 report(self._receive, found, self._findings, min(share, 0.99))
             check_cancelled()
             report(self._receive, found, found.findings, share)

@@ -9,7 +9,8 @@ from rich.text import Text
 from tlog.app import keys
 from tlog.app.draw.failures import failure_rows, verdict_text
 from tlog.app.draw.theme import BOLD
-from tlog.app.screens.page import GAP, RunPage, fields, remarks, section
+from tlog.app.screens.page import GAP, fields, remarks, section
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 from tlog.diagnosis.advice import label_advice
 from tlog.report.wording import detail_rows, launch_remarks, reasons

@@ -12,7 +12,7 @@ from tlog.app.draw.lines import long_message
 from tlog.app.draw.ranks import STATES, missing_ranks, rank_states
 from tlog.app.draw.theme import BOLD
 from tlog.app.model.workspace import Workspace
-from tlog.app.screens.page import RunPage
+from tlog.app.screens.run_page import RunPage
 from tlog.app.screens.table import Table, TablePage
 from tlog.ranks.roster import Stream, StreamKey, StreamKind
 from tlog.report.runs.tables import TableColumn

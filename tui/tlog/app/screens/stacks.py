@@ -13,7 +13,8 @@ from tlog.app.draw.cells import clipped
 from tlog.app.draw.theme import BOLD
 from tlog.app.model.answer import frame_named
 from tlog.app.model.workspace import TakenStacks
-from tlog.app.screens.page import GAP, RunPage, cited
+from tlog.app.screens.page import GAP, cited
+from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.footer import Prompt, Question
 from tlog.app.widgets.row_list import Row
 from tlog.attach.hosts import HERE, Hosts

@@ -19,9 +19,8 @@ from textual.widget import Widget
 
 from tlog.app.draw.cache import PaintCache
 from tlog.app.draw.cells import strip_of, wrapped
-from tlog.app.draw.pane_title import pane_title
+from tlog.app.draw.pane_edges import cells_of, cells_with, pane_title, scrollbar
 from tlog.app.draw.ranks import describe
-from tlog.app.draw.scrollbar import cells_of, cells_with, scrollbar
 from tlog.app.draw.theme import PLAIN, palette_of
 from tlog.app.model.pane import Pane
 from tlog.app.model.viewport import WindowRow

@@ -10,7 +10,7 @@ from rich.text import Text
 from tlog.app import keys
 from tlog.app.background import is_cancelled
 from tlog.app.draw.cells import clipped
-from tlog.app.screens.metrics_rows import names_row, plot_rows
+from tlog.app.draw.plots import names_row, plot_rows
 from tlog.app.screens.page import Page
 from tlog.app.screens.runs.opening import OpenRun, read_to_the_end, show_run
 from tlog.app.widgets.row_list import Row

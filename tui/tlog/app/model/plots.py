@@ -1,24 +1,30 @@
-"""What the plots screen shows of one metric, and where its cursor may go."""
+"""The run's numbers, read once, and what the metrics screen shows of one of them."""
 
 from __future__ import annotations
 
+import threading
+import time
 from collections.abc import Sequence
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from tlog.app.background import check_cancelled, is_cancelled
+from tlog.app.model.workspace import Workspace
 from tlog.diagnosis.verdict import Verdict
 from tlog.labels.rows import Place
 from tlog.metrics.drawing.counterpart import counterpart
 from tlog.metrics.drawing.spread import Span, Spread, spread_of
 from tlog.metrics.findings.finding import Finding
-from tlog.metrics.run_metrics import RunMetrics
+from tlog.metrics.run_metrics import MetricsReader, RunMetrics
 from tlog.metrics.table.catalogue import Metric
 from tlog.metrics.table.series import Series
 from tlog.ranks.roster import StreamKey
 from tlog.report.metrics_plot import Mark, marks_on, odd_stream
 
 _FEWEST_POINTS = 8  # that zooming leaves
+_readers: WeakKeyDictionary[Workspace, tuple[MetricsReader, threading.Lock]] = WeakKeyDictionary()
 
 
 class PlotSelection(NamedTuple):
@@ -87,3 +93,24 @@ def view_of(
     marks = marks_on(series, findings, verdict)
     under = counterpart(metric, series, metric is found.loss, good) if good else None
     return PlotData(choice._replace(name=metric.name), metric, series, spread, marks, under)
+
+
+def read_metrics(workspace: Workspace, seconds: float = float("inf")) -> tuple[RunMetrics, float]:
+    """In a worker. What is known after reading on for a while, and its share of the log."""
+    if workspace not in _readers:
+        _readers.setdefault(workspace, (MetricsReader(workspace.snapshot.rules), threading.Lock()))
+    reader, lock = _readers[workspace]
+    with lock:
+        snapshot, deadline = workspace.snapshot, time.monotonic() + seconds
+        is_done = reader.catch_up(
+            snapshot.index, lambda: is_cancelled() or time.monotonic() > deadline
+        )
+        check_cancelled()
+        share = 1.0 if is_done and snapshot.caught_up else reader.bytes_read / (snapshot.size + 1)
+        part = snapshot.verdict.curves if snapshot.verdict else None
+        return reader.metrics(snapshot.roster, snapshot.logs, part), share
+
+
+def place_of_step(workspace: Workspace, step: int) -> Place | None:
+    """In a worker. On the ranks that are shown, if they print steps."""
+    return read_metrics(workspace)[0].place_of_step(step, workspace.pane.streams or ())

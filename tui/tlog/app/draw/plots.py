@@ -1,4 +1,4 @@
-"""The rows of the plots screen."""
+"""The rows of the screens that plot values."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from rich.text import Text
 
 from tlog.app.draw.cells import clipped, spread, wrapped
 from tlog.app.draw.theme import BOLD, Palette
-from tlog.app.screens.metrics_view import PlotData
+from tlog.app.model.plots import PlotData
 from tlog.index.index import Index
 from tlog.labels.rows import Place
 from tlog.metrics.findings.finding import Finding, figure
