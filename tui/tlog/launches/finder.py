@@ -74,6 +74,7 @@ def _telling_hits(
     starting = [n for n, each in enumerate(signatures) if Trait.START in each.traits]
     ending = [n for n, each in enumerate(signatures) if _reports_an_end(each)]
     ending.append(len(signatures) + len(MARKS.lone) + MARKS.plain.index(SUMMARY_MARK))
+    successes = {n for n, each in enumerate(signatures) if Trait.FINISHED in each.traits}
     starts: defaultdict[int, list[Marker]] = defaultdict(list)
     reports: defaultdict[int, list[int]] = defaultdict(list)
     wanted = np.isin(hits.kinds, starting + ending)
@@ -82,7 +83,7 @@ def _telling_hits(
         source = scanned.table.writers[writer].source
         if kind in starting:
             starts[source].append(Marker(offset, signatures[kind].id, True))
-        else:
+        elif kind not in successes or scanned.table.writers[writer].launcher:
             reports[source].append(offset)
     return starts, reports
 
@@ -96,7 +97,10 @@ def _reports_an_end(signature: Signature) -> bool:
 def _boundaries(log: Passages, markers: list[Marker], reports: list[int], most: int) -> list[int]:
     """Where each launch but the first begins."""
     reports = sorted(set(reports))
-    gaps = sorted(pairwise([*reports, log.size]), key=lambda gap: gap[1] - gap[0])[-most // 4 :]
+    gaps = list(pairwise([*reports, log.size]))
+    # The last launches matter most, but a storm of reports has only narrow gaps.
+    wide = [gap for gap in gaps if gap[1] - gap[0] > _NEAR]
+    gaps = sorted({*gaps[-most // 8 :], *wide[-most // 8 :]})
     places: list[tuple[int, Marker | int, int]] = []
     for offset, following in gaps:
         if found := restart_after(log, offset, following if following < log.size else None):

@@ -41,9 +41,11 @@ def restart_after(
         return _first_new_line(following, line), line.place.offset
     room = (passages.size if next_report is None else next_report) - offset
     steps = [line for line, kind in following if kind is LineKind.TRAINING]
-    if not steps and room > WINDOW:  # a start-up may be long
-        last = passages.lines(max(end, offset + room - WINDOW // 2), offset + room)
-        steps = [line for line, kind in last if kind is LineKind.TRAINING]
+    distance = WINDOW
+    while len(steps) < _ENOUGH_STEPS and distance < room:  # a start-up may be long
+        stop = offset + min(distance := 2 * distance, room)
+        further = passages.lines(max(end, stop - WINDOW // 4), stop)
+        steps += [line for line, kind in further if kind is LineKind.TRAINING]
     if len({line.message for line in steps}) < _ENOUGH_STEPS:
         return None
     if room < _FAR and _are_left_over(passages, report, steps, later):
