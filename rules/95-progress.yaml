@@ -37,8 +37,8 @@ signatures:
     match:
       - 'successfully saved checkpoint (?:at|from) iteration +(?P<step>\d+) to (?P<path>\S+)'
       - 'Finished saving the checkpoint'
-      - '(?i)\b(?:saved|wrote) (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|models?)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? ["'']?(?P<path>[^\s"'']*(?:/|[^\d\s]\.|\.[a-z])[^\s"'',]*\w)'
-      - '(?i)\b(?:checkpoint|ckpt|snapshot|model)(?: [\w/]+){0,5} saved (?:to|at|in|as):? ["'']?(?P<path>[^\s"'']*(?:/|[^\d\s]\.|\.[a-z])[^\s"'',]*\w)'
+      - '(?i)\b(?:saved|wrote) (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|models?)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? ["'']?(?P<path>[^\s"''/.]*[/.][^\s"'',]*)'
+      - '(?i)\b(?:checkpoint|ckpt|snapshot|model)(?: [\w/]+){0,5} saved (?:to|at|in|as):? ["'']?(?P<path>[^\s"''/.]*[/.][^\s"'',]*)'
       - '(?i)\b(?:saved(?: checkpoint)?|checkpoint saved):? ["'']?(?P<path>[^\s"'']+\.(?:pth?|ckpt|safetensors))\b'
       - 'Deleting older checkpoint \[(?P<deleted>[^\]]+)\]'
     hint: >-
@@ -52,16 +52,15 @@ signatures:
       - 'Deleting older checkpoint [out/checkpoint-500] due to args.save_total_limit'
     counterexamples:
       - 'Checkpoints will be loaded from and saved to /ckpt'
-      - 'Checkpoint saved in 3.52 seconds'
 
   - id: training.checkpoint-started
     title: A checkpoint is being saved
     role: harmless
     traits: [checkpoint, vague]
     match:
-      - '(?i)\bsaving (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|model)(?: [\w#.,=]+){0,4}? (?:to|at|in):? ["'']?(?P<path>[^\s"'']*(?:/|[^\d\s]\.|\.[a-z])[^\s"'',]*\w)'
-      - '(?i)\bsave (?:checkpoint|models?) to (?P<path>[^\s"'']*/[^\s"'',]*\w)'
-      - '\[Torch\] Saving (?P<path>\S+\w)'
+      - '(?i)\bsaving (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|model)(?: [\w#.,=]+){0,4}? (?:to|at|in):? ["'']?(?P<path>[^\s"''/.]*[/.][^\s"'',]*)'
+      - '(?i)\bsave (?:checkpoint|models?) to (?P<path>[^\s"''/]*/[^\s"'',]*)'
+      - '\[Torch\] Saving (?P<path>\S+)'
     hint: >-
       It is complete only if the job went on afterwards.
     examples:
@@ -97,7 +96,6 @@ phrases:
       - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit)(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
       - '(?i)\b(?:finished|completed|done|end of) (?:with )?(?:train(?:ing)?|all)\b'
       - '(?i)\bsaved (?:the )?final\b|\bfinal \w+ saved\b|\bsaved \S*[/_-]final[/._ ]'
-      - '(?i)(?:finished|completed|exits) successfully'
       - '(?i)^\W*final (?:eval|val|test)\w*\b'
       - '^\*\*\* Best metric: '
       - 'Application shutdown complete'
@@ -116,6 +114,7 @@ phrases:
     means: progress.maybe-done
     match:
       - '(?i)^\W*(?:all )?(?:done|finished)\W*$'
+      - '(?i)(?:^\W*|[a-z] )(?:finished|completed|exits) successfully'
       - '(?i)^(?:total )?training time:? +\d'
       - '(?i)\btotal (?:wall|elapsed|run)[ -]?time:? +\d'
     examples: ['Done.', 'Training time 2:10:44']

@@ -9,6 +9,7 @@ from tlog.labels.times import SECOND, elapsed
 from tlog.launches.markers import Marker
 from tlog.launches.passages import WINDOW, LineKind, Passages, StartUp, opening_words, rank_labels
 from tlog.masks import wording
+from tlog.rules import Trait
 
 _LOOK_BACK = 12 << 10
 _LAST_WORDS = 12  # lines that a script may print between a job's error and its next launch
@@ -37,16 +38,17 @@ def repeated_start(
     old, new = passages.start_up(earlier.offset), passages.start_up(marker.offset)
     is_whole = wording(was.body) == wording(line.body)
     marker = marker._replace(is_first_line=marker.is_first_line and is_whole)
-    script = passages.start_up(earlier_start)
-    # Another program ran before this one, so a script is going through its stages.
-    is_stage = len(script.wordings) >= _SUBSTANTIAL and earlier.offset > script.end + WINDOW * (
-        not script.stop
+    is_same = _is_same_program(marker, old, new) and not _is_stage(
+        passages.start_up(earlier_start), earlier, new
     )
-    if is_stage and new.stop_kind is not LineKind.TRAINING:
-        return None
-    if not _is_same_program(marker, old, new):
+    if not (is_same or marker.is_first_line):
         return None
     above = list(passages.lines(max(since, marker.offset - _LOOK_BACK), line.place.offset))
+    # No stage of a script runs once the scheduler has ended its job.
+    if not is_same and not any(
+        each.has(Trait.OUTSIDE) and each.writer.launcher for each, _ in above
+    ):
+        return None
     before = _standing(above, marker.is_first_line)
     if not before.has_worked and current.stop_kind is not LineKind.TRAINING:
         is_over = before.end is not None and not _failed_together(passages, old, new, before)
@@ -56,6 +58,13 @@ def repeated_start(
         return None
     lead = passages.lines(max(earlier_start, earlier.offset - _LOOK_BACK), earlier.offset)
     return _first_line(line, above, {wording(each.message)[:32] for each, _ in lead})
+
+
+def _is_stage(script: StartUp, earlier: Marker, new: StartUp) -> bool:
+    """Another program ran before this one, so a script is going through its stages."""
+    came_later = earlier.offset > script.end + (0 if script.stop else WINDOW)
+    trains = new.stop_kind is LineKind.TRAINING
+    return came_later and len(script.wordings) >= _SUBSTANTIAL and not trains
 
 
 def _is_another_ranks_copy(passages: Passages, old: Line, new: Line) -> bool:

@@ -42,7 +42,8 @@ def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | N
 
 
 def _save(fact: Fact, rules: RuleSet) -> _Save:
-    path, step = fact.values.get("path"), number_in(fact.values, "step")
+    words, step = fact.values.get("path", "").rstrip(".,;:!)]/"), number_in(fact.values, "step")
+    path = words if "/" in words or ("." in words and any(map(str.isalpha, words[:-1]))) else None
     found = {m.rule.means: m.values for m in rules.topic("checkpoint").matches(path or "")}
     whole = found.get("checkpoint.inside", {}).get("whole")
     numbered = number_in(found.get("checkpoint.numbered", {}), "step")

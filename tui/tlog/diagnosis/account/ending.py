@@ -13,6 +13,7 @@ from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
 
 _RECENT = 20  # words of an end that are looked at
+_LAST_WORDS = 3  # lines; a script may still print the time and a rule
 _ROUND_BEGUN = 2  # lines
 
 
@@ -40,7 +41,8 @@ def _means_the_job(word: OrdinaryLine, history: History) -> bool:
     if word.progress is Progress.STAGE_DONE:
         return not has_trained
     if word.progress is Progress.MAYBE_DONE:
-        is_last_word = has_trained or history.timeline.last(word.stream.key) is word.line
+        last_words = history.timeline.lines(word.stream.key, None)[-_LAST_WORDS:]
+        is_last_word = has_trained or word.line in last_words
         return is_last_word and not _is_short(history.progress)
     return True
 
