@@ -59,6 +59,7 @@ def follow(folder: Path, jobs: int, is_live: bool, *words: str) -> str:
             time.sleep(1)
             used.append((sum(process.cpu_times()[:4]), time.monotonic()))
             peak = max(peak, process.memory_info().rss)
+        assert child.poll() is None, "it has ended"
         child.kill()
     (cpu_before, began), (cpu, ended) = used[-MEASURED_SECONDS], used[-1]
     return f"{(cpu - cpu_before) / (ended - began):.1%} of a core, {peak / 1e6:.0f} MB at most"

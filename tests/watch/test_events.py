@@ -8,6 +8,7 @@ import pytest
 from engine import LEAF, rules, summary, traceback, worker_failed
 from support import wait_for
 from tlog.report.events import event_json, event_line
+from tlog.sources.files import copier
 from tlog.watch import finding, watcher
 from tlog.watch.finding import Candidate, RunFinder
 from tlog.watch.followed import WatchOptions
@@ -147,6 +148,15 @@ def test_a_requeued_job_is_waited_for_and_may_empty_its_log(watch):
     assert job.wait(2) == ["failed", "restarted"]
     job.train(81, 101)
     assert job.wait(100) == ["failed", "restarted", "finished"]
+
+
+def test_a_log_too_large_to_copy_may_be_begun_again(watch, tmp_path, monkeypatch):
+    monkeypatch.setattr(copier, "COPY_FIRST_BYTES", 0)
+    (tmp_path / "run.log").write_text(steps(0, 50) + "some words\n" * 4000)
+    job = watch()
+    job.until(lambda: job.states() == {"run": "running"})
+    job.write(steps(0, 9) + DEATH, "w")
+    assert job.wait(10) == ["restarted", "failed"]
 
 
 def test_started_late_it_tells_the_present_state(watch, tmp_path):

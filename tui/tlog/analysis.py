@@ -43,6 +43,12 @@ class Analyser:
 
     def analyse(self, scanned: ScanResult, attachments: Sequence[Attachment] = ()) -> Analysis:
         """The verdict is on one launch, and the rest covers them all."""
+        gone = [log.was_replaced and not log.read(0, 1) for log in scanned.logs]
+        if any(gone):  # a file that was too large to be copied has been emptied
+            ends = [
+                0 if is_gone else size for is_gone, size in zip(gone, scanned.sizes, strict=True)
+            ]
+            scanned = scanned.between(scanned.starts, ends)
         launches = self._finder.launches(scanned)
         at = (self._wanted or len(launches)) - 1
         if at >= len(launches):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from tlog.diagnosis.verdict import Verdict
 from tlog.events.model import EventKind
 from tlog.labels.times import format_duration
+from tlog.rules import Role
 from tlog.run import Snapshot
 from tlog.runs.states import DIVERGED, FAILED, FINISHED, HUNG, PENDING, QUIET, RUNNING, state_of
 from tlog.sources.slurm import SlurmJob
@@ -106,6 +107,8 @@ class ChangeTracker:
     def _new_launches(self, snapshot: Snapshot, verdict: Verdict) -> list[Change]:
         """A launch may fail and be followed by the next between two looks."""
         changes = []
+        if verdict.launch_number < self._launch and any(log.was_replaced for log in snapshot.logs):
+            self._launch = verdict.launch_number - 1  # the earlier ones went with their file
         for number in range(self._launch or verdict.launch_number, verdict.launch_number):
             over = verdict.launches[number - 1].verdict
             if over and over.failed and self.state != FAILED:
@@ -120,7 +123,8 @@ class ChangeTracker:
 def _may_be_at_work(verdict: Verdict) -> bool:
     """All that shows a failure is a traceback that the program caught."""
     events = [failure.first.event for failure in verdict.failures]
-    return all(event.kind is EventKind.TRACEBACK and not event.uncaught for event in events)
+    is_caught = all(event.kind is EventKind.TRACEBACK and not event.uncaught for event in events)
+    return is_caught and all(failure.role is not Role.SYMPTOM for failure in verdict.failures[1:])
 
 
 def _time_to_restart(verdict: Verdict, end: float, has_written_since: bool) -> float:
