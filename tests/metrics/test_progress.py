@@ -204,3 +204,9 @@ def test_a_fault_in_the_numbers_leaves_the_verdict(monkeypatch, tmp_path):
     verdict = judge("step 1 loss 2.5\n", traceback("RuntimeError: CUDA out of memory."))
     assert verdict.failures[0].signature == "cuda.out-of-memory"
     assert any("The steps and the loss were not read" in note.text for note in verdict.notes)
+
+
+def test_a_count_that_starts_again_unannounced_is_not_guessed_from_a_sample(any_size):
+    text = "".join(f"[{n % 100 + 1}/100] loss {'nan' if n >= 2250 else 2}\n" for n in range(4000))
+    progress = read(text).progress
+    assert (progress.finding.step, progress.last.step) == (2251, 4000)

@@ -28,7 +28,7 @@ from tlog.remarks import WasteNotice
 from tlog.scan.scan import ScanResult
 
 _ROUNDS = 12  # each narrows a range to an eighth
-_WORTH_READING = 64 << 20  # bytes; a bad loss in no more than this is judged on all of it
+_WORTH_READING = 64 << 20  # bytes; no more than this is read whole if a sample leaves a doubt
 _QUIET = 256 << 10  # bytes with no step, which show that training has ended or not yet begun
 _STRETCHES = 40
 _RECENT = 50  # points that set the pace
@@ -122,6 +122,8 @@ class _Reading:
         for _ in range(_ROUNDS):
             if self._sample.is_whole or not self._narrow_ends():
                 break
+        if not self._is_brief and self._sample.size <= _WORTH_READING and self._lacks_step():
+            self._sample.take_all()
         finding, wastes = (None, []) if self._is_brief else self._findings()
         notices = tuple(
             WasteNotice(f"metrics.{each.kind}", _advised(each), self._line(each.place))
@@ -167,6 +169,10 @@ class _Reading:
         loss, steps = self._sample.metrics.loss, self._sample.metrics.steps[0]
         return loss.first if loss and loss.first.axis == steps.axis else steps
 
+    def _lacks_step(self) -> bool:
+        everyone = [] if self._sample.is_whole else self._sample.metrics.steps
+        return bool(everyone) and self._position(_furthest(everyone), -1).step is None
+
     def _narrow_ends(self) -> bool:
         """A long start may come before the first step, and a storm of errors after the last."""
         if not (everyone := self._sample.metrics.steps):
@@ -195,7 +201,9 @@ class _Reading:
             if self._sample.size <= _WORTH_READING or len(onsets[0][0].x) < WINDOWS:
                 self._sample.take_all()
             elif not [at for series, at in onsets if self._narrow_onset(series, at)]:
-                break
+                if self._position(*onsets[0]).step == onsets[0][0].step(onsets[0][1]):
+                    break
+                self._sample.take_all()
         return next(iter(bad), None), wastes[::-1]
 
     def _narrow_onset(self, series: Series, point: int) -> bool:
