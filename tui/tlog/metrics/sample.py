@@ -35,7 +35,7 @@ _WARNINGS_AT_ENDS = 8
 class Sample:
     def __init__(self, scanned: ScanResult, roster: Roster, is_brief: bool) -> None:
         """A brief one is only meant to show where training began and ended."""
-        self._scanned, self._roster = scanned, roster
+        self._scanned, self._roster, self._is_brief = scanned, roster, is_brief
         self._vocabulary = vocabulary_of(scanned.compiled.rules)
         self._reader = reader_of(scanned.compiled.labeller.parser, scanned.compiled.rules)
         self._store = NumberStore()
@@ -46,8 +46,8 @@ class Sample:
         self._metrics: MetricSet | None = None
         self._lengths = np.subtract(scanned.sizes, scanned.starts)
         self.size = int(self._lengths.sum())
-        # The file of a rank that prints the loss is longer than the others.
         share = _BRIEF if is_brief else 1
+        # The file of a rank that prints the loss is longer than the others.
         sources = np.argsort(-self._lengths, kind="stable")[: _MOST_SOURCES // share].tolist()
         end = WHOLE if self.size <= WHOLE // share else _END // share // len(sources)
         for number, source in enumerate(sources):
@@ -61,10 +61,8 @@ class Sample:
     @property
     def metrics(self) -> MetricSet:
         if self._metrics is None:
-            blocks, time_at = (
-                self._store.so_far(),
-                partial(self._reader.time_at, self._scanned.logs),
-            )
+            blocks = self._store.so_far()
+            time_at = partial(self._reader.time_at, self._scanned.logs)
             self._metrics = MetricSet(blocks, self._roster.stream_of, self._vocabulary, time_at)
         return self._metrics
 
@@ -126,6 +124,8 @@ class Sample:
                 self.take(source, at - _SHORTEST_END // 4, at + _SHORTEST_END // 4)
 
     def _window(self, source: int) -> int:
+        if self._is_brief:
+            return _WINDOW // 4
         return min(max(_WINDOW, _BYTES_OF_STREAM * self._streams[source]), MAX_RECORD)
 
     def _cut(self, source: int, offset: int) -> int:

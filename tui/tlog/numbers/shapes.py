@@ -56,8 +56,9 @@ def by_shape(
 
 def _the_rest(text: bytes, starts: list[int], ends: list[int]) -> Iterator[tuple[bytes, list[int]]]:
     groups: defaultdict[bytes, list[int]] = defaultdict(list)
+    blanked = text.translate(TO_SHAPE) if starts else b""
     for start, end in zip(starts, ends, strict=True):
-        groups[text[start:end].translate(TO_SHAPE)].append(start)
+        groups[blanked[start:end]].append(start)
     return iter(groups.items())
 
 

@@ -14,7 +14,7 @@ from tlog.numbers.line_kinds import LineKind
 from tlog.numbers.reader import RecordNumbers
 
 MOST_KINDS = 2000
-_MOST_PENDING = 1 << 21  # values that are not yet packed
+_MOST_PENDING = 1 << 20  # values that are not yet packed
 _OFFSET_BITS = 44
 
 

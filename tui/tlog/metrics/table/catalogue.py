@@ -136,7 +136,8 @@ class MetricSet:
     def steps(self) -> list[Series]:
         """The lines that show how far training has come, for each of the first few streams."""
         if self.loss:
-            fields, streams = self._kinds[self.loss][1], self.loss.streams[:_MOST_STREAMS]
+            most = min(_MOST_KEPT // self.loss.most_lines + 1, _MOST_STREAMS)
+            fields, streams = self._kinds[self.loss][1], self.loss.streams[:most]
             found = [self._lines[s.key].steps_of(fields, self.loss.series(s)) for s in streams]
             if found[0].axis == "step":
                 return [each for each in found if each.axis == "step"]
