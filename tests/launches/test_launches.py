@@ -113,6 +113,11 @@ def test_a_requeued_job_is_a_new_launch_from_its_first_line():
     assert ends(verdict) == [("slurm.preempted", 20), ("unfinished", None)]
 
 
+def test_steps_that_go_back_after_a_requeue_need_no_stamps():
+    verdict = judge(train(1, 20), PREEMPTED, train(11, 100))
+    assert ends(verdict) == [("slurm.preempted", 20), ("finished", 100)]
+
+
 def test_the_last_steps_of_a_pre_empted_job_are_no_new_launch():
     verdict = judge(train(1, 20, "10:00"), PREEMPTED, train(61, 66, "10:01"))
     assert ends(verdict) == [("slurm.preempted", 66)]

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
-
+from tlog.columns import is_among
 from tlog.events.patterns import MARKS, SUMMARY_MARK
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
@@ -77,7 +76,7 @@ def _telling_hits(
     successes = {n for n, each in enumerate(signatures) if Trait.FINISHED in each.traits}
     starts: defaultdict[int, list[Marker]] = defaultdict(list)
     reports: defaultdict[int, list[int]] = defaultdict(list)
-    wanted = np.isin(hits.kinds, starting + ending)
+    wanted = is_among(hits.kinds, starting + ending)
     columns = (hits.kinds[wanted], hits.writers[wanted], hits.offsets[wanted])
     for kind, writer, offset in zip(*(column.tolist() for column in columns), strict=True):
         source = scanned.table.writers[writer].source

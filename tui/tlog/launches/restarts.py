@@ -77,15 +77,15 @@ def _are_left_over(
     if report.writer.agent and later and ROOT_CAUSE in later.message:
         return True
     times = [line.time for line in steps if line.time]
-    if not (report.time and times):
+    pause = elapsed(report.time, times[-1]) if report.time and times else None
+    if report.has(Trait.OUTSIDE) and report.writer.launcher:  # its signal flushes no buffer
+        above = passages.lines(max(report.place.offset - WINDOW // 4, 0), report.place.offset)
+        last = [line for line, kind in above if kind is LineKind.TRAINING][-1:]
+        went_back = any(passages.position(steps[0]) < passages.position(line) for line in last)
+        return not went_back and (pause is None or pause < _GRACE)
+    if pause is None:
         return not report.writer.agent or any(s.writer.local_rank is not None for s in steps)
-    pause = elapsed(report.time, times[-1])
-    if report.has(Trait.EXIT) or pause <= 0:
-        return pause <= 0
-    above = passages.lines(max(report.place.offset - WINDOW // 4, 0), report.place.offset)
-    last = [line for line, kind in above if kind is LineKind.TRAINING][-1:]
-    went_back = any(passages.position(steps[0]) < passages.position(line) for line in last)
-    return pause < _GRACE and not went_back
+    return pause <= (0 if report.has(Trait.EXIT) else _GRACE)
 
 
 def _first_new_line(following: Sequence[tuple[Line, LineKind]], step: Line) -> int:
