@@ -35,7 +35,12 @@ class Watch:
             self.events.append(event_json(event) | {"line": event_line(event)})
 
     def until(self, condition):
-        wait_for(lambda: self.round() or condition())
+        def check():
+            self.now += 0.05
+            self.round()
+            return condition()
+
+        wait_for(check)
 
     def write(self, text, mode="a"):
         self.round()
