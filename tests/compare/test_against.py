@@ -95,7 +95,7 @@ def test_a_changed_setting_is_old_and_new_and_nothing_else(compared, template, n
 )  # fmt: skip
 def test_what_differs_between_any_two_runs_is_not_shown(compared, template, old, new):
     with compared(*filled(template, old, new)) as runs:
-        against = GoodRunComparison(runs[0].index)
+        against = GoodRunComparison(runs[0].index, runs[0].rules)
         assert not against.new_rows(runs[1].index).any()
         assert (against.settings(), against.gone_messages()[1]) == ([], 0)
 
@@ -184,7 +184,7 @@ def test_past_the_limit_of_kinds_lines_are_still_hidden_and_the_last_error_shown
     monkeypatch.setattr("tlog.compare.against.comparison._MOST_RANKED", 2)
     known, new = ("".join(f"{word} {c * 3}\n" for c in "ghijklm") for word in ("known", "new"))
     with compared(known, new + known + f"{LEAF}\n") as runs:
-        against = GoodRunComparison(runs[0].index)
+        against = GoodRunComparison(runs[0].index, runs[0].rules)
         assert against.new_rows(runs[1].index).tolist() == [True] * 7 + [False] * 7 + [True]
         messages, count = against.new_messages()
         assert (messages[0].line.message, len(messages), count) == (LEAF, 4, 8)

@@ -12,11 +12,9 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import lru_cache, partial
-from operator import attrgetter
+from functools import lru_cache
 
 from tlog.analysis import Analyser, Analysis
-from tlog.columns import Array
 from tlog.diagnosis.verdict import Verdict
 from tlog.dumps import Dumps
 from tlog.errors import TlogError, report_bug
@@ -110,18 +108,6 @@ class Run:
         self._polled: SourcesState | None = None  # these three are for `look`
         self._reading: Iterator[Snapshot] = iter(())
         self._looked: Snapshot | None = None
-
-    @property
-    def on_chunk(self) -> None:
-        """Sees each chunk once, in order, with its text. `read_chunks` is faster."""
-
-    @on_chunk.setter
-    def on_chunk(self, see: Callable[[ScannedChunk], None]) -> None:
-        def receive(chunk: ScannedChunk, text: tuple[bytes, Array]) -> None:
-            chunk.rows.text, chunk.rows.text_starts = text
-            see(chunk)
-
-        self.read_chunks(partial(attrgetter, "rows.text", "rows.text_starts"), receive)
 
     def finish(self) -> Snapshot:
         return deque(self.snapshots(), maxlen=1)[0]

@@ -225,7 +225,8 @@ def open_good(good: RunInput | None) -> Iterator[GoodRunComparison | None]:
     from tlog.compare.against import GoodRunComparison
 
     with good.open() as (run, _):
-        yield GoodRunComparison(finish_good(run).index)
+        snapshot = finish_good(run)
+        yield GoodRunComparison(snapshot.index, snapshot.rules)
 
 
 def finish_good(run: Run) -> Snapshot:

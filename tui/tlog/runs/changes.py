@@ -35,7 +35,7 @@ class Changes:
 
 def find_changes(good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = bool) -> Changes:
     """Between the launches that their verdicts are on. Both need an index. May raise Cancelled."""
-    against = GoodRunComparison(good.index, _launch_of(good), _launch_of(run))
+    against = GoodRunComparison(good.index, good.rules, _launch_of(good), _launch_of(run))
     against.update(run.index, cancelled)
     sizes = [each.verdict.details.world_size if each.verdict else 0 for each in (good, run)]
     settings = against.settings()

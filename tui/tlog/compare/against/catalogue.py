@@ -24,6 +24,8 @@ from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
 from tlog.launches import Launch
 from tlog.masks import without_bars, wording
+from tlog.numbers.counters import counters_in
+from tlog.rules import RuleSet
 from tlog.secrets import hide_secrets
 from tlog.words import words_of
 
@@ -36,8 +38,6 @@ _MOST_VALUES = 12
 _MOST_STAGES = 4  # such as training and evaluation, each with its own sizes
 _DUMP = 20  # settings on one line
 _FEW_WORDS = 3
-_STEP = re.compile(r"(?i)(?<![a-z])(?:step|iter|iteration|epoch|it/s|s/it)(?![a-z_])")
-_LOSS = re.compile(r"(?i)loss\W{1,4}(?:\d|nan|inf)")
 _WORD = re.compile(r"(?<!\S)[A-Za-z]{2,}[:,.]?(?!\S)")
 # Such a setting counts even once training has begun, when most numbers are measurements.
 _SIZE = re.compile(r"\b(?:batch size|num (?:examples|samples|workers|beams)|max \w+ ?len\w*)\b")
@@ -72,7 +72,8 @@ class Setting:
 class Catalogue:
     """Grows with its run. Shapes (see `templates`) are numbered in order of appearance."""
 
-    def __init__(self, launch: Launch | None = None) -> None:
+    def __init__(self, rules: RuleSet, launch: Launch | None) -> None:
+        self._rules = rules
         self._launch = launch  # None for the whole log
         self._rows_seen = 0
         self.shape_of_row = Column(np.uint32)  # for the rows of the launch
@@ -141,7 +142,7 @@ class Catalogue:
         pairs = stated_anywhere(message)
         if line.level < Level.WARNING and "NCCL INFO" not in line.body:
             found = self._readers[writer].read(message)
-            if len(found) < _DUMP and _STEP.search(message) and _LOSS.search(message):
+            if len(found) < _DUMP and self._is_a_step(message):
                 self._is_training = True
             elif not self._is_training or len(found) >= _DUMP:
                 versions = {pair.value for pair in pairs}
@@ -175,6 +176,10 @@ class Catalogue:
         if value not in setting.values and not setting.varies and not is_noise(pair.name):
             setting.values.append(value)
             setting.newest_row = row
+
+    def _is_a_step(self, message: str) -> bool:
+        counters = counters_in(message, self._rules)
+        return counters.is_training and (counters.step, counters.epoch) != (None, None)
 
 
 def _rows_in(launch: Launch | None, index: Index, rows: range) -> Array:

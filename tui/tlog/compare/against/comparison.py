@@ -20,6 +20,7 @@ from tlog.errors import Cancelled
 from tlog.index.index import Index, IndexedLine
 from tlog.labels.levels import Level
 from tlog.launches import Launch
+from tlog.rules import RuleSet
 from tlog.secrets import HIDDEN, hide_secrets
 from tlog.words import words_of
 
@@ -48,9 +49,9 @@ class Message(NamedTuple):
 
 
 class _Side:
-    def __init__(self, index: Index, launch: Launch | None) -> None:
+    def __init__(self, index: Index, rules: RuleSet, launch: Launch | None) -> None:
         self.index = index
-        self.catalogue = Catalogue(launch)
+        self.catalogue = Catalogue(rules, launch)
         self.kinds: list[str] = []  # for each shape, its wording
 
     def find_kinds(self, mask: NoiseMask, cancelled: Callable[[], bool]) -> None:
@@ -65,19 +66,23 @@ class GoodRunComparison:
     """The good run's sources must stay open. For one thread at a time."""
 
     def __init__(
-        self, good: Index, good_launch: Launch | None = None, launch: Launch | None = None
+        self,
+        good: Index,
+        rules: RuleSet,
+        good_launch: Launch | None = None,
+        launch: Launch | None = None,
     ) -> None:
         """Without launches, whole logs are compared, as `new_rows` needs."""
-        self.good, self._launch = good, launch
-        self._good = _Side(good, good_launch)
-        self._run = _Side(good, launch)
+        self.good, self._rules, self._launch = good, rules, launch
+        self._good = _Side(good, rules, good_launch)
+        self._run = _Side(good, rules, launch)
         self._names: set[str] = set()
         self.noise = NoiseMask()
 
     def update(self, index: Index, cancelled: Callable[[], bool] = bool) -> None:
         """Take in the run as it now is. Only what is new gets read. May raise Cancelled."""
         if index.epoch != self._run.index.epoch:
-            self._run = _Side(index, self._launch)
+            self._run = _Side(index, self._rules, self._launch)
         self._run.index = index
         sides = self._good, self._run
         for side in sides:
