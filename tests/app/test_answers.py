@@ -1,5 +1,8 @@
 """What the first screen shows, and where the explorer opens."""
 
+import threading
+from dataclasses import replace
+
 import pytest
 
 from engine import LEAF, steps
@@ -7,6 +10,7 @@ from sshd import sshd  # noqa: F401
 from support import SAMPLES, tlog
 from tlog.cli.line_argument import without_line
 from tlog.cli.options import RunInput
+from tlog.diagnosis.verdict import Outcome, Verdict
 
 LIBRARY = '  File "/env/lib/python3.11/site-packages/torch/nn/modules/module.py", line 9, in call\n'
 
@@ -56,6 +60,23 @@ async def test_a_loss_that_goes_bad_while_following_rings_the_bell_once(explore,
             await user.sees("The loss became NaN", f"step {first + 9} loss nan")
         await user.press("c")
         await user.is_at("step 40 loss nan")
+        assert rings == [True]
+
+
+async def test_a_failure_that_ends_a_pipe_rings_the_bell_too(explore, job):
+    log, rings, gate = job(), [], threading.Event()
+
+    def ending(run):
+        last = run.finish()
+        yield replace(last, ended=False, verdict=Verdict(Outcome.UNFINISHED, "Running."))
+        gate.wait(30)
+        yield last
+
+    async with explore(log, follow=True, through=ending) as user:
+        await user.sees("Running.")
+        user.app.bell = lambda: rings.append(True)
+        gate.set()
+        await user.is_at("a leaf Variable")
         assert rings == [True]
 
 

@@ -86,7 +86,8 @@ def test_the_editor_gets_the_terminal_and_its_interrupt_key_and_gives_them_back(
         terminal.wait_for("─ rank 2 ·")
 
 
-async def test_the_frame_is_that_under_the_cursor(explore, job):
+async def test_the_frame_is_that_under_the_cursor(explore, job, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     async with explore(job(), size=(160, 30)) as user:
         await user.is_at("a leaf Variable")
         for keys, file in [("V", "/home/me/train.py"), ("kV", "graph.py"), ("gV", "train.py")]:

@@ -66,7 +66,7 @@ def play(folder, chance):
     while next(bursts, None) is not None:  # some bytes are keys that quit
         # The stacks screen must never reach a host that a sample log names.
         words = "view", "-f", "--ssh-command", "false", logs
-        with Pseudoterminal(*words, folder=folder, SHELL="true") as terminal:
+        with Pseudoterminal(*words, folder=folder, SHELL="true", VISUAL="true") as terminal:
             terminal.wait_for("quit")
             for _ in bursts:
                 if terminal.process.poll() is not None:

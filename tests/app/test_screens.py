@@ -5,6 +5,7 @@
 
 import os
 import re
+import shutil
 import string
 from contextlib import contextmanager
 from dataclasses import replace
@@ -23,6 +24,7 @@ from tlog.runs.discovery import find_runs
 from tlog.runs.ranking import Survey
 from tlog.runs.summary import RunTask, pickled_packs, summarise
 
+NOW = 1_798_700_000  # soon after the samples' last lines
 PICTURES = Path(__file__).with_name("screens")
 CRASH, RUNS, PAIR = "dtype-mismatch-16-ranks.log", "jobs", "good-and-bad"
 # For each picture: the sample, the keys that lead to it, and the screen's keymap.
@@ -32,6 +34,7 @@ SCREENS = {
     "hang": ("hang-stacks-and-dumps", "", keys.LOG),
     "nan": ("loss-goes-nan.log", "", keys.LOG),
     "split-and-search": ("hang-silent-rank.log", "sg/step 8\n", keys.LOG),
+    "launches": ("twice.log", "(5k", keys.LOG),
     "event": (CRASH, "\n", keys.EVENT),
     "overview": ("hang-silent-rank.log", "o", keys.OVERVIEW),
     "line": ("leaf-inplace.log", "i", keys.LINE),
@@ -65,6 +68,16 @@ def picture_of(strips):
     runs = [re.sub(r"(.)\1*", lambda run: f"{run[1]}{len(run[0])} ", row).strip() for row in styles]
     legend = [f"{letter} {style}" for style, letter in letters.items()]
     return "\n".join([*text, "", *runs, "", *legend, ""])
+
+
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    """A copy of a fixed age, since a verdict may say for how long a log has been quiet."""
+    folder = shutil.copytree(SAMPLES, tmp_path_factory.mktemp("screens") / "samples")
+    (folder / "twice.log").write_bytes((folder / "leaf-inplace.log").read_bytes() * 2)
+    for path in folder.rglob("*"):
+        os.utime(path, (NOW - 3600, NOW - 3600))
+    return folder
 
 
 @cache
@@ -104,8 +117,9 @@ def explorer_on(sample):
 
 @pytest.mark.parametrize("size", [(80, 24), (120, 40)], ids=["80x24", "120x40"])
 @pytest.mark.parametrize("name", SCREENS)
-async def test_the_screen_looks_as_it_did(name, size, user_of, monkeypatch):
-    monkeypatch.chdir(SAMPLES)
+async def test_the_screen_looks_as_it_did(name, size, samples, user_of, monkeypatch):
+    monkeypatch.chdir(samples)
+    monkeypatch.setattr("time.time", lambda: NOW)
     sample, typed, keymap = SCREENS[name]
     with explorer_on(sample) as app:
         async with app.run_test(size=size) as pilot:

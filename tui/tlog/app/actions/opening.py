@@ -28,12 +28,17 @@ class OpeningActions(LogActions):
             self._was_caught_up = True
             marks, self._last_view, workspace.notice = self.saved.load(snapshot.index)
             workspace.marks = marks | workspace.marks
-        start = self.request.start_at
-        if not workspace.has_moved and (snapshot.caught_up if start else snapshot.ended):
-            self._open_at(start) if start else self._open_on_answer(is_first)
-            self._opening_view = self._view()
-        elif snapshot.verdict:
+        if snapshot.verdict:
             self._announce(None if is_first else before, snapshot.verdict)
+        start = self.request.start_at
+        if workspace.has_moved or not (snapshot.caught_up if start else snapshot.ended):
+            return
+        self.say("")
+        if start:
+            self._open_at(start)
+        else:
+            self._open_on_answer(is_first)
+        self._opening_view = self._view()
 
     def save_view(self) -> None:
         """A look that changed nothing leaves the last view as it was."""
@@ -87,7 +92,6 @@ class OpeningActions(LogActions):
         shows = workspace.pane.lines.shows
         fatal = workspace.occurrences.all if verdict and verdict.failures else ()
         if occurrence := next((each for each in fatal if shows(each.place)), None):
-            self.say("")
             workspace.visit(occurrence)
         elif (place := workspace.answer) and shows(place):
             workspace.reveal(place)

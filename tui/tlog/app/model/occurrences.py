@@ -38,8 +38,7 @@ class RankedOccurrence(NamedTuple):
     @property
     def is_whole(self) -> bool:
         """It is wrapped, so that it can be read with no key pressed."""
-        is_top_or_cause = self.number == 0 or self.role is Role.CAUSE
-        return self.nth == 0 and is_top_or_cause and not self.failure.survived
+        return self.nth == 0 and (self.number == 0 or self.failure.role is Role.CAUSE)
 
 
 class Occurrences:
