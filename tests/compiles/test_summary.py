@@ -1,7 +1,7 @@
 from compile_logs import logged, recompile, recorded
 from engine import judge, rules, steps
 from tlog.compiles import summarize
-from tlog.events.patterns import MARKS
+from tlog.events.marks import MARKS
 from tlog.ranks.roster import Roster
 from tlog.scan.scan import CompiledRules, Scan
 from tlog.sources import Sources

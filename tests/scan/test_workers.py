@@ -15,7 +15,7 @@ import pytest
 from engine import LEAF, PEER_CLOSED, nccl, rules, steps, traceback
 from support import ROOT, TLOG, tlog, wait_for
 from tlog.errors import TlogError
-from tlog.events.patterns import MARKS
+from tlog.events.marks import MARKS
 from tlog.run import Run
 from tlog.scan import scan as scanning
 from tlog.scan.scan import CompiledRules, Scan

@@ -18,7 +18,7 @@ from tlog.analysis import Analyser, Analysis
 from tlog.diagnosis.verdict import Verdict
 from tlog.dumps import Dumps
 from tlog.errors import TlogError, report_bug
-from tlog.events.patterns import MARKS
+from tlog.events.marks import MARKS
 from tlog.index.builder import IndexBuilder
 from tlog.index.index import Index
 from tlog.labels.rows import Place

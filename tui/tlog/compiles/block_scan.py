@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tlog.columns import Array
-from tlog.events.compile_marks import COMPILE_MARKS
+from tlog.events.marks import COMPILE_MARKS
 from tlog.index.index import Block, Index
 from tlog.labels.escapes import raw_offsets, visible
 from tlog.matching.scanner import compile_patterns

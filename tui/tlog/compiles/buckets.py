@@ -7,7 +7,7 @@ from functools import lru_cache
 from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import Bucket, BucketSplit
 from tlog.compiles.phrases import PhraseMatcher
-from tlog.events.collect import number_in
+from tlog.rules import number_in
 
 
 class BucketTally:

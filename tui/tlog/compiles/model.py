@@ -6,9 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tlog.events.collect import number_in
 from tlog.events.frames import Frame
 from tlog.labels.rows import Place
+from tlog.rules import number_in
 
 Author = int | str  # a rank, or else the name of a stream
 UNLABELLED = "unlabelled"  # the stream that any process may have written

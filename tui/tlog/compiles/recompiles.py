@@ -13,10 +13,9 @@ from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import UNLABELLED, Author, Limit, Reason, Recompiled, stated_frame
 from tlog.compiles.phrases import PhraseMatcher, fill_title
 from tlog.compiles.summary import ranks_ahead
-from tlog.events.collect import number_in
 from tlog.events.frames import Frame
 from tlog.labels.rows import Place
-from tlog.rules import fill_hint
+from tlog.rules import fill_hint, number_in
 
 _SCOPE = re.compile(r"\b[LG]\[\\?'([^'\\]*)\\?'\]")
 _MEMBER = re.compile(r"\._(?:modules|parameters|buffers)\[\\?'([^'\\]*)\\?'\]")

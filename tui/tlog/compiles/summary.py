@@ -7,8 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tlog.events.compile_marks import COMPILE_MARKS, GRAPH_BREAK, LIMIT, RECOMPILE
-from tlog.events.patterns import MARKS
+from tlog.events.marks import COMPILE_MARKS, GRAPH_BREAK, LIMIT, RECOMPILE
 from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
@@ -37,13 +36,10 @@ class CompileSummary(NamedTuple):
 
 def summarize(scanned: ScanResult, roster: Roster) -> CompileSummary | None:
     """None if the log holds no compile message."""
-    first_kind = len(scanned.compiled.rules.signatures)
     counts: dict[bytes, Counter[StreamKey]] = {mark: Counter() for mark in COMPILE_MARKS}
     last_recompiles: dict[int | None, Place] = {}
     hits = scanned.hits
-    for kind, mark in enumerate(MARKS.lone, first_kind):
-        if mark not in counts:
-            continue
+    for kind, mark in zip(scanned.compiled.kinds_of(COMPILE_MARKS), COMPILE_MARKS, strict=True):
         wanted = hits.kinds == kind
         columns = (each[wanted].tolist() for each in (hits.writers, hits.offsets, hits.counts))
         for writer, offset, count in zip(*columns, strict=True):

@@ -10,7 +10,6 @@ from tlog.diagnosis.survival import WhatFollowed, what_followed
 from tlog.diagnosis.timeline import Timeline, comes_after
 from tlog.dumps import Dumps
 from tlog.events.assembled import AssembledEvents
-from tlog.events.collect import number_in
 from tlog.events.model import EventKind
 from tlog.events.pid_to_rank import short_host
 from tlog.events.progress import Progress
@@ -22,7 +21,7 @@ from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
 from tlog.ranks.roster import Roster
 from tlog.ranksets import MAX_RANK
-from tlog.rules import Role, Trait
+from tlog.rules import Role, Trait, number_in
 from tlog.scan.scan import ScanResult
 
 _FEW_LINES = 20

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from tlog.dumps.model import Dumps, RankGroup, Stack
 from tlog.dumps.stack_locations import spans_of
-from tlog.events.stack_marks import STACK_MARKS
+from tlog.events.marks import STACK_MARKS
 from tlog.ranks.roster import Roster
 from tlog.scan.scan import ScanResult
 from tlog.sources import Attachment

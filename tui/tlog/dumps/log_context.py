@@ -9,8 +9,6 @@ from datetime import datetime, timezone
 from functools import cached_property
 from typing import NamedTuple
 
-import numpy as np
-
 from tlog.events.progress import ProgressReader
 from tlog.events.regions import lines_in
 from tlog.labels.line import Line
@@ -87,14 +85,10 @@ class LogContext:
     @cached_property
     def time_outs(self) -> list[TimeOut]:
         """Lines in which a rank gives up waiting for its peers."""
-        rules, hits = self.scanned.compiled.rules, self.scanned.hits
-        kinds = [n for n, each in enumerate(rules.signatures) if Trait.WAITED in each.traits]
-        found = np.flatnonzero(np.isin(hits.kinds, kinds))[:_MOST_TIME_OUTS]
+        rules, kinds = self.scanned.compiled.rules, self.scanned.compiled.kinds_with(Trait.WAITED)
         regions: dict[int, list[tuple[int, int]]] = {}
-        for writer, at in zip(
-            hits.writers[found].tolist(), hits.offsets[found].tolist(), strict=True
-        ):
-            regions.setdefault(self.scanned.table.writers[writer].source, []).append((at, at + 1))
+        for source, at in self.scanned.places_of(kinds)[:_MOST_TIME_OUTS]:
+            regions.setdefault(source, []).append((at, at + 1))
         time_outs = []
         for source, places in regions.items():
             for line in lines_in(self.scanned, source, sorted(places)):

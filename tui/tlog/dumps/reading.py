@@ -20,7 +20,7 @@ from tlog.dumps.stacks.in_logs import stacks_in_log
 from tlog.dumps.stacks.processes import ranks_among
 from tlog.dumps.stacks.py_spy_json import read_py_spy_json
 from tlog.errors import TlogError
-from tlog.events.stack_marks import FR_TABLE_MARKS, RAS_MARKS, THREAD_MARKS
+from tlog.events.marks import FR_TABLE_MARKS, RAS_MARKS, THREAD_MARKS
 from tlog.labels.line import Line
 from tlog.ranks.roster import Roster
 from tlog.ranksets import name_ranks

@@ -11,7 +11,7 @@ from tlog.events.regions import RegionReader, plan_regions
 from tlog.events.skimming import skimmed_writers
 from tlog.labels.writers import Writer
 from tlog.ranksets import MAX_RANK
-from tlog.rules import Match, Signature, Trait
+from tlog.rules import Match, Signature, Trait, number_in
 from tlog.scan.scan import ScanResult
 from tlog.text import inert
 
@@ -20,7 +20,7 @@ def collect(scanned: ScanResult) -> AssembledEvents:
     assembled = AssembledEvents(scanned.table, ProgressReader(scanned.compiled.rules))
     skimmed = skimmed_writers(scanned)
     for source, regions in plan_regions(scanned, skimmed).items():
-        reader = RegionReader(scanned, scanned.label_check, source, skimmed)
+        reader = RegionReader(scanned, source, skimmed)
         assembler = EventAssembler(assembled)
         for start, end in regions:
             if reader.skip_to(start):
@@ -65,13 +65,3 @@ def _note_reported_pids(assembled: AssembledEvents) -> None:
             assembled.pid_ranks.append(
                 PidToRank(line.writer, by, rank, local_rank, values.get("host"), pid)
             )
-
-
-def number_in(values: dict[str, str], name: str) -> int | None:
-    """A pack's pattern may capture anything under any name."""
-    text = values.get(name, "").strip()
-    return (
-        int(text)
-        if text.isascii() and text.removeprefix("-").isdigit() and len(text) < 12
-        else None
-    )

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from tlog.columns import Array, is_among
-from tlog.events.patterns import MARKS, READ_ELSEWHERE
-from tlog.events.skimming import is_opening, mild_kinds
+from tlog.events.marks import MARKS
+from tlog.events.skimming import mild_kinds
 from tlog.labels.json_lines.fields import JsonLine
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
@@ -23,15 +23,15 @@ from tlog.labels.rows import (
     PreviousRow,
     join_continuations,
 )
-from tlog.labels.writers import Writer
 from tlog.rules import Match, Trait
 from tlog.scan.chunks import MAX_RECORD, read_chunk
-from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 from tlog.sources import LogExtent
 from tlog.text import inert
 
 Region = tuple[int, int]
+# Whether an event that began before the first offset has taken a line since the second.
+IsUnfinished = Callable[[int, int], bool]
 
 _CONTEXT = 8 << 10  # bytes after a hit, and a third of that before it
 _ALL_CONTEXT = 1 << 20
@@ -46,33 +46,27 @@ _LEAD = 200
 
 
 def plan_regions(scanned: ScanResult, skimmed: Array | None) -> dict[int, list[Region]]:
-    """For each source: around the hits, each process's last line, and both ends."""
-    writers = scanned.line_counts.writers
-    hits, signatures = scanned.hits, scanned.compiled.rules.signatures
-    # A warning needs no context, and an excuse matters only beside a traceback, which has a hit.
-    excuses = [n for n, each in enumerate(signatures) if Trait.HANDLED in each.traits]
-    marks = enumerate(MARKS.lone, len(signatures))
-    others = [kind for kind, mark in marks if mark in READ_ELSEWHERE]
-    mild = mild_kinds(scanned)
-    is_grave, is_wanted = (~is_among(hits.kinds, kinds) for kinds in (mild, excuses + others))
-    ahead = min(max(_ALL_CONTEXT // max(int(is_grave.sum()), 1), 768), _CONTEXT)
+    """What to read of each source: around the hits, each process's last line, and both ends."""
+    hits, compiled = scanned.hits, scanned.compiled
+    # A warning needs no context. That a traceback was handled matters only beside that traceback.
+    unwanted = compiled.kinds_with(Trait.HANDLED) + compiled.kinds_of(MARKS.lone)
+    is_wanted = ~is_among(hits.kinds, unwanted)
+    is_error = ~is_among(hits.kinds, mild_kinds(scanned))
+    ahead = min(max(_ALL_CONTEXT // max(int(is_error.sum()), 1), 768), _CONTEXT)
+    sources = np.array([writer.source for writer in scanned.line_counts.writers], int)[hits.writers]
     regions: defaultdict[int, list[Region]] = defaultdict(list)
-    columns = (hits.writers, hits.offsets, np.where(is_grave, ahead, 1))
-    for number, at, reach in zip(*(each[is_wanted].tolist() for each in columns), strict=True):
-        regions[writers[number].source].append((at - reach // 3, at + reach))
+    columns = (sources, hits.offsets, np.where(is_error, ahead, 1))
+    for source, at, reach in zip(*(each[is_wanted].tolist() for each in columns), strict=True):
+        regions[source].append((at - reach // 3, at + reach))
     if skimmed is not None:  # a sampled traceback may be spread among all the others
-        ends: dict[int, list[int]] = {}
-        for number, at in zip(
-            hits.writers[is_grave].tolist(), hits.offsets[is_grave].tolist(), strict=True
-        ):
-            ends.setdefault(writers[number].source, []).append(at)
-        for source, offsets in ends.items():
+        errors: defaultdict[int, list[int]] = defaultdict(list)
+        for source, at in np.c_[sources, hits.offsets][is_error].tolist():
+            errors[source].append(at)
+        for source, offsets in errors.items():
             regions[source].append((max(min(offsets), max(offsets) - _WIDEST_CROWD), max(offsets)))
     # The pause for a checkpoint is often the longest that a healthy job makes.
-    saves = [n for n, each in enumerate(signatures) if Trait.CHECKPOINT in each.traits]
-    for hit in np.flatnonzero(is_among(hits.kinds, saves))[-_LAST_SAVES:].tolist():
-        at = int(hits.offsets[hit])
-        regions[writers[hits.writers[hit]].source].append((at - 2048, at + 2048))
+    for source, at in scanned.places_of(compiled.kinds_with(Trait.CHECKPOINT))[-_LAST_SAVES:]:
+        regions[source].append((at - 2048, at + 2048))
     lasts: dict[tuple[object, ...], tuple[int, int]] = {}
     for writer, written in scanned.line_counts:
         process = (*writer.labels, *writer.header_ids)
@@ -100,10 +94,10 @@ def lines_in(
     scanned: ScanResult,
     source: int,
     regions: Iterable[Region],
-    is_unfinished: Callable[[int, int], bool] = lambda end, last_step: False,
+    is_unfinished: IsUnfinished | None = None,
 ) -> Iterator[Line]:
-    """`regions` are in order. See `RegionReader.read_to` for `is_unfinished`."""
-    reader = RegionReader(scanned, scanned.label_check, source)
+    """`regions` must be in order."""
+    reader = RegionReader(scanned, source)
     for start, end in regions:
         reader.skip_to(start)
         yield from reader.read_to(end, is_unfinished)
@@ -111,30 +105,23 @@ def lines_in(
 
 def line_at(scanned: ScanResult, place: Place) -> Line:
     """The record that starts there. Of a progress bar, it holds only the state that does."""
-    return RegionReader(scanned, scanned.label_check, place.source).record_at(place.offset)
+    return RegionReader(scanned, place.source).record_at(place.offset)
 
 
 class RegionReader:
     """Lines of one source, in order."""
 
-    def __init__(
-        self,
-        scanned: ScanResult,
-        label_check: LabelCheck,
-        source: int,
-        skimmed: Array | None = None,
-    ) -> None:
+    def __init__(self, scanned: ScanResult, source: int, skimmed: Array | None = None) -> None:
         self._skimmed = skimmed
         self._matches = lru_cache(maxsize=64)(scanned.compiled.rules.matches)
         self._scanned = scanned
         self._compiled = scanned.compiled
-        self._label_check = label_check
         self._source = source
         self._extent = LogExtent(scanned.logs[source], scanned.sizes[source], complete=True)
         self._file = inert(self._extent.log.name)
         self._offset = self._newlines = 0
         self._previous: PreviousRow | None = None
-        self._settled: dict[int, Writer] = {}
+        self._settle = cache(scanned.label_check.settle)
 
     def skip_to(self, offset: int) -> bool:
         """Go to the start of the line that holds `offset`. False if no line was passed over."""
@@ -149,11 +136,11 @@ class RegionReader:
         self._offset, self._previous = start, None
         return True
 
-    def read_to(self, end: int, is_unfinished: Callable[[int, int], bool]) -> Iterator[Line]:
-        """Past `end`, go on while an event that began before it took a line in the last step."""
+    def read_to(self, end: int, is_unfinished: IsUnfinished | None = None) -> Iterator[Line]:
+        """Up to `end`, and then in small steps for as long as an event is unfinished."""
         step, last_step = _CONTEXT // 2, self._offset
         while self._offset < min(self._extent.size, end + _OVERRUN):
-            if self._offset >= end and not is_unfinished(end, last_step):
+            if self._offset >= end and not (is_unfinished and is_unfinished(end, last_step)):
                 return
             size = min(end - self._offset, 256 << 10) if self._offset < end else step
             chunk = read_chunk(self._extent, self._offset, max(size, 128))
@@ -195,13 +182,14 @@ class RegionReader:
         is_wanted = np.ones(len(rows), bool)
         if (skimmed := self._skimmed) is not None:
             is_wanted = ~skimmed.take(rows.writers, mode="clip") | (rows.writers >= len(skimmed))
-            is_wanted[hit_rows[~is_opening(kinds, self._scanned)]] = True
+            # Plain marks only open an event. The other hits state its error.
+            is_wanted[hit_rows[~is_among(kinds, self._compiled.kinds_of(MARKS.plain))]] = True
         columns = (np.arange(len(rows)), rows.writers, rows.flags, numbers)
         for row, writer, flags, number in zip(
             *(c[is_wanted].tolist() for c in columns), strict=True
         ):
             text = rows.text[text_starts[row] : text_starts[row + 1]].rstrip(b"\r\n")
-            who = self._who(writer)
+            who = self._settle(table.writers[writer])
             line = Line(
                 Place(self._source, self._offset + starts[row]),
                 self._file,
@@ -217,11 +205,6 @@ class RegionReader:
             if row in hit or line.level >= Level.ERROR:
                 self._match(line)
             yield line
-
-    def _who(self, writer: int) -> Writer:
-        if writer not in self._settled:
-            self._settled[writer] = self._label_check.settle(self._scanned.table.writers[writer])
-        return self._settled[writer]
 
     def _match(self, line: Line) -> None:
         """Find the line's signatures, and keep only the text around the first if it is long."""

@@ -1,11 +1,11 @@
-"""When thousands of ranks print the same traceback, most of them need only their last line read."""
+"""When thousands of ranks print the same traceback, a sample of them is read in full."""
 
 from __future__ import annotations
 
 import numpy as np
 
 from tlog.columns import Array, distinct, is_among
-from tlog.events.patterns import MARKS
+from tlog.events.marks import MARKS
 from tlog.rules import Role
 from tlog.scan.scan import ScanResult
 
@@ -14,14 +14,14 @@ _SAMPLE = 64  # at each end of a crowd
 
 
 def skimmed_writers(scanned: ScanResult) -> Array | None:
-    """For each writer, whether its process has only errors that a crowd of others has too."""
+    """For each writer, whether to read only the lines that state its errors. None to read all."""
     hits, writers = scanned.hits, scanned.line_counts.writers
     if len(writers) <= _CROWD:
         return None
     numbers: dict[object, int] = {}
     process_of = np.array([numbers.setdefault(w.labels, len(numbers)) for w in writers], np.int64)
-    is_grave = ~is_among(hits.kinds, mild_kinds(scanned))
-    pairs = distinct(hits.kinds[is_grave] << 32 | process_of[hits.writers[is_grave]])
+    is_error = ~is_among(hits.kinds, mild_kinds(scanned))
+    pairs = distinct(hits.kinds[is_error] << 32 | process_of[hits.writers[is_error]])
     kinds, processes = pairs >> 32, pairs & 0xFFFFFFFF
     firsts, ends = kinds.searchsorted(kinds), kinds.searchsorted(kinds, "right")
     places = np.arange(len(pairs))
@@ -38,11 +38,4 @@ def mild_kinds(scanned: ScanResult) -> list[int]:
     """The kinds of hit that need no context."""
     signatures = scanned.compiled.rules.signatures
     mild = [n for n, each in enumerate(signatures) if each.role in (Role.WARNING, Role.HARMLESS)]
-    return mild + list(range(len(signatures), len(signatures) + len(MARKS.lone)))
-
-
-def is_opening(kinds: Array, scanned: ScanResult) -> Array:
-    """Whether each hit only marks where an event starts, and doesn't state its error."""
-    first = len(scanned.compiled.rules.signatures) + len(MARKS.lone)
-    opens: Array = (kinds >= first) & (kinds < first + len(MARKS.plain))
-    return opens
+    return mild + scanned.compiled.kinds_of(MARKS.lone)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from tlog.errors import TlogError
-from tlog.events.collect import number_in
 from tlog.events.model import Event
 from tlog.events.pid_to_rank import short_host
 from tlog.ranks.roster import Roster
 from tlog.ranksets import MAX_RANK, parse_ranks
+from tlog.rules import number_in
 
 
 class MentionedRanks:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from tlog.events.collect import number_in
+from tlog.rules import number_in
 
 # Linux's numbers and words: the job's machine need not be the one that tlog runs on.
 _SIGNALS: dict[int, tuple[str, ...]] = {

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tlog.columns import is_among
-from tlog.events.patterns import MARKS, SUMMARY_MARK
+from tlog.events.marks import SUMMARY_MARK
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
 from tlog.launches.markers import Marker, OpeningSearch
@@ -17,7 +17,6 @@ from tlog.launches.repeats import repeated_start
 from tlog.launches.restarts import restart_after
 from tlog.ranks.path_labels import read_paths
 from tlog.rules import Signature, Trait
-from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 
 _MOST_PLACES = 128  # that are looked at, in all logs together; the last ones count
@@ -44,9 +43,9 @@ class LaunchFinder:
 
     def launches(self, scanned: ScanResult) -> list[Launch]:
         """Oldest first. There is always one."""
-        label_check, (starts, reports) = LabelCheck(scanned.line_counts), _telling_hits(scanned)
+        starts, reports = _telling_hits(scanned)
         filled = [source for source, size in enumerate(scanned.sizes) if size]
-        logs = {source: Passages(scanned, label_check, source) for source in filled}
+        logs = {source: Passages(scanned, source) for source in filled}
         most = max(_MOST_PLACES // max(len(filled), 1), 4)
         cuts: list[list[int]] = [[0, size] for size in scanned.sizes]
 
@@ -70,10 +69,10 @@ def _telling_hits(
 ) -> tuple[defaultdict[int, list[Marker]], defaultdict[int, list[int]]]:
     """By source: the known first lines of programs, and the offsets of reports of an end."""
     signatures, hits = scanned.compiled.rules.signatures, scanned.hits
-    starting = [n for n, each in enumerate(signatures) if Trait.START in each.traits]
+    starting = scanned.compiled.kinds_with(Trait.START)
     ending = [n for n, each in enumerate(signatures) if _reports_an_end(each)]
-    ending.append(len(signatures) + len(MARKS.lone) + MARKS.plain.index(SUMMARY_MARK))
-    successes = {n for n, each in enumerate(signatures) if Trait.FINISHED in each.traits}
+    ending += scanned.compiled.kinds_of([SUMMARY_MARK])
+    successes = scanned.compiled.kinds_with(Trait.FINISHED)
     starts: defaultdict[int, list[Marker]] = defaultdict(list)
     reports: defaultdict[int, list[int]] = defaultdict(list)
     wanted = is_among(hits.kinds, starting + ending)

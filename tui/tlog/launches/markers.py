@@ -59,7 +59,7 @@ class OpeningSearch:
 def opening_texts(scanned: ScanResult, source: int) -> list[bytes]:
     """For the scan, which a fault here must not stop: the diagnosis will report the same one."""
     try:
-        return _opening_texts(Passages(scanned, scanned.label_check, source))
+        return _opening_texts(Passages(scanned, source))
     except Exception:
         return []
 

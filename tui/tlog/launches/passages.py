@@ -16,7 +16,6 @@ from tlog.labels.line import Line
 from tlog.masks import wording
 from tlog.numbers.counters import step_counters
 from tlog.rules import Trait
-from tlog.scan.label_check import LabelCheck
 from tlog.scan.scan import ScanResult
 
 WINDOW = 32 << 10  # bytes that are read on either side of a place
@@ -64,8 +63,8 @@ def rank_labels(line: Line) -> object:
 class Passages:
     """Stretches of one log."""
 
-    def __init__(self, scanned: ScanResult, label_check: LabelCheck, source: int) -> None:
-        self._reader_parts = scanned, label_check, source
+    def __init__(self, scanned: ScanResult, source: int) -> None:
+        self._scanned, self._source = scanned, source
         self.rules = scanned.compiled.rules
         self.size = scanned.sizes[source]
         self._progress = ProgressReader(self.rules)
@@ -74,10 +73,10 @@ class Passages:
 
     def lines(self, start: int, end: int) -> Iterator[tuple[Line, LineKind]]:
         """From the line that holds `start`. Only as much is read as is asked for."""
-        reader = RegionReader(*self._reader_parts)
+        reader = RegionReader(self._scanned, self._source)
         reader.skip_to(start)
         for stop in range(start + _STEP, min(end, self.size) + _STEP, _STEP):
-            for line in reader.read_to(min(stop, end), lambda *_: False):
+            for line in reader.read_to(min(stop, end)):
                 if line.place.offset < end:
                     rule = line.matches[0].rule if line.matches else None
                     key = line.message, line.level, line.writer.launcher, rule

@@ -16,7 +16,7 @@ from tlog.rules.model import (
     Signature,
     Trait,
 )
-from tlog.rules.rule_set import Match, Matcher, RuleSet
+from tlog.rules.rule_set import Match, Matcher, RuleSet, number_in
 
 __all__ = [
     "FORMAT_GROUPS",
@@ -36,4 +36,5 @@ __all__ = [
     "Trait",
     "fill_hint",
     "load_rules",
+    "number_in",
 ]

@@ -23,6 +23,13 @@ class Match(Generic[_LineRule]):
     values: dict[str, str]  # the named groups that took part
 
 
+def number_in(values: dict[str, str], name: str) -> int | None:
+    """A captured value as an integer. A pack's pattern may capture anything under any name."""
+    text = values.get(name, "").strip()
+    is_integer = text.isascii() and text.removeprefix("-").isdigit()
+    return int(text) if is_integer and len(text) < 12 else None
+
+
 class Matcher(Generic[_LineRule]):
     """Tries many rules on a line at once. Threads may share one."""
 

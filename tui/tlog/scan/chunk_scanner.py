@@ -12,7 +12,7 @@ from tlog.labels.labeller import Labeller
 from tlog.labels.prefix import PrefixParser
 from tlog.labels.rows import MAY_CONTINUE, MIDLINE, PreviousRow, Rows, join_continuations
 from tlog.labels.writers import Writer, WriterTable
-from tlog.rules import RuleSet
+from tlog.rules import RuleSet, Trait
 from tlog.scan.format_inference import Inferred
 from tlog.scan.hits import EventPatterns, HitFinder, Hits, trimmed
 from tlog.scan.line_counts import LineTally, tally_lines
@@ -30,6 +30,15 @@ class CompiledRules:
         self.marks = marks
         self.finder = HitFinder(rules, marks)
         self.labeller = Labeller(rules.formats, self.finder.patterns)
+
+    def kinds_with(self, trait: Trait) -> list[int]:
+        """The kinds of hit of the signatures that have the trait."""
+        return [kind for kind, each in enumerate(self.rules.signatures) if trait in each.traits]
+
+    def kinds_of(self, marks: Sequence[bytes]) -> list[int]:
+        """The kind of hit of each of these lone or plain marks."""
+        every = [*self.marks.lone, *self.marks.plain]
+        return [len(self.rules.signatures) + every.index(mark) for mark in marks]
 
 
 class ScannedChunk(NamedTuple):

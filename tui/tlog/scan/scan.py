@@ -14,9 +14,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from tlog.columns import Array, Column
+from tlog.columns import Array, Column, is_among
 from tlog.errors import Cancelled
-from tlog.labels.rows import MIDLINE, PreviousRow, join_continuations
+from tlog.labels.rows import MIDLINE, Place, PreviousRow, join_continuations
 from tlog.labels.writers import WriterTable
 from tlog.scan.chunk_scanner import (
     CHECKPOINT_GAP,
@@ -96,6 +96,13 @@ class ScanResult:
             line_counts=self.line_counts.between(starts, ends),
             hits=Hits(*(column[inside] for column in self.hits)),
         )
+
+    def places_of(self, kinds: Sequence[int]) -> list[Place]:
+        """Where the hits of these kinds are, ordered by kind and then by writer."""
+        found = is_among(self.hits.kinds, kinds)
+        writers, offsets = self.hits.writers[found].tolist(), self.hits.offsets[found].tolist()
+        pairs = zip(writers, offsets, strict=True)
+        return [Place(self.table.writers[writer].source, at) for writer, at in pairs]
 
     def checkpoint_before(self, source: int, offset: int) -> tuple[int, int]:
         """An offset, and the number of newlines before it."""

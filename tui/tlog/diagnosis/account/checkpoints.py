@@ -8,11 +8,10 @@ from typing import NamedTuple
 from tlog.diagnosis.history import History
 from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Checkpoint
-from tlog.events.collect import number_in
 from tlog.events.progress import Progress
 from tlog.facts.model import Checkpointed, Fact
 from tlog.metrics.progress import RunProgress
-from tlog.rules import RuleSet, Trait
+from tlog.rules import RuleSet, Trait, number_in
 
 
 class _Save(NamedTuple):

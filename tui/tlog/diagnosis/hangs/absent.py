@@ -7,9 +7,8 @@ from dataclasses import replace
 
 from tlog.diagnosis.hangs.time_outs import TimeOuts
 from tlog.diagnosis.history import ranks_of
-from tlog.events.collect import number_in
 from tlog.remarks import Confidence, Remark
-from tlog.rules import Trait
+from tlog.rules import Trait, number_in
 from tlog.waits import Wait
 
 

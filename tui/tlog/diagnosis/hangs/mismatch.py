@@ -8,10 +8,9 @@ from collections.abc import Hashable, Mapping, Sequence
 from tlog.diagnosis.blame import minority
 from tlog.diagnosis.hangs.time_outs import TimeOuts, call_of, name_call
 from tlog.diagnosis.history import History, ranks_of
-from tlog.events.collect import number_in
 from tlog.facts.model import Fact
 from tlog.remarks import Confidence
-from tlog.rules import Trait
+from tlog.rules import Trait, number_in
 from tlog.waits import HangKind, Wait
 
 # Only in these must every rank give the same size.

@@ -9,11 +9,10 @@ from tlog.diagnosis.blame import Blame
 from tlog.diagnosis.hangs.time_outs import TimeOuts
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.pace import stopped_first
-from tlog.events.collect import number_in
 from tlog.facts.model import Exited, Fact
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
-from tlog.rules import Role, Trait
+from tlog.rules import Role, Trait, number_in
 from tlog.waits import Wait
 from tlog.waits.hang import THIS_HOST
 

@@ -9,14 +9,13 @@ from dataclasses import replace
 from tlog.diagnosis.history import History, ranks_of
 from tlog.diagnosis.survival import WhatFollowed
 from tlog.dumps.frames import plain_collective
-from tlog.events.collect import number_in
 from tlog.events.model import EventKind
 from tlog.events.progress import Progress
 from tlog.facts.model import Fact
 from tlog.ranks.roster import StreamKey
 from tlog.ranksets import name_ranks
 from tlog.remarks import Confidence, Remark
-from tlog.rules import Trait
+from tlog.rules import Trait, number_in
 from tlog.waits import HangKind, Reader, Wait
 from tlog.words import capitalised
 

@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from tlog.diagnosis.causes.suspects import Cause, Suspects
 from tlog.diagnosis.history import by_signature, ranks_of
-from tlog.events.collect import number_in
 from tlog.events.model import EventKind
 from tlog.facts.model import Exited, Fact, KilledFor, StoppedFromOutside, WaitedIn
 from tlog.labels.times import format_duration
 from tlog.ranksets import name_ranks
 from tlog.remarks import Remark
-from tlog.rules import Role, Trait
+from tlog.rules import Role, Trait, number_in
 from tlog.words import capitalised
 
 _MOST_ECHOES = 2

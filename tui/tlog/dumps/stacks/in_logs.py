@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 from tlog.dumps.log_context import LogContext
 from tlog.dumps.model import Stack
 from tlog.dumps.stacks.text import StackParser
+from tlog.events.marks import FAULTHANDLER_MARK, THREAD_MARKS
 from tlog.events.regions import lines_in
-from tlog.events.stack_marks import FAULTHANDLER_MARK, THREAD_MARKS
 from tlog.matching.scanner import Scanner, compile_patterns
 from tlog.sources import Log
 
