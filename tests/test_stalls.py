@@ -91,7 +91,7 @@ def test_patience_follows_the_jobs_own_pace():
         (10, "", 1000, 200),
         (10, "", 5000, 300),
         (10, "Saving a checkpoint\n", 5000, 600),
-        (0, "", 20, 600),
+        (0, "", 20, 1800),
     ],
 )
 def test_a_first_pause_may_be_long(step, last_line, trained, limit):

@@ -111,13 +111,16 @@ def test_a_failure_is_told_within_30_seconds_though_lines_still_come(watch):
     assert job.wait(0) == ["failed"] and not job.watcher.is_over
 
 
-def test_a_caught_error_is_no_failure_if_work_follows(watch):
+@pytest.mark.parametrize(("logged", "pause"), [("", 15), ("ERROR:root:skipping a sample\n", 50)])
+def test_a_caught_error_is_no_failure_if_work_follows(watch, logged, pause):
     job = watch()
     job.train(0, 10)
-    job.write(traceback("OSError: bad sample", 1, entry="load"))
-    job.wait(15)
+    job.write(logged + traceback("OSError: bad sample", entry="load"))
+    job.wait(pause)
     job.train(10, 30)
     assert job.wait(10) == []
+    job.write(logged + traceback("KeyError: 'label'", entry="load"))
+    assert job.wait(400) == ["failed"]
 
 
 @pytest.mark.parametrize(("ending", "event"), [("saved\n", "finished"), (DEATH, "failed")])

@@ -60,6 +60,7 @@ class Snapshot:
     provisional: str | None = None  # a verdict on the end alone, until there is one on the whole
     last_written: float | None = None  # seconds since 1970
     stall: Stall | None = None  # the verdict tells of it too
+    quiet_after: float = 0  # the seconds of silence that would be a stall
     may_lag: bool = False  # after a lost link or a sleep, lines may have yet to be read
     bug: str | None = None  # why there is no verdict
 
@@ -196,7 +197,12 @@ class Run:
         stall = watch.stall(verdict, written) if verdict else None
         verdict = with_stall(verdict, stall) if verdict and stall else verdict
         return replace(
-            snapshot, verdict=verdict, stall=stall, last_written=written, may_lag=watch.is_unsure
+            snapshot,
+            verdict=verdict,
+            stall=stall,
+            last_written=written,
+            quiet_after=watch.limit(verdict) if verdict else 0,
+            may_lag=watch.is_unsure,
         )
 
     def _read(self, poll: SourcesState) -> Iterator[Snapshot]:

@@ -24,6 +24,8 @@ from tlog.waits import Reader, Wait, WaitTable, follow
 _REGULAR = 4  # gaps seen before a stream counts as logging regularly
 _AT_LEAST = 60.0  # seconds of silence, however quick the pace
 WITHOUT_PACE = 600.0
+_WITHOUT_TRAINING = 1800.0  # loading, preparing data and serving have long pauses
+_FEW_STEPS = 10  # a count that is still lower, and has no loss beside it, may be of anything
 _PAUSE_SHARE = 0.2  # of the time trained so far, which a first evaluation or checkpoint may take
 _LATE_LOOK, _ASLEEP = 3.0, 60.0  # seconds between two looks
 _CATCHING_UP = 10.0
@@ -148,7 +150,7 @@ class StallWatch:
     def _stall(self, verdict: Verdict, written: float | None) -> Stall | None:
         if self._job is None and written is None:
             return None
-        limit, output = self._quiet_after or self._longest_usual(verdict), verdict.last_output
+        limit, output = self.limit(verdict), verdict.last_output
         silence = self._now - (written or self._started)
         regular = {r: p for r, p in self._ranks.items() if p.is_regular and r in self._streams}
         by_time = sorted(regular, key=lambda rank: regular[rank].heard or 0) * self._phase[1]
@@ -159,13 +161,20 @@ class StallWatch:
             return None
         return Stall(tuple(sorted(self._streams)), True, int(silence), last, first)
 
-    def _longest_usual(self, verdict: Verdict) -> float:
+    def limit(self, verdict: Verdict) -> float:
+        """The seconds of silence after which the job is quiet."""
+        if self._quiet_after:
+            return self._quiet_after
         output, step = verdict.last_output, verdict.progress.last
         by_stamps = output.usual_silence if output else None
         usual = max(by_stamps or 0, self._job.usual_silence if self._job else 0)
         has_pace = by_stamps is not None or (self._job and self._job.is_regular)
-        if not (step and has_pace):
-            return max(usual, _AT_LEAST if verdict.hang else WITHOUT_PACE)
+        if verdict.hang:
+            return max(usual, _AT_LEAST)
+        if not (step and (verdict.progress.loss or (step.step or 0) >= _FEW_STEPS)):
+            return max(usual, _WITHOUT_TRAINING)
+        if not has_pace:
+            return max(usual, WITHOUT_PACE)
         watched = ((self._job and self._job.heard) or 0) - self._phase_began
         trained = max(verdict.details.seconds or 0, watched)
         first_pause = min(max(trained * _PAUSE_SHARE, _AT_LEAST), WITHOUT_PACE / 2)

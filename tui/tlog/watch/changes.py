@@ -60,8 +60,8 @@ class ChangeTracker:
 
         if state == FAILED:
             is_due = silence >= LAST_WORDS or now - self._failing_since >= _LONGEST_DEATH
-            if _may_be_at_work(verdict):
-                is_due = silence >= max(end, _LONGEST_DEATH)
+            if patience := _time_to_show_life(verdict, snapshot.quiet_after):
+                is_due = silence >= patience
             before = RUNNING if self.state == PENDING else self.state
             state = FAILED if is_due or has_ended or is_waiting else before
             is_last = self.state == state == FAILED and snapshot.size > self._told_at_size
@@ -90,7 +90,7 @@ class ChangeTracker:
     ) -> tuple[str, Verdict]:
         """A log that is empty, or that shows an end which the job outlives, has no pace."""
         has_no_pace = shows_end or not snapshot.roster.lines
-        if has_no_pace and silence > (self._quiet_after or WITHOUT_PACE):
+        if has_no_pace and silence > (self._quiet_after or max(WITHOUT_PACE, snapshot.quiet_after)):
             said = f"No line for {format_duration(silence)}" + ", but it has not exited" * shows_end
             return QUIET, replace(verdict, sentence=f"{verdict.sentence} {said}.")
         if self.state in (QUIET, HUNG) and (
@@ -120,11 +120,14 @@ class ChangeTracker:
         return changes
 
 
-def _may_be_at_work(verdict: Verdict) -> bool:
-    """All that shows a failure is a traceback that the program caught."""
+def _time_to_show_life(verdict: Verdict, quiet_after: float) -> float:
+    """If all that shows a failure is a traceback that the program caught, it may be at work."""
     events = [failure.first.event for failure in verdict.failures]
     is_caught = all(event.kind is EventKind.TRACEBACK and not event.uncaught for event in events)
-    return is_caught and all(failure.role is not Role.SYMPTOM for failure in verdict.failures[1:])
+    if not is_caught or any(failure.role is Role.SYMPTOM for failure in verdict.failures[1:]):
+        return 0
+    is_logged = any(event.intro or event.lines[0].level for event in events)
+    return quiet_after if is_logged else _LONGEST_DEATH
 
 
 def _time_to_restart(verdict: Verdict, end: float, has_written_since: bool) -> float:
