@@ -17,7 +17,7 @@ from tlog.cli.options import RunInput
 from tlog.errors import TlogError
 from tlog.index.batches import batches
 from tlog.index.selector import ContextRows
-from tlog.report.lines import JsonFormat, RawFormat, TextFormat, line_fields
+from tlog.report.cat import JsonFormat, RawFormat, TextFormat, line_fields
 
 LOG = """\
 [default0]:starting

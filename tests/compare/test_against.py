@@ -8,7 +8,7 @@ import pytest
 from engine import LEAF, labelled, rules, steps, summary, traceback
 from support import tlog
 from tlog.compare.against import GoodRunComparison
-from tlog.report.against import changes_json, changes_text
+from tlog.report.diff.against import changes_json, changes_text
 from tlog.run import Run
 from tlog.runs.changes import find_changes
 from tlog.sources import Sources

@@ -3,7 +3,7 @@
 import pytest
 
 from engine import LEAF, judge, labelled, traceback
-from tlog.report.text import TextReport
+from tlog.report.failures.text import TextReport
 
 TIME_LIMIT = "slurmstepd: error: *** JOB 8 ON n1 CANCELLED AT 2026-03-04T{} DUE TO TIME LIMIT ***\n"
 STOP = TIME_LIMIT.format("10:01:00")

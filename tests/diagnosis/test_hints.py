@@ -4,8 +4,8 @@ import pytest
 
 from engine import judge, labelled, read_text, rules, steps, timeout, traceback
 from tlog.errors import TlogError
-from tlog.report.json import run_json
-from tlog.report.text import TextReport
+from tlog.report.failures.json import run_json
+from tlog.report.failures.text import TextReport
 from tlog.rules import load_rules
 from tlog.rules.check import check_names
 

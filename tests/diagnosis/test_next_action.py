@@ -3,9 +3,9 @@
 import pytest
 
 from engine import LEAF, PEER_CLOSED, judge, read_text, steps, summary, timeout, traceback
-from tlog.report.json import run_json
-from tlog.report.markdown import verdict_markdown
-from tlog.report.text import TextReport
+from tlog.report.failures.json import run_json
+from tlog.report.failures.markdown import verdict_markdown
+from tlog.report.failures.text import TextReport
 from tlog.stalls import Stall, with_stall
 
 SAVED = "Saved checkpoint to /ckpt/step-3\n"

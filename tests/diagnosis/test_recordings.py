@@ -8,7 +8,7 @@ import pytest
 
 from engine import judge, read, read_files
 from support import ROOT
-from tlog.report.markdown import verdict_markdown
+from tlog.report.failures.markdown import verdict_markdown
 
 CASES = sorted(path.parent.name for path in (ROOT / "tests" / "logs").glob("*/truth.json"))
 LABELLED = [

@@ -11,7 +11,7 @@ from support import seeds
 from tlog.dumps import read_dumps, reading
 from tlog.dumps.flight.recording import read_recording
 from tlog.errors import TlogError
-from tlog.report.stacks import stacks_text
+from tlog.report.stacks.summary import stacks_text
 from tlog.run import Run
 from tlog.sources import Sources
 from tlog.waits import HangKind

@@ -14,7 +14,7 @@ from engine import labelled, steps, timeout
 from engine import read_files as read_run
 from hung_jobs import ALL_REDUCE, READING, faulthandler, py_spy, read_files, read_paths
 from support import seeds, tlog
-from tlog.report.stacks import headline, stacks_json
+from tlog.report.stacks.summary import headline, stacks_json
 
 ABSENT, MISMATCH, ALL_WAIT = "never arrived", "mismatch", "all wait alike"
 NO_SPY = "attach-without-py-spy.txt"

@@ -19,7 +19,7 @@ from hung_jobs import (
     read_paths,
 )
 from support import seeds
-from tlog.report.stacks import stacks_json, stacks_text
+from tlog.report.stacks.summary import stacks_json, stacks_text
 from tlog.waits import HangKind
 
 TOOLS = Path(__file__).with_name("tools")

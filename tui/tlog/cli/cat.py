@@ -18,7 +18,7 @@ from tlog.ranksets import parse_ranks
 if TYPE_CHECKING:
     from tlog.compare.against import GoodRunComparison
     from tlog.index.selector import SelectedRows
-    from tlog.report.lines import OutputFormat
+    from tlog.report.cat import OutputFormat
     from tlog.run import Run, Snapshot
 
 _LEVELS = click.Choice([level.name.lower() for level in Level if level], case_sensitive=False)
@@ -93,7 +93,7 @@ def print_log(
     from tlog.index.time_range import TimeRange
     from tlog.index.view import Filter
     from tlog.ranks.roster import StreamKey
-    from tlog.report.lines import JsonFormat, RawFormat, TextFormat
+    from tlog.report.cat import JsonFormat, RawFormat, TextFormat
 
     time_range = None if since is None and until is None else TimeRange(since, until)
     selector = RowSelector(time_range, None if grep is None else SearchPattern(grep), context)
@@ -180,7 +180,7 @@ def _print(snapshot: Snapshot, chosen: SelectedRows, style: OutputFormat, raw: b
 def _print_folded(snapshot: Snapshot, chosen: SelectedRows, as_json: bool) -> None:
     from tlog.compare.fold import fold
     from tlog.index.view import View
-    from tlog.report.lines import folded_json, folded_text
+    from tlog.report.cat import folded_json, folded_text
 
     with working("folding") as tick:
         folded = fold(View(snapshot.index, chosen.rows), tick)

@@ -85,7 +85,7 @@ def diff(
 
     from tlog.compare.diff import diff as compare
     from tlog.index.view import Filter, View
-    from tlog.report.diff import diff_json, diff_text
+    from tlog.report.diff.ranks import diff_json, diff_text
 
     with given.read() as snapshot:
         if problem := absent(snapshot.roster, numbers, streams):
@@ -105,7 +105,7 @@ def diff(
 
 
 def _compare_runs(good: RunInput, given: RunInput, everything: bool, as_json: bool) -> int:
-    from tlog.report.against import changes_json, changes_text
+    from tlog.report.diff.against import changes_json, changes_text
     from tlog.runs.changes import find_changes
 
     with good.open() as (good_run, _), given.open() as (run, _):

@@ -44,11 +44,11 @@ def failures(given: RunInput, as_json: bool, markdown: bool, everything: bool, e
         return rank_runs(given, as_json, markdown, everything, each=True)
     snapshot, verdict = _judge(given)
     if as_json:
-        from tlog.report.json import run_json
+        from tlog.report.failures.json import run_json
 
         print(json.dumps(run_json(snapshot, verdict, everything)))
     elif markdown:
-        from tlog.report.markdown import verdict_markdown
+        from tlog.report.failures.markdown import verdict_markdown
 
         write_lines(verdict_markdown(verdict, everything))
     else:
@@ -69,7 +69,7 @@ def _judge(given: RunInput) -> tuple[Snapshot, Verdict]:
 
 def _print_text(snapshot: Snapshot, verdict: Verdict, everything: bool, out: TextIO) -> None:
     from tlog.diagnosis.advice import label_advice
-    from tlog.report.text import TextReport
+    from tlog.report.failures.text import TextReport
 
     report = TextReport(terminal_width(), colour=wants_colour(out))
     write_lines(report.lines(verdict, label_advice(snapshot.roster), everything), out)

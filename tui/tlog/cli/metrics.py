@@ -15,7 +15,7 @@ from tlog.cli.options import RunInput, finish, input_options, launch_option, war
 from tlog.cli.output import terminal_width, wants_colour, write_lines
 from tlog.errors import TlogError
 from tlog.ranksets import format_ranks, parse_ranks
-from tlog.report.terminal import BOLD, paint
+from tlog.report.terminal import paint
 
 if TYPE_CHECKING:
     from tlog.diagnosis.verdict import Verdict
@@ -105,10 +105,11 @@ def _plot_lines(
     series, spread = metric.series(plots.odd_stream(metric, findings)), spread_of(metric)
     marks, size = plots.marks_on(series, findings, verdict), (min(width, 160), _PLOT_HEIGHT)
     plot = plots.draw_plot(series, spread, len(metric.streams), marks, size, plots.is_wide(spread))
-    yield paint(f"{metric.title} by {series.axis}", BOLD, colour)
-    colours = {plots.CURVE: "36", plots.BAND: "2", plots.NOT_FINITE: "31", plots.FINDING: "1;33"}
+    yield paint(f"{metric.title} by {series.axis}", "bold", colour)
+    tones = {plots.CURVE: "curve", plots.BAND: "quiet"}
+    tones |= {plots.NOT_FINITE: "error", plots.FINDING: "finding"}
     for row in filter(None, (*plot.rows, plot.legend and " " * plots.LEFT + plot.legend)):
         row = row.rstrip()
-        for pattern, style in colours.items():
-            row = re.sub(f"{pattern}+", paint(r"\g<0>", style, colour), row)
+        for pattern, tone in tones.items():
+            row = re.sub(f"{pattern}+", paint(r"\g<0>", tone, colour), row)
         yield row

@@ -51,7 +51,7 @@ def stacks(
       tlog stacks --attach 'gpu[01-16]' --save stacks.txt
       tlog stacks run.log ~/.cache/torch/*_trace_rank_*
     """
-    from tlog.report.stacks import stacks_json, stacks_text
+    from tlog.report.stacks.summary import stacks_json, stacks_text
 
     if not attach and (pid is not None or save is not None):
         raise TlogError("--pid and --save go with --attach")
@@ -64,7 +64,7 @@ def stacks(
 
 
 def _read(given: RunInput) -> Dumps:
-    from tlog.report.stacks import as_judged
+    from tlog.report.stacks.summary import as_judged
 
     with given.read(index=False) as snapshot:
         return as_judged(snapshot.dumps, snapshot.verdict)

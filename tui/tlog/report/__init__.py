@@ -1,1 +1,1 @@
-"""Verdicts as text, Markdown and JSON."""
+"""What each command prints. `fields`, `markdown` and `terminal` hold what they share."""

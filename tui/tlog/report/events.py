@@ -6,8 +6,9 @@ import re
 import time
 from typing import Any
 
-from tlog.report.json import SCHEMA, run_json
-from tlog.report.wording import detail_rows, frame_lines, where
+from tlog.report.failures.json import run_json
+from tlog.report.failures.wording import detail_rows, frame_lines
+from tlog.report.fields import SCHEMA, where
 from tlog.text import inert
 from tlog.watch.changes import RESTARTED, RESUMED
 from tlog.watch.watcher import Event

@@ -20,9 +20,8 @@ from tlog.metrics.table.series import Series
 from tlog.numbers.vocabulary import Meaning
 from tlog.ranks.roster import Stream
 from tlog.ranksets import label_ranks
-from tlog.report.json import SCHEMA
+from tlog.report.fields import SCHEMA, place_json, where
 from tlog.report.terminal import paint
-from tlog.report.wording import where
 from tlog.signs import SIGN_OF
 from tlog.words import shortened
 
@@ -35,7 +34,7 @@ _LONGEST_NAME = 32
 _SHORTEST_CURVE = 12
 _HEADINGS = ("name", "stream", "steps", "", "last", "lowest", "highest")
 
-Located = Sequence[tuple[Finding, Line]]
+LocatedFindings = Sequence[tuple[Finding, Line]]
 
 
 class _MetricRow(NamedTuple):
@@ -46,7 +45,7 @@ class _MetricRow(NamedTuple):
 
 
 def table_lines(
-    metrics: Sequence[Metric], findings: Located, width: int, colour: bool
+    metrics: Sequence[Metric], findings: LocatedFindings, width: int, colour: bool
 ) -> Iterator[str]:
     """The sparklines of one metric share their scales, so that an odd rank stands out."""
     groups = [(metric, _rows(metric, [finding for finding, _ in findings])) for metric in metrics]
@@ -74,12 +73,12 @@ def table_lines(
         headings[2], widths[3] = "", min(max(room + widths[2] + 2, _SHORTEST_CURVE), 40)
         widths[2] = 0
     curves = (curve for metric, rows in groups for curve in _sparklines(metric, rows, widths[3]))
-    yield paint(_aligned(headings, widths), "2", colour)
+    yield paint(_aligned(headings, widths), "quiet", colour)
     for row, curve in zip(cells, curves, strict=True):
         yield _aligned([*row[:3], curve, *row[4:]], widths)
 
 
-def finding_lines(findings: Located, width: int, colour: bool) -> Iterator[str]:
+def finding_lines(findings: LocatedFindings, width: int, colour: bool) -> Iterator[str]:
     if not findings:
         yield "No finding: no NaN, spike, divergence, slow rank, slowdown or growing memory."
     for finding, line in findings:
@@ -90,14 +89,14 @@ def finding_lines(findings: Located, width: int, colour: bool) -> Iterator[str]:
             subsequent_indent="  ",
             break_on_hyphens=False,
         )
-        yield from (paint(row, "1;33", colour) for row in rows)
+        yield from (paint(row, "finding", colour) for row in rows)
         place, text = f"  {where(line)}", f"  {line.text.strip()}"
         rows = [place + text] if 2 * len(place) < width else [place, text]
         for row in rows:
-            yield paint(row if row is place else shortened(row, width), "2", colour)
+            yield paint(row if row is place else shortened(row, width), "quiet", colour)
 
 
-def write_json(metrics: Sequence[Metric], findings: Located, out: TextIO) -> None:
+def write_json(metrics: Sequence[Metric], findings: LocatedFindings, out: TextIO) -> None:
     """A series at a time, since all of them may not fit in memory."""
     out.write(f'{{"schema": {SCHEMA}, "series": [')
     pairs = ((metric, series) for metric in metrics for series in metric)
@@ -116,7 +115,7 @@ def write_json(metrics: Sequence[Metric], findings: Located, out: TextIO) -> Non
         out.write(", " * bool(number) + json.dumps(record))
     records = [
         {name: getattr(finding, name) for name in ("kind", "name", "step", "ranks", "lasts")}
-        | {"text": finding.sentence, "file": line.file, "line": line.number}
+        | {"text": finding.sentence, **place_json(line)}
         for finding, line in findings
     ]
     out.write(f'], "findings": {json.dumps(records)}}}\n')

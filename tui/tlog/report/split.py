@@ -14,7 +14,7 @@ from tlog.errors import TlogError
 from tlog.index.batches import batches, number_streams, runs
 from tlog.index.index import Index
 from tlog.ranks.roster import Stream
-from tlog.report.lines import RawFormat
+from tlog.report.cat import RawFormat
 
 _LONGEST_NAME = 120
 _MEGABYTE = 1 << 20

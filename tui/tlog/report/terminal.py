@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import textwrap
 
-BOLD, RESET = "1", "\x1b[0m"
+RESET = "\x1b[0m"
+_TONES = {
+    "1": ("heading", "title", "site", "bold"),
+    "2": ("quiet", "gone", "wrapper"),
+    "31": ("error", "cause"),
+    "33": ("warning", "symptom", "waiting", "new"),
+    "36": ("curve",),
+    "1;31": ("failed", "guilty"),
+    "1;32": ("finished",),
+    "1;33": ("finding",),
+}
+_SGR_CODE = {tone: code for code, tones in _TONES.items() for tone in tones}
 
 
-def paint(text: str, style: str | None, colour: bool) -> str:
-    """`style` is an SGR code, such as `1;31`."""
-    return f"\x1b[{style}m{text}{RESET}" if colour and style and text else text
+def paint(text: str, tone: str, colour: bool) -> str:
+    """A tone that has no colour, such as `plain`, leaves the text as it is."""
+    code = _SGR_CODE.get(tone)
+    return f"\x1b[{code}m{text}{RESET}" if colour and code and text else text
 
 
 def readable(width: int) -> int:

@@ -12,7 +12,7 @@ from tlog.app.draw.theme import BOLD, Palette
 from tlog.app.model.occurrences import role_shown
 from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.remarks import Confidence
-from tlog.report import wording
+from tlog.report.failures import wording
 from tlog.signs import SIGN_OF
 
 _ROLE = len("✖ survived ")

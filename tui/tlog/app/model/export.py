@@ -15,7 +15,7 @@ from tlog.app.background import check_cancelled
 from tlog.app.model.pane_lines import PaneLines
 from tlog.errors import TlogError
 from tlog.index.batches import batches
-from tlog.report.lines import RawFormat
+from tlog.report.cat import RawFormat
 
 MAX_OUTPUT = 500_000  # bytes kept of what a command prints
 _POLL = 0.05  # seconds

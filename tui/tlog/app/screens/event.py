@@ -17,7 +17,7 @@ from tlog.app.screens.page import GAP, remarks, section, where
 from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 from tlog.ranksets import name_ranks
-from tlog.report import wording
+from tlog.report.failures import wording
 from tlog.signs import SIGN_OF
 
 _YOURS = "  ← your code"

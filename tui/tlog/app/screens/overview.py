@@ -13,7 +13,7 @@ from tlog.app.screens.page import GAP, fields, remarks, section
 from tlog.app.screens.run_page import RunPage
 from tlog.app.widgets.row_list import Row
 from tlog.diagnosis.advice import label_advice
-from tlog.report.wording import detail_rows, launch_remarks, reasons
+from tlog.report.failures.wording import detail_rows, launch_remarks, reasons
 from tlog.text import inert
 
 _MOST_NOTICES = 100

@@ -13,7 +13,7 @@ from tlog.app.screens.base import BaseScreen
 from tlog.app.screens.page import Page, TextScreen
 from tlog.events.frames import Frame
 from tlog.labels.rows import Place
-from tlog.report.markdown import verdict_markdown
+from tlog.report.failures.markdown import verdict_markdown
 from tlog.run import Snapshot
 
 _SHORTEST_REST = 0.25  # seconds between two loads

@@ -27,8 +27,8 @@ from tlog.errors import TlogError
 from tlog.events.frames import Frame
 from tlog.labels.rows import Place
 from tlog.ranks.roster import StreamKey
-from tlog.report.stacks import as_judged, headline, remarks
-from tlog.report.stacks_tree import TreeRow, tree_rows
+from tlog.report.stacks.summary import as_judged, headline, remarks
+from tlog.report.stacks.tree import TreeRow, tree_rows
 from tlog.words import capitalised, counted
 
 

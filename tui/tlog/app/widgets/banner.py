@@ -13,7 +13,7 @@ from tlog.app.model.workspace import Workspace
 from tlog.app.widgets.panel import Panel
 from tlog.diagnosis.advice import label_advice
 from tlog.diagnosis.verdict import Verdict
-from tlog.report.wording import detail_rows
+from tlog.report.failures.wording import detail_rows
 from tlog.rules import Role
 from tlog.signs import SIGN_OF
 from tlog.text import inert

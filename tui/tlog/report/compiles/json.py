@@ -1,4 +1,4 @@
-"""What torch.compile logged, as JSON. Fields are added over time, and none is removed."""
+"""What torch.compile logged, as JSON."""
 
 from __future__ import annotations
 
@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from tlog.compiles.model import Author, Compiles, Mentions, Recompiled
-from tlog.events.frames import Frame
 from tlog.index.index import Index
-from tlog.report.json import SCHEMA
+from tlog.report.fields import SCHEMA, frame_json, place_json
 from tlog.text import natural_key
 
 
@@ -22,7 +21,7 @@ def compiles_json(found: Compiles, index: Index) -> dict[str, Any]:
         "recompiles": [_recompiled(function, index) for function in found.recompiles],
         "breaks": [
             {
-                **_site(each.site),
+                **frame_json(each.site),
                 "reason": each.reason,
                 "explanation": each.explanation,
                 "code": each.code,
@@ -39,7 +38,7 @@ def compiles_json(found: Compiles, index: Index) -> dict[str, Any]:
                 "title": each.title,
                 "error": each.error,
                 "operation": each.operation or None,
-                "user_frame": each.site and {**_site(each.site), "code": each.code},
+                "user_frame": each.site and {**frame_json(each.site), "code": each.code},
                 "hint": each.hint,
                 "fell_back": each.fell_back,
                 **_mentions(each.mentions, index),
@@ -48,7 +47,7 @@ def compiles_json(found: Compiles, index: Index) -> dict[str, Any]:
         ],
         "times": [
             {
-                **_site(each.site),
+                **frame_json(each.site),
                 "seconds": _by_process({who: ms / 1000 for who, ms in each.milliseconds.items()}),
                 "upper_bound": each.is_upper_bound,
                 **_mentions(each.mentions, index),
@@ -73,7 +72,7 @@ def compiles_json(found: Compiles, index: Index) -> dict[str, Any]:
 def _recompiled(function: Recompiled, index: Index) -> dict[str, Any]:
     limit = function.limit
     return {
-        **_site(function.site),
+        **frame_json(function.site),
         **_mentions(function.mentions, index),
         "counts": _by_process(function.counts),
         "ranks_ahead": function.ahead,
@@ -97,16 +96,12 @@ def _recompiled(function: Recompiled, index: Index) -> dict[str, Any]:
     }
 
 
-def _site(site: Frame) -> dict[str, Any]:
-    return {"function": site.function, "file": site.file, "line": site.line}
-
-
 def _mentions(mentions: Mentions, index: Index) -> dict[str, Any]:
     first = index.line_at(mentions.places[0]) if mentions.places else None
     return {
         "counts": _by_process(mentions.counts),
         "compile_ids": list(mentions.compile_ids),
-        "first": first and {"file": first.file, "line": first.number},
+        "first": first and place_json(first),
     }
 
 

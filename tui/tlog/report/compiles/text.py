@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from tlog.compiles.model import Compiles
 from tlog.index.index import Index
 from tlog.report.compiles.passages import CompilesReport
+from tlog.report.fields import where
 from tlog.report.terminal import paint, wrap
-from tlog.report.wording import where
-
-_STYLES = {"heading": "1", "error": "31", "warning": "33", "quiet": "2"}
 
 
 def compiles_text(
@@ -24,4 +22,4 @@ def compiles_text(
             cited = f" [line\N{NO-BREAK SPACE}{first.number}]" if short else f" [{where(first)}]"
         for line in wrap(text + cited, width, " " * indent, indent and indent + 2) or [""]:
             spaced = line.replace("[line\N{NO-BREAK SPACE}", "[line ")
-            yield paint(spaced, _STYLES.get(tone), colour)
+            yield paint(spaced, tone, colour)

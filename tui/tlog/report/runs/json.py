@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from tlog.report.json import SCHEMA
+from tlog.report.fields import SCHEMA
 from tlog.runs.ranking import HostRecord, RunGroup, Survey, recurring_hosts
 from tlog.runs.summary import UNREADABLE, RunSummary
 

@@ -16,7 +16,7 @@ from tlog.report.runs.tables import (
     host_caveat,
     host_finding,
 )
-from tlog.report.terminal import BOLD, paint
+from tlog.report.terminal import paint
 from tlog.runs.ranking import Survey
 
 _MOST_CAUSES = 15
@@ -27,12 +27,12 @@ _Table = tuple[Sequence[TableColumn[Any]], Sequence[Any]]
 
 
 def survey_text(survey: Survey, width: int, everything: bool, colour: bool) -> Iterator[str]:
-    yield paint(headline(survey), BOLD, colour)
+    yield paint(headline(survey), "bold", colour)
     yield from filter(None, [host_finding(survey)])
     tables, remarks = _contents(survey, everything)
     for columns, items in tables:
         layout = TableLayout(columns, items, width)
-        yield from ("", paint(layout.headings(), BOLD, colour), *map(layout.row, items))
+        yield from ("", paint(layout.headings(), "bold", colour), *map(layout.row, items))
     yield from ("", *remarks) if remarks else ()
 
 

@@ -11,7 +11,7 @@ from tlog.app.background import is_cancelled
 from tlog.app.screens.page import Page
 from tlog.app.screens.runs.opening import OpenRun, read_to_the_end, show_run
 from tlog.app.widgets.row_list import Row
-from tlog.report.against import change_rows
+from tlog.report.diff.against import change_rows
 from tlog.runs.changes import Changes, find_changes
 from tlog.runs.summary import RunSummary
 

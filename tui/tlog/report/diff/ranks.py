@@ -8,9 +8,9 @@ from typing import Any
 
 from tlog.compare.diff import LEFT, RIGHT, Diff, Hunk, RankPair
 from tlog.index.index import IndexedLine
-from tlog.report.json import SCHEMA
-from tlog.report.lines import line_fields
-from tlog.report.terminal import BOLD, paint
+from tlog.report.cat import line_fields
+from tlog.report.fields import SCHEMA
+from tlog.report.terminal import paint
 from tlog.words import counted
 
 _MOST_LINES = 12  # of one side of a hunk, unless everything is wanted
@@ -34,7 +34,7 @@ def diff_text(
         for line in _lines(diff, side, kept):
             place = f"{line.file}:{line.number or '?'}" if several else f"{line.number or '?':>6}"
             text = f"{sign} {place}  {line.body}".rstrip()
-            yield paint(text, BOLD, colour and sign != " ")
+            yield paint(text, "bold", colour and sign != " ")
         if len(kept) < len(positions):
             yield f"{sign} … {counted(len(positions) - len(kept), 'more line')}"
 

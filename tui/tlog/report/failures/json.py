@@ -1,19 +1,14 @@
-"""The verdict as JSON. Fields are added over time, and none is removed or changes its meaning."""
+"""The verdict as JSON."""
 
 from __future__ import annotations
 
 from typing import Any
 
-from tlog.diagnosis.verdict import Failure, LaunchSummary, NextAction, Verdict
-from tlog.events.frames import Frame
-from tlog.labels.line import Line
+from tlog.diagnosis.verdict import Failure, LaunchSummary, Verdict
 from tlog.labels.times import format_time
 from tlog.metrics.progress import RunProgress
-from tlog.remarks import Remark
+from tlog.report.fields import SCHEMA, frame_json, hang_json, place_json, remark_json
 from tlog.run import Snapshot
-from tlog.waits import Hang, Process
-
-SCHEMA = 1
 
 
 def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str, Any]:
@@ -43,40 +38,15 @@ def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str
         "hang": verdict.hang and hang_json(verdict.hang),
         "silent_seconds": snapshot.stall and snapshot.stall.seconds,
         "loss_went_bad": verdict.loss_went_bad,
-        "next": verdict.next and next_json(verdict.next),
-        "notices": [{"kind": each.kind, **_remark(each.remark)} for each in verdict.notices],
-        "chain": [_remark(remark) for remark in verdict.chain],
-        "doubts": [_remark(remark) for remark in verdict.doubts],
-        "evidence": [_remark(remark) for remark in verdict.evidence],
-        "notes": [_remark(remark) for remark in verdict.notes],
+        "next": verdict.next and verdict.next._asdict() | {"action": verdict.next.action.value},
+        "notices": [{"kind": each.kind, **remark_json(each.remark)} for each in verdict.notices],
+        "chain": [remark_json(remark) for remark in verdict.chain],
+        "doubts": [remark_json(remark) for remark in verdict.doubts],
+        "evidence": [remark_json(remark) for remark in verdict.evidence],
+        "notes": [remark_json(remark) for remark in verdict.notes],
         "warnings": [notice.text for notice in snapshot.notices if notice.warning],
         "failures": [_failure(failure) for failure in failures],
     }
-
-
-def next_json(step: NextAction) -> dict[str, Any]:
-    return step._asdict() | {"action": step.action.value}
-
-
-def hang_json(hang: Hang) -> dict[str, Any]:
-    return {
-        "ranks": hang.ranks,
-        "processes": [
-            {"pid": who.pid or None, "host": host}
-            for who, host in zip(hang.holders, hang.hosts, strict=True)
-            if isinstance(who, Process)
-        ],
-        "collective": hang.collective,
-        "site": hang.site and frame_json(hang.site),
-        "kind": hang.kind.value,
-        "waiting": hang.waiting,
-        "confidence": hang.confidence.value,
-        "evidence": [_remark(remark) for remark in hang.evidence],
-    }
-
-
-def frame_json(frame: Frame) -> dict[str, Any]:
-    return {"file": frame.file, "line": frame.line, "function": frame.function}
 
 
 def _progress(progress: RunProgress) -> dict[str, Any] | None:
@@ -92,7 +62,7 @@ def _launch(summary: LaunchSummary) -> dict[str, Any]:
         "outcome": verdict and verdict.outcome.value,
         "signature": verdict.failures[0].signature if verdict and verdict.failures else None,
         "last_step": verdict and verdict.details.last_step,
-        "first": first and _place(first),
+        "first": first and place_json(first),
     }
 
 
@@ -107,14 +77,6 @@ def _failure(failure: Failure) -> dict[str, Any]:
         "count": failure.count,
         "hint": failure.hint,
         "message": failure.message,
-        "first": _place(failure.first.line),
+        "first": place_json(failure.first.line),
         "user_frame": frame and frame_json(frame),
     }
-
-
-def _remark(remark: Remark) -> dict[str, Any]:
-    return {"text": remark.text, **(_place(remark.line) if remark.line else {})}
-
-
-def _place(line: Line) -> dict[str, Any]:
-    return {"file": line.file, "line": line.number}

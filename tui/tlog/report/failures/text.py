@@ -8,17 +8,17 @@ from functools import partial
 from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.labels.line import Line
 from tlog.remarks import Remark
-from tlog.report.terminal import paint, readable, wrap
-from tlog.report.wording import (
+from tlog.report.failures.wording import (
     detail_rows,
     frame_lines,
     launch_remarks,
     main_failures,
     reasons,
     role,
-    where,
     who,
 )
+from tlog.report.fields import where
+from tlog.report.terminal import paint, readable, wrap
 from tlog.rules import Role
 from tlog.signs import SIGN_OF
 from tlog.words import counted, shortened
@@ -26,8 +26,6 @@ from tlog.words import counted, shortened
 _MOST_ROWS = 8
 _MOST_OPEN_ERRORS = 3
 _MOST_MESSAGE_LINES = 6
-_VERDICT_COLOURS = {"failed": "1;31", "finished": "1;32"}
-_COLOURS = {"cause": "31", "symptom": "33", "wrapper": "2"}
 
 
 class TextReport:
@@ -38,8 +36,9 @@ class TextReport:
 
     def lines(self, verdict: Verdict, advice: str | None, everything: bool) -> Iterator[str]:
         self._is_one_file = verdict.details.files == 1
+        tone = verdict.state if verdict.state in ("failed", "finished") else "finding"
         for line in self._wrap(verdict.sentence, f"{verdict.mark} "):
-            yield self._paint(line, _VERDICT_COLOURS.get(verdict.state, "1;33"))
+            yield self._paint(line, tone)
         if verdict.failures:
             yield ""
             yield from self._cause(verdict.failures[0])
@@ -70,10 +69,10 @@ class TextReport:
             yield from self._table(shown)
         if hidden := len(listed) - len(shown):
             kinds = f"{counted(hidden, 'kind')} of warning or survived error"
-            yield self._paint("  --all lists " + (f"{hidden:,} more" if shown else kinds), "2")
+            yield self._paint("  --all lists " + (f"{hidden:,} more" if shown else kinds), "quiet")
 
     def _cause(self, failure: Failure) -> Iterator[str]:
-        yield from (self._paint(line, "1") for line in self._message(failure))
+        yield from (self._paint(line, "bold") for line in self._message(failure))
         yield ""
         heading = "Code" if failure.role is not Role.SYMPTOM else "Wait"
         for number, line in enumerate(frame_lines(failure)):
@@ -110,9 +109,8 @@ class TextReport:
         room = min(room, max(len(failure.title) for failure in failures))
         for ranks, count, first, failure in rows:
             title = shortened(failure.title, room)
-            kind = self._paint(
-                f"{SIGN_OF[role(failure)]} {role(failure):8}", _COLOURS.get(role(failure))
-            )
+            kind = role(failure)
+            kind = self._paint(f"{SIGN_OF[kind]} {kind:8}", "plain" if kind == "warning" else kind)
             yield f"{kind} {title:{room}}  {ranks:{widths[0]}}  {count:>{widths[1]}}  {first}"
 
     def _wrap(self, text: str, lead: str) -> list[str]:

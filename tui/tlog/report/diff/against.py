@@ -17,8 +17,8 @@ from tlog.labels.rows import Place
 from tlog.masks import without_bars
 from tlog.metrics.drawing.sparkline import sparkline
 from tlog.metrics.findings.finding import figure
-from tlog.report.json import SCHEMA
-from tlog.report.lines import line_fields
+from tlog.report.cat import line_fields
+from tlog.report.fields import SCHEMA
 from tlog.report.terminal import paint
 from tlog.run import Snapshot
 from tlog.runs.changes import Changes, name_of
@@ -32,12 +32,11 @@ _SPARKLINE = 20
 _WIDEST_NAME = 44
 _MOST_ONE_SIDED = 6
 _TUNING = re.compile(r"(?:[NR]CCL|(?:PY)?TORCH\w*|CUDA|GLOO|OMP|FI|UCX)_")
-_COLOURS = {"heading": "1", "new": "33", "gone": "2", "quiet": "2"}
 
 
 class ChangeRow(NamedTuple):
     text: str
-    style: str = ""  # a key of _COLOURS
+    style: str = ""  # a tone of `paint`
     place: Place | None = None  # of the line that shows it
     is_in_good: bool = False
 
@@ -63,7 +62,7 @@ def changes_text(changes: Changes, width: int, everything: bool, colour: bool) -
                 else [shortened(row.text, width)]
             )
             spare -= len(lines) - 1
-        yield from (paint(line, _COLOURS.get(row.style), colour) for line in lines)
+        yield from (paint(line, row.style, colour) for line in lines)
 
 
 def change_rows(changes: Changes, width: int, everything: bool) -> Iterator[ChangeRow]:

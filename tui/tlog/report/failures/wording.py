@@ -1,11 +1,10 @@
-"""What the text and Markdown reports say alike."""
+"""The words that the text and Markdown reports share with the explorer."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from tlog.diagnosis.verdict import Failure, Outcome, Verdict
-from tlog.labels.line import Line
 from tlog.labels.times import format_duration, format_time
 from tlog.ranks.roster import StreamKind
 from tlog.ranksets import label_ranks
@@ -13,10 +12,6 @@ from tlog.remarks import Remark
 from tlog.words import first_few_and_more, shortened
 
 _MOST_LAUNCHES = 3
-
-
-def where(line: Line) -> str:
-    return line.file if line.number is None else f"{line.file}:{line.number}"
 
 
 def who(failure: Failure) -> str:

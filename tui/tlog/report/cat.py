@@ -14,7 +14,7 @@ from tlog.index.batches import LoadedRows, RowBatch
 from tlog.index.index import IndexedLine
 from tlog.labels.levels import Level
 from tlog.labels.rows import LEVEL
-from tlog.report.terminal import BOLD, RESET, paint
+from tlog.report.terminal import RESET, paint
 from tlog.scan.chunks import MAX_RECORD
 from tlog.sources.opening import is_slurms_report
 from tlog.text import coloured, printable, verbatim
@@ -110,7 +110,7 @@ def folded_text(folded: Folded, colour: bool) -> Iterator[str]:
         width = max([width, *(len(label) for label, _ in lines if len(label) <= _WIDEST_PREFIX)])
         for label, line in lines:
             text = f"{'*' if line.rare else ' '} {label:{width}} {line.text}".rstrip()
-            yield paint(text, BOLD, colour and line.rare)
+            yield paint(text, "bold", colour and line.rare)
 
 
 def folded_json(folded: Folded) -> Iterator[str]:

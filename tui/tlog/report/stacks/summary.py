@@ -10,13 +10,12 @@ from tlog.diagnosis.verdict import Outcome, Verdict
 from tlog.dumps import WHERE_DUMPS_ARE, Dumps, RankGroup
 from tlog.labels.line import Line
 from tlog.remarks import Confidence
-from tlog.report.json import SCHEMA, frame_json, hang_json
-from tlog.report.stacks_tree import tree_rows
-from tlog.report.terminal import BOLD, paint, wrap
+from tlog.report.fields import SCHEMA, frame_json, hang_json
+from tlog.report.stacks.tree import tree_rows
+from tlog.report.terminal import paint, wrap
 from tlog.signs import SIGN_OF
 
 NOTHING_FOUND = "No stacks or flight-recorder dumps were found."
-_COLOURS = {"title": "1", "guilty": "1;31", "waiting": "33", "site": "1", "quiet": "2"}
 
 
 def as_judged(dumps: Dumps, verdict: Verdict | None) -> Dumps:
@@ -50,14 +49,14 @@ def remarks(dumps: Dumps) -> Iterator[tuple[str, str, Line | None]]:
 
 def stacks_text(dumps: Dumps, width: int, colour: bool, unfolded: bool) -> Iterator[str]:
     for line in wrap(headline(dumps), width, "", 2):
-        yield paint(line, "1;31" if dumps.hang else BOLD, colour)
+        yield paint(line, "guilty" if dumps.hang else "bold", colour)
     for heading, text, cited in remarks(dumps):
         place = f" [{cited.file}:{cited.number}]" if cited and cited.number else ""
         yield from wrap(text + place, width, f"  {heading:6}", 8)
     if _is_empty(dumps):
         yield from wrap("While the job is running, use `tlog stacks --attach`.", width, " " * 8, 8)
     for row in tree_rows(dumps, unfolded):
-        yield paint(row.guides, "2", colour) + paint(row.text, _COLOURS.get(row.tone), colour)
+        yield paint(row.guides, "quiet", colour) + paint(row.text, row.tone, colour)
 
 
 def stacks_json(dumps: Dumps) -> dict[str, Any]:
