@@ -92,6 +92,16 @@ def test_each_change_is_told_once(watch):
     assert job.watcher.is_over
 
 
+@pytest.mark.parametrize(("stop", "event"), [(101, "finished"), (50, "quiet")])
+def test_looks_may_be_seconds_apart_as_among_hundreds_of_runs(watch, stop, event):
+    job = watch(quiet_after=20)
+    job.write(steps(0, stop))
+    for _ in range(6):
+        job.now += 7
+        job.round()
+    assert job.wait(0) == [event]
+
+
 def test_a_failure_waits_for_the_last_words(watch):
     job = watch()
     job.train(0, 10)

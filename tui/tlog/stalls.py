@@ -92,7 +92,7 @@ class StallWatch:
         self._last: Place | None = None
         self._started = self._now = self._stepped_at = 0.0
         self._blind_at = self._unsure_until = -math.inf
-        self._was_late = False
+        self._between_looks = 0.0  # at most, lately
 
     def hear(self, streams: Sequence[Stream], size: int, now: float) -> None:
         if self._job is None:
@@ -110,8 +110,10 @@ class StallWatch:
         pause, self._now = now - (self._now or now), now
         if is_blind or pause > _ASLEEP:
             self._blind_at, self._unsure_until = now, now + _CATCHING_UP
-        elif pause > _LATE_LOOK and not self._was_late:
+            return
+        if pause > max(_LATE_LOOK, 2 * self._between_looks):
             self._unsure_until = max(self._unsure_until, now + _LATE_LOOK)
+        self._between_looks = max(pause, 0.9 * self._between_looks)
 
     @property
     def is_unsure(self) -> bool:
@@ -133,9 +135,8 @@ class StallWatch:
 
     def stall(self, verdict: Verdict, written: float | None) -> Stall | None:
         self._follow_phase(verdict)
-        stall = self._stall(verdict, written) if verdict.outcome is Outcome.UNFINISHED else None
-        self._was_late = stall is not None
-        return None if self.is_unsure else stall
+        can_stall = verdict.outcome is Outcome.UNFINISHED and not self.is_unsure
+        return self._stall(verdict, written) if can_stall else None
 
     def _follow_phase(self, verdict: Verdict) -> None:
         """The pace of a start-up says little about that of training."""

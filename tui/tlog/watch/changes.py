@@ -48,7 +48,7 @@ class ChangeTracker:
         """`is_alive` is what Slurm or a pipe says of the job, if either does."""
         self._started = min(self._started, now)
         verdict, state = snapshot.verdict, state_of(snapshot)
-        if verdict is None or not snapshot.is_judged or not snapshot.logs:
+        if verdict is None or not snapshot.is_judged or not (snapshot.logs or is_alive is False):
             return []
         changes = self._new_launches(snapshot, verdict)
         is_waiting = bool(job and job.is_waiting)
@@ -64,8 +64,8 @@ class ChangeTracker:
                 is_due = silence >= patience
             before = RUNNING if self.state == PENDING else self.state
             state = FAILED if is_due or has_ended or is_waiting else before
-            is_last = self.state == state == FAILED and snapshot.size > self._told_at_size
-            wait = _time_to_restart(verdict, end, has_written_since=is_last)
+            has_written_since = self.state == FAILED and snapshot.size > self._told_at_size
+            wait = _time_to_restart(verdict, end, has_written_since)
             self.is_over = state == FAILED and (has_ended or (not is_alive and silence >= wait))
         elif has_ended or (state == FINISHED and is_alive is None and silence >= end):
             state, self.is_over = FINISHED, True

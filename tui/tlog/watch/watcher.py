@@ -113,11 +113,8 @@ class Watcher:
             entry.candidate, entries[entry] = each, None
         for entry in self._entries:
             if entry.followed and entry not in entries:
-                if (
-                    entry.candidate.job
-                    or not entry.followed.snapshot
-                    or entry.followed.snapshot.may_lag
-                ):
+                snapshot = entry.followed.snapshot
+                if entry.candidate.job or not snapshot or snapshot.may_lag:
                     entries[entry] = None  # it is only out of sight
                 else:
                     entry.followed.close()
@@ -157,12 +154,8 @@ class Watcher:
         now, job, verdict = self._options.clock(), run.sources.job, tracker.verdict
         written = snapshot.last_written or each.modified or self._started
         is_abandoned = now - written > ABANDONED and not (job and not job.has_ended)
-        ending = (
-            verdict.outcome,
-            verdict.launch_number,
-            verdict.details.start,
-            verdict.details.position,
-        )
+        details = verdict.details
+        ending = verdict.outcome, verdict.launch_number, details.start, details.position
         if entry.ending is None and self._is_many:
             is_history = is_abandoned or (tracker.is_over and written < self._started - HISTORY)
             changes = [] if is_history else changes
@@ -172,13 +165,8 @@ class Watcher:
                 changes = []
             else:
                 changes, entry.ending = [Change(RESTARTED, snapshot, verdict), *changes], None
-        if (
-            changes
-            or diagnose
-            or not entry.summary
-            or entry.summary.live_state != tracker.state
-            or snapshot.stall
-        ):
+        is_shown = entry.summary and entry.summary.live_state == tracker.state
+        if diagnose or snapshot.stall or not is_shown:
             summary = summary_of(each.name, each.sources, replace(snapshot, verdict=verdict))
             entry.summary = replace(
                 summary, live_state=tracker.state, sentence=verdict.sentence, job=job
