@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import tlog
-from tlog.sources.formats.exports import json_values, lines, unwrap
+from tlog.sources.formats.exports import json_values, order, unwrap
 from tlog.sources.formats.exports.record_times import stamp_of
 from tlog.sources.formats.file_state import FileState
 from tlog.sources.formats.text_stream import TextStream
@@ -197,6 +197,30 @@ def test_a_jobs_own_json_keeps_its_fields():
     assert text == "".join(f"{STAMPED[:31]}{json.dumps(each)}\n" for each in payloads)
 
 
+def test_gclouds_yaml_keeps_the_lists_in_a_jobs_own_json():
+    payload = {"rank": "1", "shape": ["2", "3"]}
+    text, _ = decode(
+        yaml.safe_dump({"jsonPayload": payload, "timestamp": iso(START)}, explicit_start=True)
+    )
+    assert text == f"{STAMPED[:31]}{json.dumps(payload)}\n"
+
+
+@pytest.mark.parametrize(
+    "odd", ["a: &a [b]\nc: [*a, *a]\n", f"a: {'[' * 9999}{']' * 9999}\n"], ids=len
+)
+def test_yaml_that_could_explode_stays_as_it_is(odd):
+    assert decode(f"{FORMS['google yaml'](ROWS)}---\n{odd}")[0].startswith(STAMPED + odd[:10])
+
+
+@pytest.mark.parametrize(
+    "form", [json_lines, lambda all: yaml.safe_dump_all(all, explicit_start=True)]
+)
+def test_an_entry_with_lists_and_no_message_is_kept(form):
+    audit = {"insertId": "b", "protoPayload": {"authorizationInfo": [{"permission": "a"}]}}
+    text, _ = decode(form([*(google(*row) for row in ROWS), audit]))
+    assert text == STAMPED + json_lines([audit])
+
+
 def test_hosts_ranks_and_tracebacks_in_fields_reach_the_lines():
     stamp = STAMPED[:31]
     rows = [(iso(START), "job/algo 1", 3, "a\nb", ""), (iso(START), "gpu02", "", "c", "d\ne")]
@@ -251,7 +275,7 @@ def test_a_followed_log_that_is_newest_first_is_named_as_such(form):
 
 
 def test_an_export_too_large_to_put_in_order_says_so(monkeypatch):
-    monkeypatch.setattr(lines, "MOST_HELD", 100)
+    monkeypatch.setattr(order, "MOST_HELD", 100)
     text, (warning,) = decode(FORMS["journald"](ROWS[::-1]))
     assert text.splitlines() == STAMPED.splitlines()[::-1]
     assert "too large to put in order" in warning

@@ -15,10 +15,10 @@ from typing import BinaryIO
 from tlog.errors import TlogError
 from tlog.sources.appender import LogAppender, binary_refusal, spoken_name
 from tlog.sources.files.descriptors import Descriptor
+from tlog.sources.formats.detect import is_archive
 from tlog.sources.formats.expansion import ExpansionError
 from tlog.sources.formats.file_state import BinaryError, FileState
 from tlog.sources.formats.text_stream import TextStream
-from tlog.sources.formats.to_text import is_archive
 from tlog.sources.spool import Spool, SpooledBytes
 from tlog.sources.status import SourceStatus
 from tlog.sources.stored_log import StoredLog

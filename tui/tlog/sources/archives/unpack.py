@@ -15,10 +15,10 @@ from tlog.sources.archives.members import Member, ReadAt, members
 from tlog.sources.files.names import FILTERED, filtered_twin, rotations_first
 from tlog.sources.files.skipped import BINARY, HIDDEN, NO_FILE, skipped_warning
 from tlog.sources.formats.compression import damage_errors
+from tlog.sources.formats.detect import is_archive
 from tlog.sources.formats.expansion import ExpansionError, ExpansionLimit
 from tlog.sources.formats.file_state import BinaryError, FileState
 from tlog.sources.formats.text_stream import TextStream
-from tlog.sources.formats.to_text import is_archive
 from tlog.sources.spool import Spool, SpooledBytes
 from tlog.sources.status import SourceStatus
 from tlog.sources.stored_log import StoredLog

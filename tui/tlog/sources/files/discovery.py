@@ -11,10 +11,8 @@ from tlog.sources.files.file_system import ByteRange, FileSystem, FoundPaths, St
 from tlog.sources.files.halves import has_job_id, other_halves, stdout_half
 from tlog.sources.files.names import FILTERED, filtered_twin, rotations_first
 from tlog.sources.formats.content import Content
-from tlog.sources.formats.detect import HEAD_BYTES
-from tlog.sources.formats.dumps import dump_kind
+from tlog.sources.formats.detect import HEAD_BYTES, classify, dump_kind, is_archive
 from tlog.sources.formats.exports.sniff import LONGEST_HEAD
-from tlog.sources.formats.to_text import classify, is_archive
 from tlog.sources.log import AttachmentKind
 from tlog.text import natural_key
 

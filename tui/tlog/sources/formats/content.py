@@ -6,9 +6,9 @@ from enum import Enum, auto
 class Content(Enum):
     PLAIN = auto()  # the file's bytes are the log's bytes
     WRAPPED = auto()  # records, which can be read from any line on
-    ENCODED = auto()  # compressed, wide, a document, or too short to tell: is read from its start
+    ENCODED = auto()  # read from its start: compressed, UTF-16, a document, or too short to tell
     UNKNOWN_ORDER = auto()  # stamped lines that may turn out to be newest first
-    DUMP = auto()  # not lines, but an attachment
+    DUMP = auto()  # a flight-recorder or py-spy dump
     PACKED_DUMP = auto()
     ARCHIVE = auto()  # tar or zip
     BINARY = auto()

@@ -15,7 +15,7 @@ LINE_BYTES = 50  # the work of reading one more line, in bytes
 
 
 class ExpansionError(Exception):
-    """Its text follows the file's name."""
+    """Its message is the rest of a sentence that starts with the file's name."""
 
 
 class ExpansionLimit:

@@ -22,7 +22,7 @@ class FileState:
     remarks: dict[str, bool] = field(default_factory=dict)  # true for a warning
 
     def remark(self, text: str, *, warning: bool = False) -> None:
-        """Tell the user once. The text follows the file's name."""
+        """Tell the user once. `text` is the rest of a sentence that starts with the file's name."""
         self.remarks[text] = warning
 
     def report_loss(self, text: str) -> None:

@@ -1,21 +1,21 @@
-"""Runs `to_text` on bytes that are handed in piece by piece.
+"""Turns a file's bytes into log text: decompresses, recodes to UTF-8, and unwraps an export.
 
-The decompressors want to read from a file, so they run in a thread of their own.
+Bytes are handed in piece by piece, but the decompressors read from a file, so they get a thread.
 """
 
 from __future__ import annotations
 
+import codecs
 import io
 import threading
 from collections.abc import Iterator
 from queue import Queue
 from typing import IO, Any, cast
 
+from tlog.sources.formats.compression import compression, decompressed
 from tlog.sources.formats.content import Content
-from tlog.sources.formats.detect import content_of, is_enough
-from tlog.sources.formats.dumps import dump_kind
+from tlog.sources.formats.detect import content_of, dump_kind, is_enough, peek, wide_encoding
 from tlog.sources.formats.file_state import BinaryError, FileState
-from tlog.sources.formats.to_text import to_text
 
 _PIECE_BYTES = 256 << 10
 _HEADER_FIELD_BYTES = 16  # gzip takes a short read of one for a broken file
@@ -42,16 +42,38 @@ class TextStream:
             self.state.dump = dump_kind(data)
             self.is_plain, self._head = content.is_verbatim, b""
             self._thread = None if self.is_plain else _ConvertingThread(data, self.state)
-        for part in [data] * bool(data) + [b""] * is_last:
-            yield from self._thread.feed(part) if self._thread else [part]
+        if data:
+            yield from self._thread.feed(data) if self._thread else [data]
+        if is_last and self._thread:
+            yield from self._thread.feed(b"")
 
     def __del__(self) -> None:
         if self._thread:
             self._thread.abandon()
 
 
+def _to_text(file: IO[bytes], head: bytes, state: FileState) -> Iterator[bytes]:
+    """`head` is what the file starts with. Pieces come as soon as the file gives their bytes."""
+    kind = compression(head)
+    pieces = decompressed(file, kind, state) if kind else iter(lambda: file.read(1 << 18), b"")
+    head, pieces = peek(pieces)
+    content = content_of(head, is_live=state.is_live)
+    if content in (Content.BINARY, Content.ARCHIVE) or compression(head):
+        raise BinaryError
+    if content is Content.ENCODED and (encoding := wide_encoding(head)):
+        head, pieces = peek(map(str.encode, codecs.iterdecode(pieces, encoding, "replace")))
+        content = content_of(head, is_live=state.is_live)
+    state.dump = dump_kind(head)
+    if content.is_verbatim:
+        yield from pieces
+    else:
+        from tlog.sources.formats.exports.unwrap import unwrap
+
+        yield from unwrap(pieces, state)
+
+
 class _ConvertingThread(io.RawIOBase):
-    """A thread that runs `to_text`, and the file that it reads. It works only during `feed`."""
+    """A thread that runs `_to_text`, and the file that it reads. It works only during `feed`."""
 
     def __init__(self, head: bytes, state: FileState) -> None:
         self._state = state
@@ -92,7 +114,7 @@ class _ConvertingThread(io.RawIOBase):
 
     def _run(self, head: bytes) -> None:
         try:
-            for piece in to_text(cast(IO[bytes], self), head, self._state):
+            for piece in _to_text(cast(IO[bytes], self), head, self._state):
                 self._text += piece
                 if len(self._text) >= _PIECE_BYTES:
                     self._hand_over()

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from tlog.sources.formats.content import Content
 from tlog.sources.formats.exports import field_names as names
-from tlog.sources.formats.exports.docker import docker_records
+from tlog.sources.formats.exports.containers import docker_records
+from tlog.sources.formats.exports.export import Export
 from tlog.sources.formats.exports.field_names import name_of
-from tlog.sources.formats.exports.json_values import JsonSplitter, JsonValue
+from tlog.sources.formats.exports.json_values import JsonSplitter, JsonValue, first_value
 from tlog.sources.formats.exports.notebooks import cell_text, output_text
 from tlog.sources.formats.exports.pages import Pages
 from tlog.sources.formats.exports.record_times import stamp_of
@@ -26,29 +29,49 @@ from tlog.sources.formats.exports.records import (
     time_key,
 )
 from tlog.sources.formats.exports.sniff import OUTPUT_LINE
-from tlog.sources.formats.file_state import FileState
 
 _DEEPEST = 12
-_SAMPLE = 1000  # records that are kept, to guess at a message that has no known name
 _STRINGS_AROUND = 20  # an export has about this many besides its records: a status, a query, tokens
+_LIST_OF_RECORDS = re.compile(r'(?:\A|":)\s*\[\s*(?:\[\s*)?[\[{]\s*"')
 
 
-class JsonExport:
-    """Reads any JSON as records. `is_export` says whether it was a log service's export."""
+def content_of_json(text: str) -> Content:
+    """Judges by the first value, so that a log which merely starts with JSON is read in place."""
+    try:
+        found = first_value(text)
+    except ValueError:  # an export may be damaged near its start
+        return Content.ENCODED if _LIST_OF_RECORDS.search(text, 0, 1000) else Content.PLAIN
+    if found is None:
+        return Content.ENCODED
+    value, end = found
+    is_only_json = text[end:].lstrip()[:1] in ("", "{", "[", "`", "\x1e")
+    if type(value) is list:
+        return Content.ENCODED if is_only_json else Content.PLAIN
+    fields = flattened(value)
+    if is_jobs_own(fields) and not keys_of(tuple(fields)).by_collector:
+        return Content.PLAIN
+    is_timed = time_key(fields) is not None
+    key = message_key(fields, is_timed=is_timed)
+    if key and is_jobs_own(fields, key.rpartition(".")[0]) and not is_only_json:
+        return Content.PLAIN
+    if key and "\n" not in text[:end].strip():
+        return Content.WRAPPED
+    has_list = list in map(type, fields.values())
+    may_hold_records = key or is_timed or has_list or OUTPUT_LINE.search(text)
+    return Content.ENCODED if is_only_json and may_hold_records else Content.PLAIN
 
-    def __init__(self, state: FileState) -> None:
-        self.reader = RecordReader(state)
-        self.unread: list[Fields] = []  # records without a message
+
+class JsonExport(Export):
+    def __init__(self, reader: RecordReader) -> None:
+        super().__init__(reader)
+        self._splitter, self._pages = JsonSplitter(), Pages()
         self._may_be_logger = False  # lines with a message and more, as a job's own logger writes
         self._has_output_lines = False  # which shows that they are not
-        self.is_document = False
-        self._wrapping_keys: tuple[str, ...] = ()
-        self._state = state
-        self._splitter, self._pages = JsonSplitter(), Pages()
+        self._is_certain = False
+        self._wrapping_keys: tuple[str, ...] = ()  # of the last line that a collector wrote
         self._columns: list[str] = []
         self._host = ""  # that a document names ahead of a group of records
-        self._is_certain = False
-        self._records = self._timed = self._fields = self._other_strings = self._other_lines = 0
+        self._timed = self._fields = self._other_strings = 0
 
     @property
     def is_export(self) -> bool:
@@ -58,13 +81,7 @@ class JsonExport:
         is_log = (self._timed or self._records > 4) and self._records > self._other_lines
         return bool(self.is_document and is_most and is_log)
 
-    @property
-    def is_only_records(self) -> bool:
-        """Whether this is a list of records, rather than a log or a file of settings."""
-        return not self._records and len(self.unread) > max(1, 9 * self._other_lines)
-
     def read(self, text: str, *, is_last: bool) -> list[ExportRecord] | None:
-        """None until a value is complete."""
         start, end = text.find("\n") + 1, text.rfind("\n") + 1
         if self.is_document or not (middle := docker_records(text[start:end])):
             return self._read(text, is_last)
@@ -75,14 +92,14 @@ class JsonExport:
     def _read(self, text: str, is_last: bool) -> list[ExportRecord] | None:
         self._has_output_lines = self._has_output_lines or bool(OUTPUT_LINE.search(text))
         values = self._splitter.split(text, is_last=is_last)
-        records = [record for value in values for record in self._top(value)]
+        records = [record for value in values for record in self._in_top_value(value)]
         if self._splitter.is_damaged and self.is_export:
-            self._state.report_loss("is cut off or damaged; records may be missing")
+            self._reader.state.report_loss("is cut off or damaged; records may be missing")
         if is_last and self.is_export and (missing := self._pages.missing()):
-            self._state.report_loss(missing)
+            self._reader.state.report_loss(missing)
         return records if values else None
 
-    def _top(self, top: JsonValue) -> list[ExportRecord]:
+    def _in_top_value(self, top: JsonValue) -> list[ExportRecord]:
         value, text = top
         if value is None:
             self._other_lines += 1
@@ -90,19 +107,21 @@ class JsonExport:
         if not text or type(value) is list:
             self.is_document = True
             is_lines = bool(text and value) and not self._as_row(value)
-            return list(self._find(value, "lines" if is_lines and type(value[0]) is str else "", 0))
+            return list(
+                self._in_value(value, "lines" if is_lines and type(value[0]) is str else "", 0)
+            )
         fields = flattened(value)
         if list in map(type, fields.values()) and not self._is_record(fields):
-            before = self._records, len(self.unread)
-            records = list(self._find(value, "", 0))
-            if (self._records, len(self.unread)) != before or self.is_document:
+            before = self._records, len(self._unread)
+            records = list(self._in_value(value, "", 0))
+            if (self._records, len(self._unread)) != before or self.is_document:
                 self.is_document = True
-                self._pages.add(fields, len(records) + len(self.unread) - before[1])
+                self._pages.add(fields, len(records) + len(self._unread) - before[1])
                 return records
         if record := self._record(fields):
             self._may_be_logger = True
             if (keys := tuple(fields)) != self._wrapping_keys:
-                if not _is_only_wrapping(fields):
+                if not _is_collectors(fields):
                     return [record if self._has_output_lines else _unchanged(top, record.stamp)]
                 self._is_certain |= not is_jobs_own(fields)
                 self._wrapping_keys = keys
@@ -110,7 +129,7 @@ class JsonExport:
         self._keep_unread(fields)
         return [_unchanged(top)]
 
-    def _find(self, value: Any, key: str, depth: int) -> Iterator[ExportRecord]:
+    def _in_value(self, value: Any, key: str, depth: int) -> Iterator[ExportRecord]:
         """`key` is what the value is under, and empty in a list."""
         if type(value) is str:
             self._other_strings += 1
@@ -141,7 +160,7 @@ class JsonExport:
         self._host = host_of(fields) or self._host
         before = self._records
         for name, inner in sorted(value.items(), key=lambda item: item[0] in ("rows", "values")):
-            yield from self._find(inner, name, depth)
+            yield from self._in_value(inner, name, depth)
         if not key and has_lists and before == self._records and (record := self._record(fields)):
             yield record
 
@@ -163,7 +182,7 @@ class JsonExport:
             yield from map(ExportRecord, items)
         else:
             for item in items:
-                yield from self._find(item, "", depth)
+                yield from self._in_value(item, "", depth)
 
     def _as_row(self, items: list[Any]) -> dict[str, Any] | None:
         if len(items) == len(self._columns) > 0 and type(items[0]) is not dict:
@@ -172,21 +191,19 @@ class JsonExport:
         return {"time": items[0], "line": items[1]} if is_pair else None
 
     def _is_record(self, fields: Fields) -> bool:
-        """Whether it has a message and a time. A document may have a status message too."""
-        key = self.reader.guessed_key or message_key(fields, is_timed=True)
+        """It needs a time beside its message, since a document may have a status message too."""
+        if "insertId" in fields:  # Google's entries may hold a payload in place of a message
+            return True
+        key = self._reader.guessed_key or message_key(fields, is_timed=True)
         return key in fields and time_key(fields) is not None
 
     def _record(self, fields: Fields, *, is_row: bool = False) -> ExportRecord | None:
-        record = self.reader.read(fields, self._host, is_row=is_row)
+        record = self._reader.read(fields, self._host, is_row=is_row)
         if record:
             self._records += 1
             self._timed += bool(record.stamp)
             self._fields += len(fields)
         return record
-
-    def _keep_unread(self, fields: Fields) -> None:
-        if len(self.unread) < _SAMPLE:
-            self.unread.append(fields)
 
 
 def _unchanged(top: JsonValue, stamp: str = "") -> ExportRecord:
@@ -196,7 +213,7 @@ def _unchanged(top: JsonValue, stamp: str = "") -> ExportRecord:
     )
 
 
-def _is_only_wrapping(fields: Fields) -> bool:
+def _is_collectors(fields: Fields) -> bool:
     """Whether a collector wrote the record, or it says no more than a stamped line would."""
     layout, time = keys_of(tuple(fields)), time_key(fields)
     key = message_key(fields, is_timed=time is not None) or ""

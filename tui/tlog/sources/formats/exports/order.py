@@ -1,23 +1,33 @@
-"""Tells whether a log runs from its newest line to its oldest."""
+"""Puts text or records that run from newest to oldest in order."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, pairwise
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from tlog.sources.formats.file_state import FileState
 from tlog.stamps import Stamp, stamp_at
 
-# To be put in order, a log must be held in memory.
-MOST_HELD = 256 << 20
-TOO_LARGE = f"is not oldest first, and too large to put in order (over {MOST_HELD >> 20} MB)"
+if TYPE_CHECKING:
+    from tlog.sources.formats.exports.records import ExportRecord
 
+MOST_HELD = 256 << 20  # to be put in order, a log must be held in memory
+_RECORD_BYTES = 250  # what a record takes in memory besides its text
 _SAMPLE = 1000  # lines
 _TRACEBACK = "Traceback (most recent call last)"
 
+_TOO_LARGE = f"is not oldest first, and too large to put in order (over {MOST_HELD >> 20} MB)"
+_REVERSED = "has its newest line first, and is shown with the oldest first"
+_NOT_REVERSED = (
+    "has its newest line first, which misleads the verdict; to have it put in order, "
+    "open it as a file and without -f"
+)
 
-class TimeDirectionCounts(NamedTuple):
+_Part = TypeVar("_Part")
+
+
+class Direction(NamedTuple):
     """How often time moves each way from one line to the next."""
 
     forward: int
@@ -32,25 +42,145 @@ class TimeDirectionCounts(NamedTuple):
         return self.back > 2 and self.may_be_newest_first
 
 
-def steps_of(pairs: Iterable[tuple[str, str]]) -> TimeDirectionCounts:
-    moves = [earlier < later for earlier, later in pairs if earlier != later]
-    return TimeDirectionCounts(sum(moves), len(moves) - sum(moves))
+def text_in_order(texts: Iterator[str], state: FileState) -> Iterator[str]:
+    text = next(texts)
+    start = text_direction(text)
+    if state.is_live and start.is_newest_first:
+        state.remark(_NOT_REVERSED, warning=True)
+    elif not state.is_live and start.may_be_newest_first:
+        held, is_whole = _hold(chain([text], texts), len)
+        text = "".join(held)
+        held.clear()
+        if is_whole and _is_backwards(text):
+            state.remark(_REVERSED)
+            text = _reversed_text(text)
+        elif not is_whole and start.is_newest_first:
+            state.remark(_TOO_LARGE, warning=True)
+    yield text
+    yield from texts
 
 
-def text_steps(text: str) -> TimeDirectionCounts | None:
-    """None unless most lines start with a stamp. Dates are not compared, only times in one day."""
+def records_in_order(
+    batches: Iterator[list[ExportRecord]], state: FileState, *, is_document: bool
+) -> Iterator[list[ExportRecord]]:
+    """A document's records are always sorted, since they may come in groups or in no order."""
+    records = next(batches)
+    start = _record_direction(records)
+    if is_document or start.forward <= start.back * 4:
+        held, is_whole = _hold(chain([records], batches), _bytes_in_memory)
+        records = list(chain.from_iterable(held))
+        if is_whole:
+            records = _sorted(records, state)
+        elif (so_far := _record_direction(records)).forward < so_far.back * 4:
+            state.remark(_TOO_LARGE, warning=True)
+    yield records
+    yield from batches
+
+
+def followed_records(
+    batches: Iterator[list[ExportRecord]], state: FileState, *, is_document: bool
+) -> Iterator[list[ExportRecord]]:
+    """No batch can wait for a later one, so only each document can be sorted, by itself."""
+    earliest = ""  # in the batch before
+    for records in batches:
+        if is_document and records:
+            records = _sorted(records, state)
+            is_backwards = "" < records[-1].stamp < earliest
+            earliest = records[0].stamp
+        else:
+            is_backwards = _record_direction(records).is_newest_first
+        if is_backwards:
+            state.remark(_NOT_REVERSED, warning=True)
+        yield records
+
+
+def text_direction(text: str) -> Direction:
+    """Text counts as running forward unless most of its lines start with a stamp."""
     sample = text.split("\n", _SAMPLE)
-    steps = _steps_between(sample[:_SAMPLE])
-    if len(sample) > _SAMPLE and steps is not None and steps.may_be_newest_first:
-        return _steps_between(text.split("\n"))
-    return steps
+    direction = _line_direction(sample[:_SAMPLE])
+    if len(sample) > _SAMPLE and direction.may_be_newest_first:
+        return _line_direction(text.split("\n"))
+    return direction
 
 
-def _steps_between(lines: Sequence[str]) -> TimeDirectionCounts | None:
+def _hold(parts: Iterator[_Part], size_of: Callable[[_Part], int]) -> tuple[list[_Part], bool]:
+    """Returns the parts up to the limit on memory, and whether they are all there are."""
+    held, size = [], 0
+    for part in parts:
+        held.append(part)
+        size += size_of(part)
+        if size > MOST_HELD:
+            return held, False
+    return held, True
+
+
+def _bytes_in_memory(records: list[ExportRecord]) -> int:
+    return sum(len(record.text) + _RECORD_BYTES for record in records)
+
+
+def _sorted(records: list[ExportRecord], state: FileState) -> list[ExportRecord]:
+    """Records with one time go by position, by their tracebacks, or else as the times run."""
+    times = _record_direction(records)
+    ties = _traceback_direction(
+        (a.text, b.text) for a, b in pairwise(records) if a.stamp == b.stamp
+    )
+    is_newest_first = times.back > times.forward
+    if ties.back != ties.forward:
+        are_ties_reversed = ties.back > ties.forward
+    else:
+        are_ties_reversed = is_newest_first and not any(r.is_search_hit for r in records)
+    if is_newest_first or are_ties_reversed:
+        state.remark(_REVERSED)
+    if are_ties_reversed:
+        records.reverse()
+    has_positions = all(record.position is not None for record in records if record.stamp)
+    keys = [("", 0)]
+    for record in records:  # one without a time stays after the one before it
+        position = (record.position or 0) * has_positions
+        keys.append((record.stamp, position) if record.stamp else keys[-1])
+    return [records[at - 1] for at in sorted(range(1, len(keys)), key=keys.__getitem__)]
+
+
+def _is_backwards(text: str) -> bool:
+    times = text_direction(text)
+    if not times.may_be_newest_first:
+        return False
+    tracebacks = _traceback_direction(pairwise(text.split("\n")))
+    return times.is_newest_first or tracebacks.back > tracebacks.forward
+
+
+def _reversed_text(text: str) -> str:
+    """A line without a stamp stays after the stamped line above it, and a title stays on top."""
+    lines = text.removesuffix("\n").split("\n")
+    starts = [at for at, line in enumerate(lines) if _leading_stamp(line)]
+    entries = [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
+    return "\n".join(chain(lines[: starts[0]], *reversed(entries))) + "\n"
+
+
+def _direction(pairs: Iterable[tuple[str, str]]) -> Direction:
+    moves = [earlier < later for earlier, later in pairs if earlier != later]
+    return Direction(sum(moves), len(moves) - sum(moves))
+
+
+def _record_direction(records: list[ExportRecord]) -> Direction:
+    return _direction(pairwise(record.stamp for record in records if record.stamp))
+
+
+def _line_direction(lines: Sequence[str]) -> Direction:
+    """Only times within one day are compared, since a date's spelling may not sort."""
     times = [_day_and_time(stamp) for line in lines if (stamp := _leading_stamp(line))]
     if len(times) < max(2, (len(lines) - 1) / 2):
-        return None
-    return steps_of((a[1], b[1]) for a, b in pairwise(times) if a[0] == b[0])
+        return Direction(forward=1, back=0)
+    return _direction((a[1], b[1]) for a, b in pairwise(times) if a[0] == b[0])
+
+
+def _traceback_direction(neighbours: Iterable[tuple[str, str]]) -> Direction:
+    """Which way tracebacks read, for lines whose times don't tell."""
+    forward = back = 0
+    for first, second in neighbours:
+        forward += _TRACEBACK in first and ' File "' in second
+        back += _TRACEBACK in second and ' File "' in first
+    return Direction(forward, back)
 
 
 def _leading_stamp(line: str) -> Stamp | None:
@@ -64,31 +194,3 @@ def _day_and_time(stamp: Stamp) -> tuple[bytes, str]:
     day = stamp.text[: stamp.layout.digits.get("hour", [0])[0]]
     seconds = (stamp.part("hour") * 60 + stamp.part("minute")) * 60 + stamp.part("second")
     return day, f"{seconds + stamp.part('epoch'):010}{stamp.fraction:0<9}"
-
-
-def traceback_steps(neighbours: Iterable[tuple[str, str]]) -> TimeDirectionCounts:
-    """Which way tracebacks read, for lines whose times don't tell."""
-    forward = back = 0
-    for first, second in neighbours:
-        forward += _TRACEBACK in first and ' File "' in second
-        back += _TRACEBACK in second and ' File "' in first
-    return TimeDirectionCounts(forward, back)
-
-
-def reversed_text(text: str) -> str:
-    """A line without a stamp stays after the stamped line above it, and a title stays on top."""
-    lines = text.removesuffix("\n").split("\n")
-    starts = [at for at, line in enumerate(lines) if _leading_stamp(line)]
-    entries = [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
-    return "\n".join(chain(lines[: starts[0]], *reversed(entries))) + "\n"
-
-
-def tell_newest_first(state: FileState, *, is_reversed: bool) -> None:
-    if is_reversed:
-        state.remark("has its newest line first, and is shown with the oldest first")
-    else:
-        state.remark(
-            "has its newest line first, which misleads the verdict; to have it put in order, "
-            "open it as a file and without -f",
-            warning=True,
-        )

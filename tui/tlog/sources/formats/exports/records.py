@@ -23,72 +23,58 @@ class ExportRecord(NamedTuple):
     stamp: str = ""
     host: str = ""
     stream: str = ""  # stdout and stderr interleave their parts
-    is_partial: bool | None = False  # none: it is, if lines in this file end in a newline
+    is_partial: bool | None = False  # None: only if this file's whole lines end in a newline
     header: str = ""  # stands before the text in place of the stamp
     is_search_hit: bool = False  # Lucene gives ties as written, whichever way times are sorted
     position: int | None = None  # orders records that have one time
 
 
-class RecordKeys(NamedTuple):
+class RecordKeys:
     """For one set of keys, those that may hold each part of a record. The best comes first."""
 
-    message: list[str]
-    parsed: str | None
-    traceback: list[str]
-    time: list[str]
-    host: list[str]
-    stream: list[str]
-    partial: list[str]
-    rank: list[str]
-    offset: list[str]
-    loose: frozenset[str]
-    by_job: frozenset[str]  # the objects that a job's own logger wrote; "" is the record itself
-    by_collector: bool
-    by_docker: bool
-    by_search: bool
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        self._endings = {key: [name_of(part) for part in key.split(".")[-2:]] for key in keys}
+        self.loose = _outermost_first(self._named(names.LOOSE_MESSAGE))
+        known = self._named(names.COLLECTED_MESSAGE) + self._named(names.MESSAGE)
+        self.message = _outermost_first(known) + self.loose
+        self.time = _outermost_first(self._named(names.TIME))
+        self.traceback = self._named(names.TRACEBACK)
+        self.host = self._named(names.HOST)
+        self.stream = self._named(names.STREAM)
+        self.partial = self._named(names.PARTIAL)
+        self.rank = self._named(names.RANK)
+        self.offset = self._named(names.OFFSET)
+        paths = [key.split(".") for key in keys]
+        objects = (path[0] for path in paths if len(path) > 1)
+        self.parsed = next((key for key in objects if name_of(key) in names.PARSED_MESSAGE), None)
+        # The objects that a job's own logger wrote; "" is the record itself.
+        self.by_job = {
+            ".".join(path[:at])
+            for path in paths
+            for at, part in enumerate(path)
+            if name_of(part) in names.JOB
+        }
+        tops = {path[0] for path in paths}
+        self.by_collector = bool(self.parsed) or any(name_of(t) in names.COLLECTOR for t in tops)
+        self.by_search = not tops.isdisjoint(("_source", "_index"))
+        self.by_docker = {"log", "stream"} <= set(keys) and tops <= names.DOCKER
 
-
-@lru_cache(maxsize=256)
-def keys_of(keys: tuple[str, ...]) -> RecordKeys:
-    ends = {key: [name_of(part) for part in key.split(".")[-2:]] for key in keys}
-
-    def having(wanted: Sequence[str]) -> list[str]:
+    def _named(self, wanted: Sequence[str]) -> list[str]:
+        """`pod.name` is named both `name` and `podname`."""
         places = {
             key: wanted.index(name)
-            for key, end in ends.items()
-            for name in (end[-1], "".join(end))
+            for key, ending in self._endings.items()
+            for name in (ending[-1], "".join(ending))
             if name in wanted
         }
         return sorted(places, key=places.__getitem__)
 
-    def outermost(found: list[str]) -> list[str]:
-        return sorted(found, key=lambda key: key.count("."))
 
-    collected, loose = having(names.COLLECTED_MESSAGE), having(names.LOOSE_MESSAGE)
-    tops = {key.partition(".")[0] for key in keys}
-    parsed = [key.partition(".")[0] for key in keys if "." in key]
-    parsed = [top for top in parsed if name_of(top) in names.PARSED_MESSAGE]
-    return RecordKeys(
-        message=outermost(collected + having(names.MESSAGE)) + outermost(loose),
-        parsed=parsed[0] if parsed else None,
-        traceback=having(names.TRACEBACK),
-        time=outermost(having(names.TIME)),
-        host=having(names.HOST),
-        stream=having(names.STREAM),
-        partial=having(names.PARTIAL),
-        rank=having(names.RANK),
-        offset=having(names.OFFSET),
-        loose=frozenset(loose),
-        by_job=frozenset(
-            ".".join(parts[:at])
-            for parts in (key.split(".") for key in keys)
-            for at, part in enumerate(parts)
-            if name_of(part) in names.JOB
-        ),
-        by_collector=bool(parsed) or any(name_of(top) in names.COLLECTOR for top in tops),
-        by_search=not tops.isdisjoint(("_source", "_index")),
-        by_docker={"log", "stream"} <= set(keys) and tops <= names.DOCKER,
-    )
+keys_of = lru_cache(maxsize=256)(RecordKeys)
+
+
+def _outermost_first(keys: list[str]) -> list[str]:
+    return sorted(keys, key=lambda key: key.count("."))
 
 
 def flattened(value: dict[str, Any], depth: int = _DEEPEST) -> Fields:
@@ -116,10 +102,7 @@ def is_jobs_own(fields: Fields, holder: str = "") -> bool:
 
 
 def message_key(fields: Fields, *, is_timed: bool) -> str | None:
-    return _message_key(fields, keys_of(tuple(fields)), is_timed)
-
-
-def _message_key(fields: Fields, layout: RecordKeys, is_timed: bool) -> str | None:
+    layout = keys_of(tuple(fields))
     for key in layout.message:
         if text_of(fields[key]) is None:
             continue
@@ -129,6 +112,7 @@ def _message_key(fields: Fields, layout: RecordKeys, is_timed: bool) -> str | No
 
 
 def is_whole_log(key: str, value: Any) -> bool:
+    """Whether one field holds many lines, as `logs` does in a job's status."""
     return (
         type(value) is str
         and name_of(key.rpartition(".")[2]) in names.LINES
@@ -167,23 +151,12 @@ def host_of(fields: Fields) -> str:
     return ""
 
 
-def likely_message(records: Sequence[Fields]) -> str | None:
-    """The field that reads most like a log's lines: words, which vary."""
-    sizes = {}
-    for key in records[0]:
-        texts = [text for record in records if type(text := record.get(key)) is str]
-        worded = {text for text in texts if " " in text and not stamp_of(text)}
-        if len(worded) > max(1, len(records) / 10):
-            sizes[key] = sum(map(len, worded))
-    return max(sizes, key=sizes.__getitem__, default=None)
-
-
 class RecordReader:
     """Reads the records of one file."""
 
-    def __init__(self, state: FileState) -> None:
-        self.guessed_key: str | None = None  # stands in where no name is known
-        self._state = state
+    def __init__(self, state: FileState, guessed_key: str | None = None) -> None:
+        self.state = state
+        self.guessed_key = guessed_key  # the message's, where none has a known name
         self._time_keys: dict[tuple[str, ...], str] = {}
         self._usual_keys: Iterable[str] = ()
         self._has_doubted_times = False
@@ -193,7 +166,7 @@ class RecordReader:
         keys = tuple(fields)
         layout, stamp = keys_of(keys), self._stamp(fields, keys)
         host = (layout.host and host_of(fields)) or host
-        key = self.guessed_key or _message_key(fields, layout, bool(stamp))
+        key = self.guessed_key or message_key(fields, is_timed=bool(stamp))
         if key is None or (text := text_of(fields.get(key))) is None:
             text = self._missing_message(fields, layout) if stamp else None
             return None if text is None else ExportRecord(text, stamp, host)
@@ -211,18 +184,14 @@ class RecordReader:
         if layout.rank and (rank := str(fields[layout.rank[0]])).isdecimal():
             text = re.sub(r"(?m)^(?!\[rank\d|\Z)", f"[rank{rank}]: ", text)
         is_partial = bool(layout.partial) and fields[layout.partial[0]] in names.PARTIAL_VALUES
-        stream = str(fields[layout.stream[0]]) if layout.stream else ""
-        is_open = layout.by_docker and not text.endswith("\n")
-        position = _position(fields, layout) if layout.offset or layout.by_search else None
         return ExportRecord(
             text,
             stamp,
             host,
-            stream,
-            None if is_open else is_partial,
-            "",
-            layout.by_search,
-            position,
+            stream=str(fields[layout.stream[0]]) if layout.stream else "",
+            is_partial=None if layout.by_docker and not text.endswith("\n") else is_partial,
+            is_search_hit=layout.by_search,
+            position=_position(fields, layout) if layout.offset or layout.by_search else None,
         )
 
     def _stamp(self, fields: Fields, keys: tuple[str, ...]) -> str:
@@ -242,7 +211,7 @@ class RecordReader:
         else:
             return
         self._has_doubted_times = True
-        self._state.remark(doubt, warning=True)
+        self.state.remark(doubt, warning=True)
 
     def _missing_message(self, fields: Fields, layout: RecordKeys) -> str | None:
         if layout.parsed:
@@ -250,7 +219,7 @@ class RecordReader:
         if not self._usual_keys or not set(fields).issubset(self._usual_keys):
             return None
         if any(fields[key] is None for key in layout.message):
-            self._state.remark(
+            self.state.remark(
                 "has records whose message is null; journalctl needs --all for long lines",
                 warning=True,
             )
@@ -265,7 +234,7 @@ class RecordReader:
         except (ValueError, RecursionError):
             return None
         is_wrapped = type(fields.get("log")) is str and not is_jobs_own(fields)
-        return RecordReader(self._state).read(fields) if is_wrapped else None
+        return RecordReader(self.state).read(fields) if is_wrapped else None
 
 
 def _position(fields: Fields, layout: RecordKeys) -> int | None:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import re
+from typing import NamedTuple
 
 from tlog.sources.formats.content import Content
-from tlog.sources.formats.exports.order import text_steps
-from tlog.sources.formats.exports.table_header import find_header
+from tlog.sources.formats.exports import field_names as names
+from tlog.sources.formats.exports.order import text_direction
 
 CRI_HEADER = re.compile(
     r"(\d{4}-\d\d-\d\dT[\d:.]+(?:Z|[+-][\d:]+) (stdout|stderr)) ([PF])(?: |\r?$)", re.M
@@ -17,7 +18,6 @@ JSON_TITLE = re.compile(
     rf"(?:(?:.{{0,300}}\n){{0,4}}?(?:```|//|#|\$ ).{{0,1000}}\n)??(?={JSON_START.pattern})"
 )
 YAML_START = re.compile(r"(?:.*\n)??---\r?\n(?:[\w -].*\n){0,60}?(?:text|json)Payload:")
-_LIST_OF_RECORDS = re.compile(r'(?:\A|":)\s*\[\s*(?:\[\s*)?[\[{]\s*"')
 # A string that starts like a line of a job's output. A logger writes whole messages instead.
 OUTPUT_LINE = re.compile(
     r""":\ ?"(?: \ +File\ \\" | Traceback\ \(most\ recent\ call\ last\):(?:\\n)?"
@@ -27,23 +27,57 @@ OUTPUT_LINE = re.compile(
 )
 LONGEST_HEAD = 64 << 10
 
+_TITLE_LINES = 6
+_CELL = re.compile(r'"?(?: ?[A-Za-z_@#][\w@./()\[\]-]*(?: [\w()\[\]]+){0,2})? *"?')
+_ONLY_COLUMN = re.compile(r'"?(?:@?[Mm]essage|_raw|textPayload)"?')
+_ANY_NAME = re.compile(r"(?i)message|time|date|\bts\b|line|log|_raw|payload")
+
+
+class CsvHeader(NamedTuple):
+    columns: tuple[str, ...]
+    delimiter: str
+    end: int  # where the rows start
+
 
 def content_of_text(head: bytes) -> Content:
     text = _as_text(head)
     if CRI_HEADER.match(text):
         return Content.WRAPPED
     if title := JSON_TITLE.match(text):
-        return _content_of_json(text[title.end() :].lstrip("\x1e"))
+        from tlog.sources.formats.exports.json_exports import content_of_json
+
+        return content_of_json(text[title.end() :].lstrip("\x1e"))
     if find_header(text) or YAML_START.match(text) or ends_lines_in_cr(text):
         return Content.ENCODED
-    steps = text_steps(text)
-    if steps is None or not steps.may_be_newest_first:
-        return Content.PLAIN
-    return Content.ENCODED if steps.is_newest_first else Content.UNKNOWN_ORDER
+    direction = text_direction(text)
+    if direction.is_newest_first:
+        return Content.ENCODED
+    return Content.UNKNOWN_ORDER if direction.may_be_newest_first else Content.PLAIN
+
+
+def find_header(text: str) -> CsvHeader | None:
+    """A table's row of column names. It is among the first lines, as a title may stand above."""
+    *lines, _ = re.split(r"(?<=\n)|(?<=\r)(?!\n)", text, maxsplit=_TITLE_LINES)
+    end = 0
+    for number, line in enumerate(lines):
+        end, line = end + len(line), line.rstrip("\r\n")
+        if not number and _ONLY_COLUMN.fullmatch(line):
+            return CsvHeader((line.strip('"'),), ",", end)
+        delimiter = max(",;\t", key=line.count)
+        cells = line.split(delimiter)
+        if len(cells) < 2 or not _ANY_NAME.search(line) or not all(map(_CELL.fullmatch, cells)):
+            continue
+        columns = tuple(cell.strip(' "') for cell in cells)
+        known = {names.name_of(column) for column in columns}
+        has_time = not known.isdisjoint(names.TIME)
+        has_message = not known.isdisjoint((*names.COLLECTED_MESSAGE, *names.MESSAGE))
+        if has_message or (has_time and (not number or not known.isdisjoint(names.LOOSE_MESSAGE))):
+            return CsvHeader(columns, delimiter, end)
+    return None
 
 
 def ends_lines_in_cr(text: str) -> bool:
-    """A progress bar also writes CRs and no LF, but between them the same words."""
+    """A progress bar also has CRs and no LF, but it repeats the same words between them."""
     if "\n" in text:
         return False
     lines = re.sub(r"[^A-Za-z\r]+", "", text[:LONGEST_HEAD]).split("\r")
@@ -64,37 +98,3 @@ def is_unfinished_json(head: bytes) -> bool:
 
 def _as_text(head: bytes) -> str:
     return head[:LONGEST_HEAD].decode("utf-8-sig", "replace")
-
-
-def _content_of_json(text: str) -> Content:
-    from tlog.sources.formats.exports.json_values import first_value
-    from tlog.sources.formats.exports.records import (
-        flattened,
-        is_jobs_own,
-        keys_of,
-        message_key,
-        time_key,
-    )
-
-    try:
-        found = first_value(text)
-    except ValueError:  # an export may be damaged near its start
-        return Content.ENCODED if _LIST_OF_RECORDS.search(text, 0, 1000) else Content.PLAIN
-    if found is None:
-        return Content.ENCODED
-    value, end = found
-    is_only_json = text[end:].lstrip()[:1] in ("", "{", "[", "`", "\x1e")
-    if type(value) is list:
-        return Content.ENCODED if is_only_json else Content.PLAIN
-    fields = flattened(value)
-    if is_jobs_own(fields) and not keys_of(tuple(fields)).by_collector:
-        return Content.PLAIN
-    is_timed = time_key(fields) is not None
-    key = message_key(fields, is_timed=is_timed)
-    if key and is_jobs_own(fields, key.rpartition(".")[0]) and not is_only_json:
-        return Content.PLAIN
-    if key and "\n" not in text[:end].strip():
-        return Content.WRAPPED
-    has_list = list in map(type, fields.values())
-    may_hold_records = key or is_timed or has_list or OUTPUT_LINE.search(text)
-    return Content.ENCODED if is_only_json and may_hold_records else Content.PLAIN

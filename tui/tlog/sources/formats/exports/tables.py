@@ -5,50 +5,37 @@ from __future__ import annotations
 import csv
 import io
 
+from tlog.sources.formats.exports.export import Export
 from tlog.sources.formats.exports.json_values import LONGEST_VALUE
-from tlog.sources.formats.exports.records import ExportRecord, Fields, RecordReader
-from tlog.sources.formats.exports.table_header import CsvHeader
-from tlog.sources.formats.file_state import FileState
-
-_SAMPLE = 1000
+from tlog.sources.formats.exports.records import ExportRecord, RecordReader
+from tlog.sources.formats.exports.sniff import CsvHeader
 
 
-class TableExport:
-    is_document = False
-
-    def __init__(self, state: FileState, header: CsvHeader) -> None:
-        self.reader = RecordReader(state)
-        self.unread: list[Fields] = []
+class TableExport(Export):
+    def __init__(self, header: CsvHeader, reader: RecordReader) -> None:
+        super().__init__(reader)
         self._header = header
         self._rest: str | None = None  # none before the header
-        self._records = self._other_lines = 0
         csv.field_size_limit(max(csv.field_size_limit(), 4 * LONGEST_VALUE))
 
     @property
     def is_export(self) -> bool:
         return self._records > self._other_lines / 9
 
-    @property
-    def is_only_records(self) -> bool:
-        return not self._records and len(self.unread) > max(1, 9 * self._other_lines)
-
     def read(self, text: str, *, is_last: bool) -> list[ExportRecord] | None:
-        """None until a row is complete."""
-        title: list[ExportRecord] = []
+        records: list[ExportRecord] = []
         if self._rest is None:
             above = text[: self._header.end].splitlines()[:-1]
-            title = [
-                ExportRecord(line) for line in above if line.removeprefix("sep=").strip(",;\t ")
-            ]
+            title = (line for line in above if line.removeprefix("sep=").strip(",;\t "))
+            records += map(ExportRecord, title)
             self._rest, text = "", text[self._header.end :]
         text = self._rest + text
         end = len(text) if is_last or len(text) > LONGEST_VALUE else _last_row_end(text)
         self._rest = text[end:]
         lines = io.StringIO(text[:end].replace("\0", ""), newline="")
         rows = csv.reader(lines, delimiter=self._header.delimiter)
-        return (
-            title + [record for row in rows if any(row) and (record := self._record(row))] or None
-        )
+        records += (record for row in rows if any(row) and (record := self._record(row)))
+        return records or None
 
     def _record(self, row: list[str]) -> ExportRecord | None:
         columns, delimiter, _ = self._header
@@ -58,12 +45,12 @@ class TableExport:
         # A message in the last column is often left unquoted, and empty cells are left out.
         fields = dict(zip(columns, [*row[:last], delimiter.join(row[last:])], strict=False))
         is_whole = len(row) >= len(columns)
-        if record := self.reader.read(fields, is_row=True):
+        if record := self._reader.read(fields, is_row=True):
             if is_whole or record.stamp:
                 self._records += 1
                 return record
-        elif is_whole and len(self.unread) < _SAMPLE:
-            self.unread.append(fields)
+        elif is_whole:
+            self._keep_unread(fields)
         self._other_lines += not is_whole
         return ExportRecord(delimiter.join(row))
 

@@ -11,6 +11,7 @@ import yaml
 from tlog.sources.formats.exports.json_values import LONGEST_VALUE
 
 _DEEPEST = 32
+_Loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _SEPARATOR = re.compile(r"^---\r?\n", re.MULTILINE)
 
 
@@ -25,30 +26,15 @@ def as_json_lines(batches: Iterator[tuple[str, bool]]) -> Iterator[tuple[str, bo
 
 
 def _as_json(document: str) -> str:
-    """Goes by the parser's events, so that no alias is expanded. Lists are left out."""
-    fields: dict[str, str] = {}
-    keys: list[str | None] = []  # for each open object, the key whose value comes next
-    lists = 0
+    """Anything but a record stays as it is. So do aliases and deep nesting, which could explode."""
+    depth = 0
     try:
-        for event in yaml.parse(document, getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
-            lists += isinstance(event, yaml.SequenceStartEvent)
-            lists -= isinstance(event, yaml.SequenceEndEvent)
-            if lists + len(keys) > _DEEPEST:
+        for event in yaml.parse(document, _Loader):
+            depth += isinstance(event, yaml.CollectionStartEvent)
+            depth -= isinstance(event, yaml.CollectionEndEvent)
+            if depth > _DEEPEST or isinstance(event, yaml.AliasEvent):
                 return document
-            if lists:
-                continue
-            if isinstance(event, yaml.MappingStartEvent):
-                keys.append(None)
-                continue
-            if isinstance(event, yaml.MappingEndEvent):
-                keys.pop()
-            elif isinstance(event, yaml.ScalarEvent) and keys:
-                if keys[-1] is None:
-                    keys[-1] = event.value
-                    continue
-                fields[".".join(map(str, keys))] = event.value
-            if keys:
-                keys[-1] = None
+        record = yaml.load(document, _Loader)
     except (yaml.YAMLError, UnicodeError):
         return document
-    return json.dumps(fields) if fields else document
+    return json.dumps(record) if type(record) is dict else document
