@@ -80,7 +80,9 @@ class Sample:
     def narrow(self, source: int, start: int, stop: int) -> bool:
         """Read more of what lies between two offsets. False if all of it had been read."""
         gaps = self.gaps(source, start, stop)
-        if gaps:
+        if gaps and gaps[-1][1] - gaps[0][0] <= _PROBES * _WINDOW:  # one reading beats many
+            self.take(source, gaps[0][0], gaps[-1][1])
+        elif gaps:
             self._take_along(source, gaps[0][0], gaps[-1][1], _PROBES)
         return bool(gaps)
 
