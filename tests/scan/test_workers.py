@@ -17,7 +17,6 @@ from support import ROOT, TLOG, tlog, wait_for
 from tlog.errors import TlogError
 from tlog.events.marks import MARKS
 from tlog.run import Run
-from tlog.scan import scan as scanning
 from tlog.scan.scan import CompiledRules, Scan
 from tlog.scan.workers.cores import default_processes, usable_cores
 from tlog.scan.workers.pool import WorkerPool
@@ -45,12 +44,12 @@ def only_workers(monkeypatch):
     collect = WorkerPool.collect
 
     def collect_once_all_are_ready(pool, setup, wait):
-        while not all(worker.is_ready for worker in pool._workers.values()):
+        while not all(worker.is_ready for worker in pool._workers):
             collect(pool, setup, wait=True)
         collect(pool, setup, wait)
 
     monkeypatch.setattr(WorkerPool, "collect", collect_once_all_are_ready)
-    monkeypatch.setattr(scanning, "_AHEAD_PER_PROCESS", 1)
+    monkeypatch.setattr("tlog.scan.workers.dispatch._AHEAD_PER_PROCESS", 1)
 
 
 @pytest.fixture
@@ -171,6 +170,26 @@ def test_workers_end_once_a_followed_log_is_caught_up_with(varied, monkeypatch):
         finally:
             run.stop()
     following.join()
+
+
+def test_a_scan_that_pauses_for_long_loses_nothing_with_its_workers(
+    varied, only_workers, monkeypatch
+):
+    monkeypatch.setattr("tlog.scan.workers.pool._IDLE_SECONDS", 0)
+    with Sources([str(varied)]) as sources:
+        scan = Scan(CompiledRules(rules(()), MARKS), CHUNK, workers := WorkerPool(3))
+        for _ in scan.advance(sources.poll().extents):
+            workers.end_if_idle()
+    assert scan.cursors[0].newlines == varied.read_bytes().count(b"\n")
+    assert workers_of() == []
+
+
+def test_the_scan_goes_on_alone_where_no_worker_can_start(varied, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/no/such/python")
+    with Sources([str(varied)]) as sources:
+        scan = Scan(CompiledRules(rules(()), MARKS), CHUNK, WorkerPool(3))
+        list(scan.advance(sources.poll().extents))
+    assert scan.cursors[0].offset == varied.stat().st_size
 
 
 def test_a_small_log_starts_no_worker(varied):

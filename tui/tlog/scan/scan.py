@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import copy
-from bisect import bisect_right
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeVar
-from weakref import WeakKeyDictionary
+from dataclasses import dataclass, field
+from itertools import starmap
+from typing import Any, TypeVar
 
 import numpy as np
 
-from tlog.columns import Array, Column, is_among
+from tlog.columns import Column
 from tlog.errors import Cancelled
-from tlog.labels.rows import MIDLINE, Place, PreviousRow, join_continuations
+from tlog.labels.rows import MIDLINE, PreviousRow, join_continuations
 from tlog.labels.writers import WriterTable
 from tlog.scan.chunk_scanner import (
     CHECKPOINT_GAP,
-    ChunkScanner,
     ChunkSummary,
     ChunkTask,
     CompiledRules,
@@ -32,23 +28,18 @@ from tlog.scan.chunk_scanner import (
 from tlog.scan.chunks import MAX_RECORD, chunk_length, read_chunk
 from tlog.scan.format_inference import InferredFormats
 from tlog.scan.hits import Hits, HitTable
-from tlog.scan.label_check import LabelCheck
 from tlog.scan.line_counts import LineCounts, LineTally, WriterLines, tally_lines
 from tlog.scan.repeats import Repeats
+from tlog.scan.result import ScanResult
+from tlog.scan.workers.dispatch import Dispatcher
 from tlog.scan.workers.pool import WorkerPool
 from tlog.sources import Log, LogExtent
-from tlog.sources.stored_log import StoredLog
-
-if TYPE_CHECKING:
-    from tlog.scan.workers.process import WorkerProcess
 
 __all__ = ["CompiledRules", "Scan", "ScanResult", "ScannedChunk"]
 
-_AHEAD_PER_PROCESS = 5  # chunks that may be out, or wait for their turn
 _LARGE_LOG = 8  # chunks
 _HEAD = 64 << 10
 _Result = TypeVar("_Result")
-_Scanned = tuple[ChunkTask, ChunkSummary | None, WriterNumbers]  # no summary if its bytes are gone
 
 
 @dataclass
@@ -63,52 +54,6 @@ class SourceCursor:
     repeats: Repeats | None = None
     checkpoint_offsets: Column = field(default_factory=lambda: Column(np.int64))
     checkpoint_newlines: Column = field(default_factory=lambda: Column(np.int64))
-
-
-@dataclass(frozen=True)
-class ScanResult:
-    """What a scan knew at one moment. It shares nothing that the scan goes on to change."""
-
-    compiled: CompiledRules
-    table: WriterTable
-    logs: tuple[Log, ...]
-    starts: tuple[int, ...]  # offsets in each log; nothing outside starts..sizes is to be read
-    sizes: tuple[int, ...]
-    checkpoints: dict[int, tuple[Array, Array]]  # by source: offsets, and the newlines before each
-    line_counts: LineCounts
-    hits: Hits
-    repeats: dict[int, Repeats]  # by source, for the large ones
-
-    @cached_property
-    def label_check(self) -> LabelCheck:
-        return LabelCheck(self.line_counts)
-
-    def between(self, starts: Sequence[int], ends: Sequence[int]) -> ScanResult:
-        """Only one part of each log, such as a launch. Offsets and line numbers stay the same."""
-        sources = np.array([writer.source for writer in self.table.writers], np.intp)
-        source, offsets = sources[self.hits.writers], self.hits.offsets
-        inside = (np.take(starts, source) <= offsets) & (offsets < np.take(ends, source))
-        return replace(
-            self,
-            table=self.table.copy(),
-            starts=tuple(starts),
-            sizes=tuple(ends),
-            line_counts=self.line_counts.between(starts, ends),
-            hits=Hits(*(column[inside] for column in self.hits)),
-        )
-
-    def places_of(self, kinds: Sequence[int]) -> list[Place]:
-        """Where the hits of these kinds are, ordered by kind and then by writer."""
-        found = is_among(self.hits.kinds, kinds)
-        writers, offsets = self.hits.writers[found].tolist(), self.hits.offsets[found].tolist()
-        pairs = zip(writers, offsets, strict=True)
-        return [Place(self.table.writers[writer].source, at) for writer, at in pairs]
-
-    def checkpoint_before(self, source: int, offset: int) -> tuple[int, int]:
-        """An offset, and the number of newlines before it."""
-        offsets, newlines = self.checkpoints.get(source, ((), ()))
-        at = bisect_right(offsets, offset) - 1
-        return (int(offsets[at]), int(newlines[at])) if at >= 0 else (0, 0)
 
 
 class Scan:
@@ -133,14 +78,12 @@ class Scan:
         self._texts_to_seek = texts_to_seek
         self._on_rows = on_rows
         self._readers: list[MakeReader] = []
-        self._setup = compiled.rules, compiled.marks, self._readers  # for each worker
         self._receivers: list[Callable[[ScannedChunk, Any], None]] = []
         self._hits = HitTable()
         self._lines = Column(np.int64)
         self._firsts = Column(np.int64, fill=1 << 62)
         self._lasts = Column(np.int64)
-        self._scanner, self._numbers = ChunkScanner(compiled, ()), WriterNumbers()
-        self._workers_numbers = WeakKeyDictionary[object, WriterNumbers]()
+        self._dispatcher = Dispatcher(compiled, [], self._workers)
 
     def read_chunks(
         self,
@@ -154,27 +97,29 @@ class Scan:
         """
         self._readers.append(make_reader)
         self._receivers.append(receive)
-        self._scanner = ChunkScanner(self._plain, self._readers)
+        self._dispatcher = Dispatcher(self._plain, self._readers, self._workers)
 
     def advance(self, extents: Sequence[LogExtent], timed: bool = False) -> Iterator[None]:
         """Read every whole line that is new, and pause after each chunk.
 
-        After leaving it early, all that can be done with the scan is to close it.
+        It ends early if the workers are closed. Once it is left early, the scan can't go on.
         """
         self.cursors += [SourceCursor(extent.log) for extent in extents[len(self.cursors) :]]
         offsets, inferred = [cursor.offset for cursor in self.cursors], self._formats.inferred
         backlog = [extent.size - offset for extent, offset in zip(extents, offsets, strict=True)]
         is_shared = self._workers.start_for(backlog, self._chunk_size)
-        with suppress(Cancelled):  # those that have started compile the rules meanwhile
-            self._workers.collect(self._setup, wait=False)
+        with suppress(Cancelled):
+            self._dispatcher.set_up_workers()
         self._formats.learn(extents, offsets)
         if self._formats.inferred != inferred:
             self.compiled = copy.copy(self._plain)
             self.compiled.labeller = self._formats.inferred.applied_to(self._plain.labeller)
-        tasks = self._tasks(extents, timed)
+        tasks, dispatcher = self._tasks(extents, timed), self._dispatcher
+        summaries = dispatcher.share(tasks) if is_shared else starmap(dispatcher.scan_here, tasks)
         with suppress(Cancelled):
-            for scanned in self._shared(tasks) if is_shared else map(self._scan_here, tasks):
-                self._reduce(*scanned)
+            for task, summary, numbers in summaries:
+                if summary:
+                    self._reduce(task, summary, numbers)
                 yield
 
     def preview(self, source: int, extent: LogExtent, most: int) -> ScannedChunk | None:
@@ -219,7 +164,7 @@ class Scan:
             {n: each.repeats.copy() for n, each in enumerate(self.cursors) if each.repeats},
         )
 
-    def _tasks(self, extents: Sequence[LogExtent], timed: bool) -> Iterator[ChunkTask]:
+    def _tasks(self, extents: Sequence[LogExtent], timed: bool) -> Iterator[tuple[Log, ChunkTask]]:
         inferred, keeps_rows = self._formats.inferred, bool(self._on_rows or self._readers)
         for source, (extent, cursor) in enumerate(zip(extents, self.cursors, strict=True)):
             offset = cursor.offset
@@ -228,7 +173,8 @@ class Scan:
                 cursor.repeats = Repeats(offset, {text: [] for text in texts})
             while offset < extent.size and (size := chunk_length(extent, offset, self._chunk_size)):
                 sought = cursor.repeats.sought if cursor.repeats else ()
-                yield ChunkTask(source, offset, size, inferred, sought, keeps_rows, timed)
+                task = ChunkTask(source, offset, size, inferred, sought, keeps_rows, timed)
+                yield cursor.log, task
                 offset += size
 
     def _head(self, source: int, extent: LogExtent) -> ScanResult:
@@ -250,50 +196,9 @@ class Scan:
             {},
         )
 
-    def _shared(self, tasks: Iterator[ChunkTask]) -> Iterator[_Scanned]:
-        """The chunks in order. This process scans one itself whenever it would have to wait."""
-        pending: deque[tuple[ChunkTask, WorkerProcess | _Scanned]] = deque()
-        most, task = _AHEAD_PER_PROCESS * (len(self._workers) + 1), next(tasks, None)
-        while task or pending:
-            self._workers.collect(self._setup, wait=False)
-            while task and len(pending) < most and (worker := self._submit(task)):
-                pending.append((task, worker))
-                task = next(tasks, None)
-            if pending and (scanned := self._finished(*pending[0])):
-                pending.popleft()
-                yield scanned
-            elif task and len(pending) < most:
-                pending.append((task, self._scan_here(task)))
-                task = next(tasks, None)
-            else:
-                self._workers.collect(self._setup, wait=True)
-
-    def _submit(self, task: ChunkTask) -> WorkerProcess | None:
-        log = self.cursors[task.source].log
-        ranges = log.ranges(task.offset, task.length) if isinstance(log, StoredLog) else []
-        return self._workers.submit(task, ranges)
-
-    def _finished(self, task: ChunkTask, by: WorkerProcess | _Scanned) -> _Scanned | None:
-        if isinstance(by, tuple):
-            return by
-        if not by.answers:
-            return None
-        if summary := by.answers.popleft():
-            return task, summary, self._workers_numbers.setdefault(by, WriterNumbers())
-        return self._scan_here(task)  # the file has shrunk, but there may be a copy by now
-
-    def _scan_here(self, task: ChunkTask) -> _Scanned:
-        raw = self.cursors[task.source].log.read(task.offset, task.length)
-        return task, self._scanner.scan(task, raw) if raw else None, self._numbers
-
-    def _reduce(self, task: ChunkTask, summary: ChunkSummary | None, by: WriterNumbers) -> None:
-        if not summary:
-            return
-        numbers, source, cursor = (
-            by.learn(summary, self.table),
-            task.source,
-            self.cursors[task.source],
-        )
+    def _reduce(self, task: ChunkTask, summary: ChunkSummary, by: WriterNumbers) -> None:
+        numbers = by.learn(summary, self.table)
+        source, cursor = task.source, self.cursors[task.source]
         if task.offset != cursor.offset:  # the file shrank under an earlier chunk
             return
         if cursor.repeats:

@@ -5,11 +5,13 @@ It imports little, so that workers can start while this process still loads NumP
 
 from __future__ import annotations
 
-import select
+import selectors
+import signal
 import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tlog.errors import Cancelled
@@ -31,8 +33,7 @@ class WorkerPool:
     def __init__(self, processes: int = 1) -> None:
         """`processes` includes this one."""
         self._most = processes - 1
-        self._workers: dict[int, WorkerProcess] = {}  # by the descriptor of its channel
-        self._poll = select.poll()
+        self._workers: list[WorkerProcess] = []
         self._needed_at = 0.0
         self._lock = threading.Lock()
         self._is_closed = False
@@ -40,24 +41,26 @@ class WorkerPool:
     def __len__(self) -> int:
         return len(self._workers)
 
+    @cached_property
+    def _selector(self) -> selectors.BaseSelector:
+        return selectors.DefaultSelector()
+
     def start_for(self, backlog: Sequence[int], chunk_size: int = MAX_RECORD) -> bool:
         """`backlog` holds the unread bytes of each log. False if workers won't help with it."""
         chunks = sum(backlog) // chunk_size + sum(map(bool, backlog)) // _FILES_PER_CHUNK
         wanted = min(self._most, chunks // _CHUNKS_PER_PROCESS - 1)
-        # Where the user may have no more processes, those that there are do the work.
-        with self._lock, suppress(OSError):
-            while len(self._workers) < wanted and not self._is_closed:
-                from tlog.scan.workers.process import WorkerProcess
-
-                worker = WorkerProcess()
-                self._workers[worker.channel.fileno()] = worker
-                self._poll.register(worker.channel, select.POLLIN)
-                self._needed_at = time.monotonic()
+        if wanted > len(self._workers):
+            # On a thread, so that Ctrl-C can't come between starting a worker and noting it.
+            starter = threading.Thread(target=self._start, args=[wanted])
+            with suppress(RuntimeError):
+                starter.start()
+                starter.join()
+            self._needed_at = time.monotonic()
         return bool(self._workers) and chunks > 1
 
     def submit(self, task: object, ranges: Sequence[FileRange]) -> WorkerProcess | None:
         """The worker that has taken the task, unless all have enough to do."""
-        free = [w for w in self._workers.values() if w.is_ready and len(w.queue) < _QUEUED]
+        free = [w for w in self._workers if w.is_ready and len(w.queue) < _QUEUED]
         if worker := min(free, key=lambda each: len(each.queue), default=None):
             with self._talking_to(worker):
                 worker.submit(task, ranges)
@@ -65,18 +68,20 @@ class WorkerPool:
 
     def collect(self, setup: object, wait: bool) -> None:
         """Take the answers that have come, or wait for one. Workers that are new get `setup`."""
-        while events := self._poll.poll(None if wait else 0):
+        while self._workers and (events := self._selector.select(None if wait else 0)):
             wait = False
-            for descriptor, _ in events:
-                with self._talking_to(self._workers[descriptor]):
-                    self._workers[descriptor].take_message(setup)
+            for key, _ in events:
+                with self._talking_to(key.data):
+                    key.data.take_message(setup)
             self._needed_at = time.monotonic()
 
     def end_if_idle(self) -> None:
         """A log that is followed seldom needs them again once it has been caught up with."""
-        if self._workers and time.monotonic() > self._needed_at + _IDLE_SECONDS:
+        is_idle = not any(worker.queue for worker in self._workers)
+        if is_idle and time.monotonic() > self._needed_at + _IDLE_SECONDS:
             self._kill()
-            self._workers, self._poll = {}, select.poll()
+            while self._workers:
+                self._selector.unregister(self._workers.pop().channel)
 
     def close(self) -> None:
         """Returns once the workers are gone. A scan that uses them is then `Cancelled`."""
@@ -84,8 +89,19 @@ class WorkerPool:
             self._is_closed = True
         self._kill()
 
+    def _start(self, wanted: int) -> None:
+        """Where the user may have no more processes, those that there are do the work."""
+        from tlog.scan.workers.process import WorkerProcess
+
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})  # workers inherit the mask
+        with self._lock, suppress(OSError):
+            while len(self._workers) < wanted and not self._is_closed:
+                worker = WorkerProcess()
+                self._selector.register(worker.channel, selectors.EVENT_READ, worker)
+                self._workers.append(worker)
+
     def _kill(self) -> None:
-        processes = [worker.process for worker in self._workers.values()]
+        processes = [worker.process for worker in self._workers]
         for process in processes:
             process.kill()
         for process in processes:

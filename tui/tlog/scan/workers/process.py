@@ -29,14 +29,12 @@ class WorkerProcess:
     """Its methods raise ConnectionError or EOFError once the process is gone."""
 
     def __init__(self) -> None:
-        self.is_ready = False
+        self._has_setup = self.is_ready = False
         self.answers: deque[Any] = deque()  # in the order of the tasks, until they are used
         # The files of each unanswered task: macOS loses a descriptor that is closed on its way.
         self.queue: deque[Sequence[FileRange]] = deque()
         self.channel, theirs = socket.socketpair()
-        # The worker inherits the mask, so Ctrl-C reaches only this process.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
-        try:
+        with theirs:
             self.process = subprocess.Popen(
                 [sys.executable, "-c", _PROGRAM, str(theirs.fileno()), *map(str, sys.path)],
                 stdin=subprocess.DEVNULL,
@@ -44,9 +42,6 @@ class WorkerProcess:
                 stderr=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
             )
-        finally:
-            theirs.close()
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
     def __del__(self) -> None:
         """Not when it is killed, as the scan's thread may then be using the channel."""
@@ -59,16 +54,21 @@ class WorkerProcess:
         self.queue.append(ranges)
 
     def take_message(self, setup: object) -> None:
-        """Its first says that it listens. `setup` waits for that, as it overfills the socket."""
+        """The first says that it listens, and the second that it is set up.
+
+        `setup` overfills the socket, and macOS refuses to send files over a full one.
+        """
         message, _ = receive(self.channel)
         if isinstance(message, Exception):
             raise message
         if self.is_ready:
             self.queue.popleft()
             self.answers.append(message)
+        elif self._has_setup:
+            self.is_ready = True
         else:
             send(self.channel, setup)
-            self.is_ready = True
+            self._has_setup = True
 
     def death(self) -> TlogError:
         code = self.process.wait()

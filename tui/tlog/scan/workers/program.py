@@ -18,7 +18,7 @@ Answer = ChunkSummary | TlogError | MemoryError | None  # none if the file has s
 
 
 def serve(descriptor: int) -> NoReturn:
-    """Say that it has started, take the rules, and then answer for one chunk after another."""
+    """Say that it listens, take the rules, say so, and then answer for one chunk after another."""
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
@@ -29,6 +29,7 @@ def serve(descriptor: int) -> NoReturn:
         answers.put(None)
         (rules, marks, readers), _ = receive(channel)
         scanner = ChunkScanner(CompiledRules(rules, marks), readers)
+        answers.put(None)
         while True:
             (task, places), files = receive(channel)
             raw = read_ranges(
