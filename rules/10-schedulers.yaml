@@ -6,7 +6,7 @@ signatures:
     role: cause
     action: resume
     traits: [fatal, outside]
-    match: '^tlog: Slurm reports job \S+ as \S+(?: at (?P<when>\S+))? before it started'
+    match: '^tlog: Slurm reports job \S+ as \S+(?: at \S+)? before it started'
     hint: >-
       It never got nodes, so it wrote nothing, and any file of its name is another job's.
       `sacct -j JOB -o state%30,reason` shows why. Submit it again.
@@ -37,7 +37,7 @@ signatures:
     traits: [fatal, outside]
     match:
       - 'CANCELLED AT \S+ DUE TO PREEMPTION'
-      - '^tlog: Slurm reports job \S+ as PREEMPTED(?: at (?P<when>\S+))?'
+      - '^tlog: Slurm reports job \S+ as PREEMPTED'
     hint: >-
       A job of higher priority took the nodes. Resume from the last checkpoint; --requeue does that
       for you.
@@ -51,7 +51,7 @@ signatures:
     action: exclude
     traits: [fatal, outside]
     match:
-      - '^tlog: Slurm reports job \S+ as (?:NODE|BOOT)_FAIL(?: at (?P<when>\S+))?'
+      - '^tlog: Slurm reports job \S+ as (?:NODE|BOOT)_FAIL'
       - 'CANCELLED AT \S+,? DUE TO NODE FAILURE'
       - 'error: Node failure on (?P<peer_host>\S+)'
     hint: >-
@@ -114,7 +114,7 @@ signatures:
     match:
       - '\*\*\* (?:JOB|STEP) \S+ (?:ON \S+ )?CANCELLED AT'
       - 'error: Job allocation \d+ has been revoked'
-      - '^tlog: Slurm reports job \S+ as CANCELLED(?: at (?P<when>\S+))?'
+      - '^tlog: Slurm reports job \S+ as CANCELLED'
     hint: >-
       Slurm gives no reason: someone ran scancel, or the step was stopped after a task failed.
       `sacct -j JOB -o state%30` shows who cancelled it.
@@ -129,7 +129,7 @@ signatures:
     action: fix
     traits: [fatal, explains-kill]
     match:
-      - '^tlog: Slurm reports job \S+ as OUT_OF_MEMORY(?: at (?P<when>\S+))?'
+      - '^tlog: Slurm reports job \S+ as OUT_OF_MEMORY'
       - 'Detected [1-9]\d* oom[-_]kill event'
       - 'tasks? (?P<tasks>(?P<task>[\d,-]+)): Out Of Memory'
       - '[Ee]xceeded (?:job|step) memory limit$'

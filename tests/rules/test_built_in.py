@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from tlog.matching.scanner import compile_patterns
-from tlog.rules import Action, Role, Trait, fill_hint
+from tlog.rules import Action, Role, Signature, Trait, fill_hint
 from tlog.rules.check import check_pack
 from tlog.rules.lookup import built_in_packs, combine
 
@@ -28,7 +28,7 @@ def with_trait(trait):
 @pytest.mark.parametrize("pack", PACKS, ids=lambda pack: pack.file.rpartition("/")[2])
 def test_pack_passes_the_checks_that_start_up_skips(pack):
     check_pack(pack)
-    assert pack.ids
+    assert pack.rules
 
 
 def test_ids_are_unique_across_packs():
@@ -73,7 +73,8 @@ def test_no_pattern_starts_or_ends_with_a_wildcard():
 
 
 def test_every_cause_states_its_action_and_what_would_settle_a_doubt():
-    causes = [(pack, each) for pack in PACKS for each in pack.signatures if each.role is Role.CAUSE]
+    signatures = [(pack, each) for pack in PACKS for each in pack.of_kind(Signature)]
+    causes = [(pack, each) for pack, each in signatures if each.role is Role.CAUSE]
     unstated = [each for pack, each in causes if pack.lines[each, "action"] == [each.origin.line]]
     unsettled = [each for _, each in causes if each.action is Action.INSPECT and not each.next]
     assert [each.id for each in unstated + unsettled] == []

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import json
 import textwrap
+from collections import Counter
 from collections.abc import Iterator
 
 import click
 
 from tlog.cli.options import rules_option
 from tlog.errors import TlogError
-from tlog.rules import Advice, Format, Signature, load_rules
+from tlog.rules import Advice, Format, Phrase, Signature, load_rules
 from tlog.rules.model import Rule
 from tlog.text import inert
 from tlog.words import counted
+
+_NOUNS = {Signature: "signature", Format: "format", Phrase: "phrase", Advice: "advice rule"}
 
 
 @click.group()
@@ -68,9 +71,7 @@ def show(id: str, packs: tuple[str, ...]) -> None:
     Example:
       tlog rules show cuda.out-of-memory
     """
-    rule_set = load_rules(packs)
-    everything: list[Rule] = [*rule_set.signatures, *rule_set.formats, *rule_set.phrases]
-    everything += rule_set.advice
+    everything = load_rules(packs).every
     found = [rule for rule in everything if rule.id == id]
     if not found:
         from tlog.rules.pack import unknown
@@ -104,13 +105,9 @@ def check(named: tuple[str, ...], packs: tuple[str, ...]) -> None:
     compile_patterns([pattern for _, pattern in rule_set.scan_patterns])
     checked = [(pack.file, [pack]) for pack in users]
     for name, group in checked if named else [("built-in packs", built_in), *checked]:
-        counts = (
-            (sum(len(pack.signatures) for pack in group), "signature"),
-            (sum(len(pack.formats) for pack in group), "format"),
-            (sum(len(pack.phrases) for pack in group), "phrase"),
-            (sum(len(pack.advice) for pack in group), "advice rule"),
-            (sum(len(pack.disable) for pack in group), "disabled rule"),
-        )
+        kinds = Counter(type(rule) for pack in group for rule in pack.rules)
+        counts = [(kinds[kind], noun) for kind, noun in _NOUNS.items()]
+        counts.append((sum(len(pack.disable) for pack in group), "disabled rule"))
         holds = ", ".join(counted(number, noun) for number, noun in counts if number)
         click.echo(inert(f"{name}: ok ({holds or 'empty'})"))
 

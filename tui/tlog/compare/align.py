@@ -12,11 +12,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tlog.columns import Array
-from tlog.compare.ordering import is_among
+from tlog.compare.ordering import HASH_MULTIPLIER, is_in_sorted
 
-# So many equal items in a row end a mismatch. What was skipped is tried with the next width.
+# A mismatch ends at this many equal items in a row. What was skipped is tried with the next width.
 _WIDTHS = (6, 3, 1)
-_MIX = -0x61C8864680B583EB
 _CHECK_EVERY = 0xFFFF  # steps
 
 
@@ -40,7 +39,7 @@ def align(left: Array, right: Array, check: Callable[[], object] = bool) -> tupl
 
 
 def _shared(items: Array, others: Array) -> Array:
-    return np.flatnonzero(is_among(items, np.sort(others)))
+    return np.flatnonzero(is_in_sorted(items, np.sort(others)))
 
 
 class _Walk:
@@ -86,6 +85,6 @@ def _grams(items: Array, width: int) -> Sequence[int]:
     """A hash of the `width` items from each position on."""
     hashes = items.astype(np.int64)
     for shift in range(1, width):
-        hashes *= _MIX
+        hashes *= HASH_MULTIPLIER
         hashes[:-shift] += items[shift:]
     return hashes.data

@@ -1,4 +1,7 @@
-"""Rows without their labels, grouped so that Python looks at one line of each look."""
+"""Rows without their labels.
+
+Rows that differ only in their digits have the same *layout*, and Python reads one row of each.
+"""
 
 from __future__ import annotations
 
@@ -22,20 +25,20 @@ class Bodies(NamedTuple):
 
     data: bytes
     starts: Array  # of each row's body, in `data`
-    looks: Array  # for each row. Rows that differ only in their digits have one look.
-    samples: list[bytes]  # a body for each look
+    layouts: Array  # the number of each row's layout
+    samples: list[bytes]  # a body for each layout
 
     def texts(self, which: slice | Array) -> list[bytes]:
         data, samples = self.data, self.samples
-        pairs = zip(self.starts[which].tolist(), self.looks[which].tolist(), strict=True)
-        return [data[start : start + len(samples[look])] for start, look in pairs]
+        pairs = zip(self.starts[which].tolist(), self.layouts[which].tolist(), strict=True)
+        return [data[start : start + len(samples[layout])] for start, layout in pairs]
 
 
 class BodyReader:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._labels: dict[int, bytes] = {}
-        self._hosts = _unlike_hosts(index)
+        self._hosts = _hosts_to_mask(index)
         roster = index.roster
         self._has_false_label = np.array(
             [roster.has_false_label(writer) for writer in range(len(roster.writers))], bool
@@ -55,12 +58,12 @@ class BodyReader:
             or self._has_false_label[batch.writers].any()
         ):
             return self._one_by_one(batch, _cut(data, starts, ends))
-        # Here a body is a piece of its line, at the same place in all lines of one look.
-        looks, firsts = _looks(blanks([data])[:-1])
+        # Here a body is a piece of its line, at the same place in all lines of one layout.
+        layouts, firsts = _layouts(blanks([data])[:-1])
         raws = _cut(data, starts[firsts], ends[firsts])
         samples = self._without_labels(batch[firsts], raws)
         labels = [len(raw.rstrip()) - len(body) for raw, body in zip(raws, samples, strict=True)]
-        return Bodies(data, starts + np.array(labels)[looks], looks, samples)
+        return Bodies(data, starts + np.array(labels)[layouts], layouts, samples)
 
     def _one_by_one(self, batch: RowBatch, raws: list[bytes]) -> Bodies:
         together = b"".join(raws)
@@ -73,10 +76,10 @@ class BodyReader:
             hosts = map(self._hosts.get, batch.writers.tolist())
             pairs = zip(bodies, hosts, strict=True)
             bodies = [body.replace(host, b"<host>") if host else body for body, host in pairs]
-        looks, firsts = _looks(blanks(bodies))
+        layouts, firsts = _layouts(blanks(bodies))
         lengths = np.fromiter(map(len, bodies), np.int64, len(bodies))
         samples = [bodies[first] for first in firsts.tolist()]
-        return Bodies(b"".join(bodies), lengths.cumsum() - lengths, looks, samples)
+        return Bodies(b"".join(bodies), lengths.cumsum() - lengths, layouts, samples)
 
     def _without_labels(self, batch: RowBatch, raws: list[bytes]) -> list[bytes]:
         """A writer's lines nearly all have one label, so it is parsed only when it changes."""
@@ -101,8 +104,8 @@ def blanks(bodies: list[bytes]) -> list[bytes]:
     return b"\n".join(bodies).replace(b"0x", b"0X").translate(BLANK_DIGITS).split(b"\n")
 
 
-def _looks(lines: list[bytes]) -> tuple[Array, Array]:
-    """For each line, the number of its text among the distinct ones; and where each first comes."""
+def _layouts(lines: list[bytes]) -> tuple[Array, Array]:
+    """Each line's number among the distinct lines, and the position of the first of each."""
     firsts: dict[bytes, int] = {}
     first_of = np.fromiter(map(firsts.setdefault, lines, count()), np.int64, len(lines))
     is_first = first_of == np.arange(len(lines))
@@ -113,13 +116,12 @@ def _cut(data: bytes, starts: Array, ends: Array) -> list[bytes]:
     return [data[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
-def _unlike_hosts(index: Index) -> dict[int, bytes]:
-    """Each writer's host, unless masking numbers makes all hosts alike anyway."""
+def _hosts_to_mask(index: Index) -> dict[int, bytes]:
+    """Each writer's host. Empty if the hosts differ only in digits, which are masked anyway."""
     hosts = {
         number: host.encode()
         for number, writer in enumerate(index.roster.writers)
         if len(host := writer.logged_host or writer.host or "") > 3
     }
-    return (
-        hosts if len({host.translate(None, b"0123456789") for host in hosts.values()}) > 1 else {}
-    )
+    stems = {host.translate(None, b"0123456789") for host in hosts.values()}
+    return hosts if len(stems) > 1 else {}

@@ -11,9 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tlog.columns import Array, distinct
+from tlog.columns import Array
 from tlog.compare.align import align
-from tlog.compare.ordering import earlier_equals, grouped, is_among
+from tlog.compare.ordering import (
+    HASH_MULTIPLIER,
+    earlier_equals,
+    grouped,
+    is_in_sorted,
+    more_often_than,
+)
 from tlog.compare.templates import ALARMING, Masker
 from tlog.index.batches import number_streams
 from tlog.index.index import Index
@@ -24,8 +30,7 @@ LEFT, RIGHT = 0, 1
 _HEAVIEST_HUNK = 10  # in lines that agree
 _OWN_ERROR = 5  # in missing lines; a victim may well have a traceback of its own
 _CLEARLY = 1.5  # times as odd as the median
-_SHARES = 8
-_MIX = -0x61C8864680B583EB
+_PARTS = 8
 
 
 class Hunk(NamedTuple):
@@ -55,7 +60,7 @@ class Diff:
         return at == len(self.matches[side]) or bool(self.matches[side][at] != position)
 
     def across(self, position: int, side: int) -> int:
-        """Its match, or else where its hunk starts on the other side, which may be the end."""
+        """The matching position on the other side, or else where the hunk starts there."""
         at, other = int(self.matches[side].searchsorted(position)), self.matches[1 - side]
         if not self.differs(position, side):
             return int(other[at])
@@ -150,14 +155,14 @@ def _deviations(index: Index, streams: list[Stream], masker: Masker) -> dict[Str
         lines[own] = _numbered(lines[own])
     common = _common(lines, len(streams) // 2)
     # Sorted, because a search for ascending values stays in the processor's cache.
-    shared = [int(is_among(np.sort(lines[own]), common).sum()) for own in of_streams]
+    shared = [int(is_in_sorted(np.sort(lines[own]), common).sum()) for own in of_streams]
     fullest = lines[of_streams[shared.index(max(shared))]]
-    last = fullest[is_among(fullest, common)][-1:]
+    last = fullest[is_in_sorted(fullest, common)][-1:]
     return {
         stream.key: _Deviation(
             missing=len(common) - count,
             extra=len(own) - count,
-            errors=int((~is_among(lines[own[is_alarming[own]]], common)).sum()),
+            errors=int((~is_in_sorted(lines[own[is_alarming[own]]], common)).sum()),
             finishes=bool((lines[own] == last[0]).any() if len(last) else len(own)),
         )
         for stream, own, count in zip(streams, of_streams, shared, strict=True)
@@ -183,18 +188,18 @@ def _lines_by_stream(
 
 
 def _numbered(keys: Array) -> Array:
-    """The third copy of a line becomes a line of its own."""
+    """Give each repeat of a line its own key, so that streams are compared by their counts too."""
     ordered = np.sort(keys)
     if (ordered[1:] == ordered[:-1]).any():
-        keys[keys.argsort(kind="stable")] += earlier_equals(ordered) * _MIX
+        keys[keys.argsort(kind="stable")] += earlier_equals(ordered) * HASH_MULTIPLIER
     return keys
 
 
 def _common(lines: Array, half: int) -> Array:
-    """Those that come more than `half` times, sorted. Sorting a share at a time saves memory."""
-    shares, found = lines.view(np.uint8)[::8] % _SHARES, []
-    for share in range(_SHARES):
-        ordered = lines[shares == share]
+    """The keys that occur more than `half` times. They are sorted in parts, to save memory."""
+    parts, found = lines.view(np.uint8)[::8] % _PARTS, []
+    for part in range(_PARTS):
+        ordered = lines[parts == part]
         ordered.sort()
-        found.append(distinct(ordered[half:][ordered[half:] == ordered[:-half]]))
+        found.append(more_often_than(ordered, half))
     return np.sort(np.concatenate(found))

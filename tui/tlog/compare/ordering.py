@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
-from tlog.columns import Array
+from tlog.columns import Array, distinct
 
+HASH_MULTIPLIER = -0x61C8864680B583EB  # 2^64 over the golden ratio
 _STRIDE = 1 << 17
 
 
 def grouped(numbers: Array, count: int) -> tuple[Array, Array]:
-    """Positions, in the order of their numbers; and where those of each number start and stop."""
+    """The positions sorted by their numbers, and the bounds of each number's positions."""
     parts = [numbers[start : start + _STRIDE] for start in range(0, len(numbers), _STRIDE)]
     bounds = np.zeros(count + 1, np.int64)
     for part in parts:
@@ -33,7 +34,18 @@ def earlier_equals(ordered: Array) -> Array:
     return counts
 
 
-def is_among(items: Array, ordered: Array) -> Array:
+def more_often_than(ordered: Array, count: int) -> Array:
+    """The distinct items that a sorted array holds more than `count` times."""
+    return distinct(ordered[count:][ordered[count:] == ordered[:-count]])
+
+
+def counting_up(lengths: Array) -> Array:
+    """The numbers from 0 up to each length, one range after another."""
+    steps: Array = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+    return steps
+
+
+def is_in_sorted(items: Array, ordered: Array) -> Array:
     """For each item, whether a sorted array holds it."""
     if not len(ordered):
         return np.zeros(len(items), bool)

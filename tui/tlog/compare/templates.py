@@ -15,6 +15,7 @@ import numpy as np
 
 from tlog.columns import Array
 from tlog.compare.bodies import Bodies, BodyReader, blanks
+from tlog.compare.ordering import counting_up
 from tlog.errors import Cancelled
 from tlog.index.batches import batches
 from tlog.index.index import Index
@@ -58,7 +59,7 @@ _DIGITS_APART = 64
 
 
 class LineMask(NamedTuple):
-    """Lines that differ only in their digits share one."""
+    """The shape of all lines of one layout, and where their numbers lie."""
 
     shape: int
     kind: int
@@ -67,7 +68,7 @@ class LineMask(NamedTuple):
 
 
 class Masked(NamedTuple):
-    """A column entry for each row."""
+    """Columns with an entry for each row."""
 
     shapes: Array  # a hash of the text, with every number masked
     keys: Array  # of the shape and the counters
@@ -95,14 +96,14 @@ class Masker:
         return masked
 
     def parts(self, rows: Array | range) -> Iterator[tuple[slice, Masked]]:
-        """As `mask`, a part of the rows at a time."""
+        """Like `mask`, but gives the rows in parts, each with its slice of the whole."""
         done = 0
         for batch in batches(self.index, rows, most_bytes=2 << 20):
             self.check()
             bodies = self.bodies(batch)
             masks = self.templates(bodies.samples)
-            shapes = np.array([mask.shape for mask in masks], np.int64)[bodies.looks]
-            kinds = np.array([mask.kind for mask in masks], np.uint8)[bodies.looks]
+            shapes = np.array([mask.shape for mask in masks], np.int64)[bodies.layouts]
+            kinds = np.array([mask.kind for mask in masks], np.uint8)[bodies.layouts]
             kinds[batch.flags & LEVEL >= Level.ERROR] |= ALARMING
             masked = Masked(shapes, shapes + _counter_hashes(bodies, masks), kinds, batch.writers)
             yield slice(done, done := done + len(batch)), masked
@@ -112,12 +113,12 @@ class Masker:
         return [known(blank) or self._learn(blank) for blank in blanks(bodies)]
 
     def _learn(self, blank: bytes) -> LineMask:
-        calm = _as_addresses(blank)
-        template = self._templates.get(calm) or _template(calm)
+        evened = _as_addresses(blank)
+        template = self._templates.get(evened) or _template(evened)
         if len(self._templates) >= _MOST_TEMPLATES:
             self._templates.clear()
         if len(blank) <= _LONGEST_TEMPLATE:
-            self._templates[blank] = self._templates[calm] = template
+            self._templates[blank] = self._templates[evened] = template
         return template
 
 
@@ -125,26 +126,20 @@ def _counter_hashes(bodies: Bodies, masks: list[LineMask]) -> Array:
     """For each row, a hash of the digits of its counters; 0 if it has none."""
     spans = [(each.start, each.stop) for mask in masks for each in mask.counters]
     if not spans:
-        return np.zeros(len(bodies.looks), np.int64)
-    # A table of the digits of every look: where each lies in the body, and what it weighs.
+        return np.zeros(len(bodies.layouts), np.int64)
+    # A table of the digits of every layout: where each lies in the body, and what it weighs.
     starts, stops = np.array(spans).T
     counters = np.array([len(mask.counters) for mask in masks])
-    ordinals, digits = _ranges(counters).repeat(stops - starts), _ranges(stops - starts)
+    ordinals, digits = counting_up(counters).repeat(stops - starts), counting_up(stops - starts)
     places = starts.repeat(stops - starts) + digits
     weights = _WEIGHTS[(_DIGITS_APART * ordinals + digits) % len(_WEIGHTS)]
     bounds = np.append(0, (stops - starts).cumsum())[np.append(0, counters.cumsum())]
-    counts = np.diff(bounds)[bodies.looks]
-    entries = bounds[bodies.looks].repeat(counts) + _ranges(counts)
+    counts = np.diff(bounds)[bodies.layouts]
+    entries = bounds[bodies.layouts].repeat(counts) + counting_up(counts)
     codes = np.frombuffer(bodies.data, np.uint8)[bodies.starts.repeat(counts) + places[entries]]
     sums = np.append(0, (codes * weights[entries]).cumsum())
     hashes: Array = np.diff(sums[np.append(0, counts.cumsum())])
     return hashes
-
-
-def _ranges(lengths: Array) -> Array:
-    """0 up to each length, one after another."""
-    steps: Array = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
-    return steps
 
 
 def _template(blank: bytes) -> LineMask:

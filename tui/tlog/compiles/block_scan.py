@@ -28,7 +28,7 @@ class BlockHits(NamedTuple):
 
 
 def has_messages_near_ends(index: Index) -> bool:
-    """Cheap for any size. A job compiles at its start, and one that fails to ends there."""
+    """Looks only at both ends: a job compiles as it starts, and a failed compile ends it."""
     scanner, blocks = compile_patterns(COMPILE_MARKS), index.blocks
     some = [*blocks[:_BLOCKS_AT_EACH_END], *blocks[_BLOCKS_AT_EACH_END:][-_BLOCKS_AT_EACH_END:]]
     return any(len(scanner.scan(index.read(block))[0]) for block in some)

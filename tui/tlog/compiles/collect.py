@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from tlog.compiles.breaks import BreakTally
-from tlog.compiles.buckets import BucketTally
-from tlog.compiles.failures import FailureTally
 from tlog.compiles.messages import find_messages
 from tlog.compiles.model import Compiles, Mentions
 from tlog.compiles.phrases import PhraseMatcher
-from tlog.compiles.recompiles import RecompileTally
-from tlog.compiles.timing import TimeTally
+from tlog.compiles.tallies.breaks import BreakTally
+from tlog.compiles.tallies.buckets import BucketTally
+from tlog.compiles.tallies.failures import FailureTally
+from tlog.compiles.tallies.recompiles import RecompileTally
+from tlog.compiles.tallies.timing import TimeTally
 from tlog.index.index import Index
 from tlog.labels.rows import Place
 from tlog.rules import RuleSet
@@ -24,16 +24,16 @@ def read_compiles(
     ends: Sequence[int],
     cancelled: Callable[[], bool],
 ) -> Compiles:
-    """Between those offsets of each log. A log with no entry there has no such bound."""
+    """Between those offsets of each log. With no `ends`, it reads on to the end of every log."""
 
     def is_before(place: Place, bounds: Sequence[int]) -> bool:
         return place.source < len(bounds) and place.offset < bounds[place.source]
 
-    wording = PhraseMatcher(rules)
-    recompiles, breaks, buckets = RecompileTally(wording), BreakTally(wording), BucketTally(wording)
-    failures, times = FailureTally(index, wording), TimeTally(index)
+    phrases = PhraseMatcher(rules)
+    recompiles, breaks, buckets = RecompileTally(phrases), BreakTally(phrases), BucketTally(phrases)
+    failures, times = FailureTally(index, phrases), TimeTally(index)
     messages, dumps, traced = Mentions(), Mentions(), []
-    for message in find_messages(index, wording, cancelled):
+    for message in find_messages(index, phrases, cancelled):
         if is_before(message.place, starts) or (ends and not is_before(message.place, ends)):
             continue
         message.count_in(dumps if message.kind == "dump" else messages)

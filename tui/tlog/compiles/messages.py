@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -54,11 +54,11 @@ class CompileMessage:
 
 
 def find_messages(
-    index: Index, wording: PhraseMatcher, cancelled: Callable[[], bool]
+    index: Index, phrases: PhraseMatcher, cancelled: Callable[[], bool]
 ) -> Iterator[CompileMessage]:
-    """Those of one writer come in order."""
-    patterns = [pattern for _, pattern in wording.rules.topic("compile").scan_patterns]
-    reader = _MessageReader(index, wording)
+    """The messages of each writer come in order, but not those of different writers."""
+    patterns = [pattern for _, pattern in phrases.rules.topic("compile").scan_patterns]
+    reader = _MessageReader(index, phrases)
     for scanned in scan_blocks(index, patterns):
         if cancelled():
             return
@@ -92,10 +92,10 @@ class _Records:
 
 
 class _MessageReader:
-    def __init__(self, index: Index, wording: PhraseMatcher) -> None:
+    def __init__(self, index: Index, phrases: PhraseMatcher) -> None:
         self._index = index
-        self._wording = wording
-        self._process_of = cache(lambda writer: process_of(index, writer))
+        self._phrases = phrases
+        self._process_of = cache(partial(_process_of, index))
         self._taken: set[int] = set()  # rows in messages that have no header
         self.unfinished: dict[int, CompileMessage] = {}  # by writer: a later block may go on
 
@@ -114,7 +114,7 @@ class _MessageReader:
             if opened.kind in _ONE_LINE:
                 yield opened
             elif not opened.header:
-                later = lines_after(self._index, self._wording, opened.row, opened.kind)
+                later = lines_after(self._index, self._phrases, opened.row, opened.kind)
                 self._taken.update(later)
                 opened.lines += later.values()
                 yield opened
@@ -130,7 +130,7 @@ class _MessageReader:
         line = records.text(at)
         header = find_header(line)
         text = _text(line[header.end :]) if header else trimmed(self._index.line(row).message)
-        match = self._wording.find("compile", text)
+        match = self._phrases.find("compile", text)
         if not match:
             return None
         kind = meaning(match)
@@ -156,20 +156,20 @@ class _MessageReader:
             if not found or (is_traced and before) or len(message.raw_lines) >= _MOST_LINES:
                 return True
             if at in records.openings:
-                if self._wording.opens_another(message.kind, _text(rest)):
+                if self._phrases.opens_another(message.kind, _text(rest)):
                     return True
                 records.openings.discard(at)
             message.raw_lines.append(rest)
         return False
 
 
-def process_of(index: Index, writer: int) -> Author:
+def _process_of(index: Index, writer: int) -> Author:
     stream = index.roster.stream_of(writer)
     return stream.name if stream.rank is None else stream.rank
 
 
 def _is_genuine(match: Match[Phrase], text: str, header: TorchHeader | None) -> bool:
-    """Debug messages quote the program's source, and errors that Dynamo goes on to handle."""
+    """False where a debug message only quotes such words, from source code or a handled error."""
     if meaning(match) in ("failure", "fallback"):
         return header is None or header.is_warning
     if header is None:

@@ -8,34 +8,34 @@ import numpy as np
 
 from tlog.compiles.phrases import PhraseMatcher, trimmed
 from tlog.events.frames import places_in
+from tlog.events.tracebacks import HEADER
 from tlog.index.index import Index, IndexedLine
 
-TRACEBACK = "Traceback (most recent call last)"
 _MOST_LINES = {"recompile": 2000, "failure": 400, "fallback": 400, "limit": 12}
 _USUAL_MOST_LINES = 120
 _REACH = 1 << 16  # rows within which a process's lines are looked for
 _LINES_PER_FRAME = 6
 
 
-def lines_after(index: Index, wording: PhraseMatcher, row: int, kind: str) -> dict[int, str]:
+def lines_after(index: Index, phrases: PhraseMatcher, row: int, kind: str) -> dict[int, str]:
     """The message's later lines, by row."""
     lines: dict[int, str] = {}
     expects_traceback = kind != "failure"
     for line in _same_process(index, row, 1):
         text = trimmed(line.message)
-        part = wording.line(text)[0]
+        part = phrases.line(text)[0]
         if (
             len(lines) >= _MOST_LINES.get(kind, _USUAL_MOST_LINES)
             or (kind in ("failure", "break") and line.level and not line.continues)
             or (kind == "recompile" and text and part not in ("guard", "guard-heading"))
-            or (TRACEBACK in text and not expects_traceback)
-            or wording.opens_another(kind, text)
+            or (HEADER in text and not expects_traceback)
+            or phrases.opens_another(kind, text)
         ):
             break
         lines[line.row] = text
         if part == "end":
             break
-        expects_traceback = part == "chained" or (expects_traceback and TRACEBACK not in text)
+        expects_traceback = part == "chained" or (expects_traceback and HEADER not in text)
     return lines
 
 
@@ -46,7 +46,7 @@ def traceback_before(index: Index, row: int) -> list[str]:
     for line in _same_process(index, row, -1):
         text = trimmed(line.message)
         since_frame = 0 if places_in(text) else since_frame + 1
-        if TRACEBACK in text or since_frame > _LINES_PER_FRAME or len(lines) > 1000:
+        if HEADER in text or since_frame > _LINES_PER_FRAME or len(lines) > 1000:
             break
         lines.append(text)
     return lines[::-1]

@@ -1,16 +1,14 @@
-"""The phrases of the packs, as this package asks for them. Every rank repeats the same lines."""
+"""Match lines against the packs' compile phrases. Results are cached, as ranks repeat them."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache
 
 from tlog.rules import Match, Phrase, RuleSet
 
 LONGEST_LINE = 4000  # characters that are looked at
 _LEAD = re.compile(r"\(['\"]|Step \d+: ")  # what torch may put before a message's first word
-_PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class PhraseMatcher:
@@ -36,7 +34,7 @@ class PhraseMatcher:
 
 
 def trimmed(text: str) -> str:
-    """Without its indentation, or the edges of the table in which a gist shows each line."""
+    """The line without its indentation, or the table borders that a copied gist puts around it."""
     text = text.strip()
     return text[:-3].removeprefix("|").strip() if text.endswith("| |") else text
 
@@ -46,9 +44,5 @@ def starts_line(match: Match[Phrase], text: str) -> bool:
 
 
 def meaning(match: Match[Phrase]) -> str:
-    """Without its topic."""
+    """What the phrase means, without its topic: `break` for `compile.break`."""
     return match.rule.means.partition(".")[2]
-
-
-def fill_title(phrase: Phrase, values: Mapping[str, str]) -> str:
-    return _PLACEHOLDER.sub(lambda name: values.get(name[1], "?"), phrase.title or phrase.id)

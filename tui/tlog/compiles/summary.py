@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tlog.events.marks import COMPILE_MARKS, GRAPH_BREAK, LIMIT, RECOMPILE
 from tlog.events.regions import line_at
@@ -50,10 +50,8 @@ def summarize(scanned: ScanResult, roster: Roster) -> CompileSummary | None:
                 last_recompiles[key.rank] = max(place, last_recompiles.get(key.rank, place))
     if not any(counts.values()):
         return None
-    by_rank = {key.rank: n for key, n in counts[RECOMPILE].items() if key.rank is not None}
+    by_rank = {key.rank: count for key, count in counts[RECOMPILE].items()}
     ahead, usual = ranks_ahead(by_rank, roster.ranks)
-    if len(by_rank) < len(counts[RECOMPILE]):  # those without a rank may be the other ranks'
-        ahead = []
     alone = tuple(
         LoneRecompiles(rank, by_rank[rank], usual, *found)
         for rank in ahead[:_MOST_LINES_READ]
@@ -65,8 +63,10 @@ def summarize(scanned: ScanResult, roster: Roster) -> CompileSummary | None:
     return CompileSummary(sentence, alone)
 
 
-def ranks_ahead(counts: Mapping[int, int], ranks: Sequence[int]) -> tuple[list[int], int]:
-    """The ranks whose count is above the usual one, and that count. Of two, the lower is usual."""
+def ranks_ahead(counts: Mapping[Any, int], ranks: Sequence[int]) -> tuple[list[int], int]:
+    """The ranks whose count is above the commonest one, and that count. A tie goes to the lower."""
+    if not all(isinstance(who, int) for who in counts):  # those lines may be the other ranks'
+        return [], 0
     frequency = Counter(counts.get(rank, 0) for rank in ranks)
     usual = min(frequency, key=lambda count: (-frequency[count], count), default=0)
     return [rank for rank in ranks if counts.get(rank, 0) > usual], usual

@@ -1,6 +1,6 @@
 """Rule packs: loading and checking them, and finding their signatures in text."""
 
-from tlog.rules.hints import fill_hint
+from tlog.rules.hints import fill_hint, fill_title
 from tlog.rules.loading import load_rules
 from tlog.rules.model import (
     FORMAT_GROUPS,
@@ -35,6 +35,7 @@ __all__ = [
     "Signature",
     "Trait",
     "fill_hint",
+    "fill_title",
     "load_rules",
     "number_in",
 ]

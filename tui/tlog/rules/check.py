@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from tlog.matching.regex import PatternError, Regex, encode
 from tlog.matching.translate import can_be_empty
@@ -32,21 +33,21 @@ _DIGIT = re.compile(rb"[0-9]")
 
 def check_pack(pack: Pack) -> None:
     """Raise a TlogError for the first fault."""
-    line_rules: list[Signature | Phrase] = [*pack.signatures, *pack.phrases]
+    line_rules: list[Signature | Phrase] = [*pack.of_kind(Signature), *pack.of_kind(Phrase)]
     if sum(len(rule.match) for rule in line_rules) > MAX_PATTERNS:
         refuse(Origin(pack.file, 1), f"a pack can hold at most {MAX_PATTERNS:,} match patterns")
     for rule in line_rules:
         _check_line_rule(pack, rule)
-    for label in pack.formats:
+    for label in pack.of_kind(Format):
         _check_format(pack, label)
-    for advice in pack.advice:
+    for advice in pack.of_kind(Advice):
         for condition in (*advice.when, *advice.unless):
             if condition.key in PATTERN_CONDITIONS:
                 _compile(advice.origin, condition.value)
 
 
 def check_names(advice: Advice, signatures: Sequence[Signature]) -> None:
-    """The signatures and groups that advice names may be in any pack."""
+    """Check the signatures and groups that advice names, which may be in any pack."""
     ids = [each.id for each in signatures]
     seen = [each.value for each in (*advice.when, *advice.unless) if each.key == "seen"]
     for id in (*(each for each in advice.subjects if each not in SUBJECT_KINDS), *seen):
@@ -67,9 +68,7 @@ def _check_placeholders(origin: Origin, hint: str, groups: Iterable[str]) -> Non
 
 
 def _check_line_rule(pack: Pack, rule: Signature | Phrase) -> None:
-    def placed(key: str, values: Sequence[str]) -> Iterator[tuple[Origin, str]]:
-        return _placed(pack, rule, key, values)
-
+    placed = partial(_placed, pack, rule)
     matchers = [_compile_match(*each) for each in placed("match", rule.match)]
     captures = placed("capture", rule.capture) if isinstance(rule, Signature) else ()
     capturers = [_compile(*each) for each in captures]

@@ -36,6 +36,10 @@ def fill_hint(rule: Signature | Phrase | Advice, values: Mapping[str, str]) -> s
     )
 
 
+def fill_title(phrase: Phrase, values: Mapping[str, str]) -> str:
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1], "?"), phrase.title or phrase.id)
+
+
 def _bytes(size: str) -> float | None:
     found = _SIZE.search(size)
     return float(found[1]) * 1024 ** " KMGT".index(found[2] or " ") if found else None

@@ -1,4 +1,4 @@
-"""Load the rules in force. Parsing the built-in packs takes a tenth of a small log's verdict."""
+"""Load the rules in force. The built-in ones are cached, since parsing them slows start-up."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def _parse(extra: Sequence[str]) -> RuleSet:
 
 
 class _RuleUnpickler(pickle.Unpickler):
-    """Makes rules and nothing else, whoever wrote to the cache."""
+    """Makes only rules, so that a tampered cache can't run code."""
 
     def find_class(self, module: str, name: str) -> type:
         found = vars(rule_set if module == rule_set.__name__ else model).get(name)

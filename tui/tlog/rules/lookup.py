@@ -3,23 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeVar
 
 from tlog.errors import TlogError
 from tlog.rules.check import check_names, check_pack
 from tlog.rules.folders import BUILT_IN, user_folders
-from tlog.rules.model import Rule
+from tlog.rules.model import Advice, Phrase, Signature
 from tlog.rules.pack import Pack, read_pack, unknown
 from tlog.rules.rule_set import RuleSet
 from tlog.rules.yaml_file import refuse
 
-_Rule = TypeVar("_Rule", bound=Rule)
-
 
 def built_in_packs() -> list[Pack]:
-    """In order of file name. The tests check them, so that each start needn't."""
+    """In order of file name. They are checked by the tests, and not at each start."""
     return [read_pack(path) for path in _packs_in(BUILT_IN)]
 
 
@@ -36,33 +33,25 @@ def user_packs(extra: Sequence[str] = ()) -> list[Pack]:
 
 
 def combine(built_in: Sequence[Pack], users: Sequence[Pack]) -> RuleSet:
-    signatures = [signature for pack in built_in for signature in pack.signatures]
-    formats = [label for pack in built_in for label in pack.formats]
-    phrases = [phrase for pack in built_in for phrase in pack.phrases]
-    advice = [each for pack in built_in for each in pack.advice]
-    every_signature = [signature for pack in (*built_in, *users) for signature in pack.signatures]
-    meanings = sorted({phrase.means for phrase in phrases})
-    known = {id for pack in (*built_in, *users) for id in pack.ids}
+    """A user's rule goes before the earlier ones, and replaces one of the same kind and id."""
+    packs = [*built_in, *users]
+    signatures = [signature for pack in packs for signature in pack.of_kind(Signature)]
+    meanings = sorted({phrase.means for pack in built_in for phrase in pack.of_kind(Phrase)})
+    known = {rule.id for pack in packs for rule in pack.rules}
+    rules = [rule for pack in built_in for rule in pack.rules]
     for pack in users:
         for id, origin in pack.disable.items():
             if id not in known:
                 refuse(origin, unknown("id to disable", id, sorted(known)))
-        for phrase in pack.phrases:
+        for phrase in pack.of_kind(Phrase):
             if phrase.means not in meanings:
                 refuse(phrase.origin, unknown("meaning", phrase.means, meanings))
-        for each in pack.advice:
-            check_names(each, every_signature)
-        advice = _overlay(pack.advice, advice, pack.disable)
-        signatures = _overlay(pack.signatures, signatures, pack.disable)
-        formats = _overlay(pack.formats, formats, pack.disable)
-        phrases = _overlay(pack.phrases, phrases, pack.disable)
-    return RuleSet(signatures, formats, phrases, advice)
-
-
-def _overlay(new: Sequence[_Rule], old: list[_Rule], disable: Iterable[str]) -> list[_Rule]:
-    replaced, disabled = {rule.id for rule in new}, set(disable)
-    rules = [*new, *(rule for rule in old if rule.id not in replaced)]
-    return [rule for rule in rules if rule.id not in disabled]
+        for advice in pack.of_kind(Advice):
+            check_names(advice, signatures)
+        replaced = {(type(rule), rule.id) for rule in pack.rules}
+        kept = [rule for rule in rules if (type(rule), rule.id) not in replaced]
+        rules = [rule for rule in (*pack.rules, *kept) if rule.id not in pack.disable]
+    return RuleSet(rules)
 
 
 def _packs_named(name: str) -> list[Path]:

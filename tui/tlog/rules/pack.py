@@ -32,18 +32,9 @@ from tlog.words import shortened
 _PACK_KEYS = ("version", "signatures", "formats", "phrases", "advice", "disable")
 _EXAMPLE_KEYS = ("examples", "counterexamples")
 _ADVICE_KEYS = ("hint", "action", "next")
-_SIGNATURE_KEYS = (
-    "id",
-    "title",
-    "role",
-    "match",
-    "capture",
-    "traits",
-    *_ADVICE_KEYS,
-    *_EXAMPLE_KEYS,
-)
-_FORMAT_KEYS = ("id", "match", "layer", *_EXAMPLE_KEYS)
-_PHRASE_KEYS = ("id", "means", "title", "match", "hint", *_EXAMPLE_KEYS)
+_SIGNATURE_KEYS = ("id", "title", "role", "match", "capture", "traits", *_ADVICE_KEYS)
+_FORMAT_KEYS = ("id", "match", "layer")
+_PHRASE_KEYS = ("id", "means", "title", "match", "hint")
 _CONDITIONAL_KEYS = ("id", "for", "when", "unless", *_ADVICE_KEYS, "notice")
 _CONDITION_KEYS = ("state", "seen", *PATTERN_CONDITIONS)  # the cheapest to test come first
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -52,22 +43,18 @@ _ID = re.compile(r"\w[\w.:/+-]*")
 _LEADING_CARET = re.compile(r"^(\(\?[imsU-]+\))?\^")
 
 _Choice = TypeVar("_Choice", bound=Enum)
+_Rule = TypeVar("_Rule", bound=Rule)
 
 
 @dataclass(frozen=True)
 class Pack:
     file: str
-    signatures: tuple[Signature, ...]
-    formats: tuple[Format, ...]
-    phrases: tuple[Phrase, ...]
-    advice: tuple[Advice, ...]
+    rules: tuple[Rule, ...]  # signatures, formats, phrases and then advice
     disable: dict[str, Origin]
     lines: dict[tuple[Rule, str], list[int]]  # of each value under a rule's key
 
-    @property
-    def ids(self) -> list[str]:
-        kinds = self.signatures, self.formats, self.phrases, self.advice
-        return [rule.id for rules in kinds for rule in rules]
+    def of_kind(self, kind: type[_Rule]) -> list[_Rule]:
+        return [rule for rule in self.rules if isinstance(rule, kind)]
 
 
 def read_pack(path: Path) -> Pack:
@@ -98,10 +85,7 @@ def read_pack(path: Path) -> Pack:
     disabled = zip(top.texts("disable"), top.lines.get("disable", ()), strict=False)
     return Pack(
         file,
-        tuple(rule for rule in rules if isinstance(rule, Signature)),
-        tuple(rule for rule in rules if isinstance(rule, Format)),
-        tuple(rule for rule in rules if isinstance(rule, Phrase)),
-        tuple(rule for rule in rules if isinstance(rule, Advice)),
+        tuple(rules),
         {id: Origin(file, line) for id, line in disabled},
         {(rule, key): at for rule, fields in rules.items() for key, at in fields.lines.items()},
     )
@@ -122,7 +106,7 @@ def quote(text: str) -> str:
 
 
 def _signature(fields: _RuleFields) -> Signature:
-    fields.allow(_SIGNATURE_KEYS)
+    fields.allow(_SIGNATURE_KEYS + _EXAMPLE_KEYS)
     return Signature(
         id=_id(fields),
         title=" ".join(fields.text("title").split()),
@@ -140,7 +124,7 @@ def _signature(fields: _RuleFields) -> Signature:
 
 
 def _format(fields: _RuleFields) -> Format:
-    fields.allow(_FORMAT_KEYS)
+    fields.allow(_FORMAT_KEYS + _EXAMPLE_KEYS)
     id = _id(fields)
     patterns = [_LEADING_CARET.sub(r"\1", each) for each in fields.texts("match", required=True)]
     return Format(
@@ -154,7 +138,7 @@ def _format(fields: _RuleFields) -> Format:
 
 
 def _phrase(fields: _RuleFields) -> Phrase:
-    fields.allow(_PHRASE_KEYS)
+    fields.allow(_PHRASE_KEYS + _EXAMPLE_KEYS)
     return Phrase(
         id=_id(fields),
         means=fields.text("means"),

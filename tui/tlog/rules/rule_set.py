@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from tlog.matching.regex import Regex, compile_set, encode
 from tlog.matching.translate import scan_pattern
-from tlog.rules.model import Advice, Format, Phrase, Signature
+from tlog.rules.model import Advice, Format, Phrase, Rule, Signature
 
 _regex = cache(Regex)
 _LineRule = TypeVar("_LineRule", Signature, Phrase)
@@ -79,30 +79,29 @@ class Matcher(Generic[_LineRule]):
 class RuleSet(Matcher[Signature]):
     """All the rules, highest priority first. It matches the signatures."""
 
-    def __init__(
-        self,
-        signatures: Iterable[Signature],
-        formats: Iterable[Format] = (),
-        phrases: Iterable[Phrase] = (),
-        advice: Iterable[Advice] = (),
-    ) -> None:
-        super().__init__(signatures)
-        self.signatures = self.rules
-        self.formats = tuple(formats)
-        self.phrases = tuple(phrases)
-        self.advice = tuple(advice)
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.every = tuple(rules)
+        self.signatures = tuple(rule for rule in self.every if isinstance(rule, Signature))
+        self.formats = tuple(rule for rule in self.every if isinstance(rule, Format))
+        self.phrases = tuple(rule for rule in self.every if isinstance(rule, Phrase))
+        self.advice = tuple(rule for rule in self.every if isinstance(rule, Advice))
+        super().__init__(self.signatures)
         self._topics: dict[str, Matcher[Phrase]] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For the cache and for workers. What re2 has compiled can't be pickled."""
-        rules = self.signatures, self.formats, self.phrases, self.advice
-        return RuleSet, rules, {"scan_patterns": self.scan_patterns}
+        return RuleSet, (self.every,), {"scan_patterns": self.scan_patterns}
 
     def topic(self, name: str) -> Matcher[Phrase]:
         """The phrases whose meaning starts with `name.`"""
         if name not in self._topics:
             self._topics[name] = Matcher(p for p in self.phrases if p.means.startswith(f"{name}."))
         return self._topics[name]
+
+    def says(self, meaning: str, text: str) -> bool:
+        """Whether the text holds a phrase with that meaning."""
+        phrases = self.topic(meaning.partition(".")[0]).matching(text)
+        return any(phrase.means == meaning for phrase in phrases)
 
     def captures(self, signature: Signature, text: str) -> dict[str, str]:
         """What the `capture` patterns find in a whole event. The first to give a name wins."""

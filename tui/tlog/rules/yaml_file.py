@@ -29,7 +29,7 @@ def line_of(item: yaml.Node | yaml.Event) -> int:
 
 
 def read_documents(path: Path) -> list[yaml.Node]:
-    """The tests check the built-in packs, so that each start needn't."""
+    """A built-in pack is trusted to be valid UTF-8 and YAML, and within the limits."""
     if path.parent == BUILT_IN:
         return list(yaml.compose_all(path.read_bytes(), _Loader))
     file, text = str(path), _read_text(path)
@@ -64,7 +64,7 @@ def _read_text(path: Path) -> str:
 
 
 def _check_events(file: str, text: str) -> None:
-    """Before composing, which would overflow the C stack on deep nesting."""
+    """Check the limits before composing, which would overflow the C stack on deep nesting."""
     sizes: dict[str, tuple[int, int]] = {}  # of what each anchor stands for
     open_nodes: list[tuple[str | None, int, int]] = []
     values = characters = 0

@@ -18,6 +18,7 @@ from tlog.compare.against.setting_forms import (
     SettingSyntax,
     stated_anywhere,
 )
+from tlog.compare.ordering import counting_up
 from tlog.compare.templates import ALARMING, FRAME, Masker
 from tlog.index.batches import batches
 from tlog.index.index import Index, IndexedLine
@@ -121,7 +122,7 @@ class Catalogue:
             seen[at] = self.counts[number]
             self.counts[number] += int(counts[at])
         by_shape = which.argsort(kind="stable")
-        earlier = np.arange(len(which)) - np.repeat(counts.cumsum() - counts - seen, counts)
+        earlier = counting_up(counts) + seen.repeat(counts)  # rows of the same shape
         samples = np.sort(by_shape[earlier < _SAMPLES_OF_A_SHAPE])[: self._samples_left]
         self._samples_left -= len(samples)
         return numbers[which], samples.tolist()
@@ -186,14 +187,11 @@ def _rows_in(launch: Launch | None, index: Index, rows: range) -> Array:
     if launch is None:
         return np.arange(rows.start, rows.stop)
     starts, ends = np.array(launch.starts), np.array(launch.ends)
-    return np.concatenate(
-        [
-            batch.rows[
-                (starts[batch.sources] <= batch.starts) & (batch.starts < ends[batch.sources])
-            ]
-            for batch in batches(index, rows)
-        ]
+    inside = (
+        each.rows[(starts[each.sources] <= each.starts) & (each.starts < ends[each.sources])]
+        for each in batches(index, rows)
     )
+    return np.concatenate(list(inside))
 
 
 def _is_size(name: str) -> bool:
@@ -206,6 +204,7 @@ def _mark_of(secret: str) -> str:
 
 
 def _prose(message: str, pairs: list[ParsedSetting]) -> str:
+    """The wording of the message without its settings. Empty if few words are left."""
     parts = {
         part for pair in pairs for part in (pair.value, *pair.name.split(".")) if len(part) > 1
     }

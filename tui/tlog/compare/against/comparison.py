@@ -58,7 +58,7 @@ class _Side:
         for line in self.index.lines(self.catalogue.first_rows[len(self.kinds) : _MOST_KINDS]):
             if not len(self.kinds) % 1024 and cancelled():
                 raise Cancelled
-            self.kinds.append(_once(mask.kind(line.message)))
+            self.kinds.append(_without_copies(mask.kind(line.message)))
         self.kinds += map(str, islice(self.catalogue.numbers, len(self.kinds), None))
 
 
@@ -138,8 +138,8 @@ class GoodRunComparison:
                 continue
             if old and new:
                 before, after = self._meaning(old), self._meaning(new)
-                is_unreached = (before < after and _is_past(new, self._run, self._good)) or (
-                    after < before and _is_past(old, self._good, self._run)
+                is_unreached = (before < after and _comes_later(new, self._run, self._good)) or (
+                    after < before and _comes_later(old, self._good, self._run)
                 )
                 if before != after and not is_unreached:
                     yield old, new
@@ -178,8 +178,8 @@ def _canonical(value: str) -> object:
     return _SPELLINGS.get(value.lower(), value)
 
 
-def _once(kind: str) -> str:
-    """Ranks that write at the same moment put their copies on one line."""
+def _without_copies(kind: str) -> str:
+    """One copy of a message that several ranks wrote on the same line."""
     again = kind.find(kind[:_SHORTEST_PART], _SHORTEST_PART)
     return kind[:again] if again > 0 and kind.startswith(kind[again:]) else kind
 
@@ -187,12 +187,12 @@ def _once(kind: str) -> str:
 def _parts(kind: str, known: set[str]) -> set[str]:
     """The two known messages that are on one line, or else the kind itself."""
     for at in () if kind in known else range(_SHORTEST_PART, len(kind) - _SHORTEST_PART):
-        if kind[:at] in known and (rest := _once(kind[at:])) in known:
+        if kind[:at] in known and (rest := _without_copies(kind[at:])) in known:
             return {kind[:at], rest}
     return {kind}
 
 
-def _is_past(setting: Setting, side: _Side, other: _Side) -> bool:
+def _comes_later(setting: Setting, side: _Side, other: _Side) -> bool:
     """Whether its newest value comes at a stage that the other run never reached."""
     start = bisect_right(side.catalogue.first_rows, setting.newest_row)
     following, theirs = side.kinds[start : start + _OPENING], set(other.kinds)

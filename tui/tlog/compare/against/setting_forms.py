@@ -71,6 +71,9 @@ class SettingSyntax(Enum):
     MENTIONED = auto()  # within a message
 
 
+_LISTED, _STATED, _MENTIONED = SettingSyntax
+
+
 class ParsedSetting(NamedTuple):
     name: str
     value: str
@@ -80,13 +83,11 @@ class ParsedSetting(NamedTuple):
 def stated_anywhere(message: str) -> list[ParsedSetting]:
     """Versions and NCCL's environment, which are settings wherever in a run they come."""
     if found := _NCCL.search(message):
-        return [
-            ParsedSetting(found[1] or "NCCL network", found[2] or found[4], SettingSyntax.LISTED)
-        ]
+        return [ParsedSetting(found[1] or "NCCL network", found[2] or found[4], _LISTED)]
     if not _MAY_HOLD_VERSION.search(message):
         return []
     versions = {
-        found.start(2): ParsedSetting(found[1], found[2], SettingSyntax.STATED)
+        found.start(2): ParsedSetting(found[1], found[2], _STATED)
         for pattern in reversed(_VERSIONS)
         for found in pattern.finditer(message)
     }
@@ -115,12 +116,12 @@ class SettingsReader:
             return []
         if item:
             value = item[1] or item[2]
-            return [ParsedSetting(path[:-1], value, SettingSyntax.LISTED)] if path else []
+            return [ParsedSetting(path[:-1], value, _LISTED)] if path else []
         pairs = _pairs(message, text)
         is_in_block = bool(self._blocks)
         self._blocks += _left_open(message)[: _DEEPEST - len(self._blocks)]
         if is_in_block:
-            return [ParsedSetting(path + p.name, p.value, SettingSyntax.LISTED) for p in pairs]
+            return [ParsedSetting(path + p.name, p.value, _LISTED) for p in pairs]
         if len(pairs) >= _MANY or _DOTTED.search(message):
             return pairs
         settings = [pair for pair in pairs if not _is_measurement(pair)]
@@ -128,7 +129,7 @@ class SettingsReader:
 
 
 def _left_open(message: str) -> list[tuple[int, str]]:
-    """pprint starts a nested dict on its key's line, and lines the next keys up below."""
+    """The column and name of each dict that the line opens and doesn't close, as pprint does."""
     opened: list[tuple[int, str]] = []
     for brace in _BRACE.finditer(message):
         if brace[0] == "}":
@@ -140,13 +141,11 @@ def _left_open(message: str) -> list[tuple[int, str]]:
 
 def _pairs(message: str, text: str) -> list[ParsedSetting]:
     if "..." in message and (found := _DOTTED.search(message)):
-        return list(
-            _flattened(found[1] or found[3], (found[2] or found[4]).strip(), SettingSyntax.LISTED)
-        )
+        return _flattened(found[1] or found[3], (found[2] or found[4]).strip())
     if found := _TABLE_ROW.match(text):
-        return [ParsedSetting(found[1], found[2], SettingSyntax.LISTED)]
+        return [ParsedSetting(found[1], found[2], _LISTED)]
     if (found := _PHRASE_AND_VALUE.match(text)) and " " in found[1]:
-        return [ParsedSetting(found[1], found[2], SettingSyntax.STATED)]
+        return [ParsedSetting(found[1], found[2], _STATED)]
     inline = list(_inline(text, "", 0))
     one = _ONE_PAIR.match(text) or _COLUMNS.match(text)
     if one and (_COMPLAINT.search(one[1]) or (" = " in text and _CODE.match(one[2]))):
@@ -154,28 +153,20 @@ def _pairs(message: str, text: str) -> list[ParsedSetting]:
     if len(colons := _KEY_AND_COLON.findall(text)) > max(len(inline), 1):
         inline = colons
     if len(inline) > 2 or (inline and _KEY.match(text.lstrip("{ "))):
-        return [ParsedSetting(name, value, SettingSyntax.LISTED) for name, value in inline]
+        return [ParsedSetting(name, value, _LISTED) for name, value in inline]
     if one and len(inline) < 2 and not _KEY.search(one[2]):
         is_identifier = " " not in one[1] and ("_" in one[1] or one[1].islower())
         is_listed = is_identifier and " " not in one[2]
-        return [
-            ParsedSetting(
-                one[1], one[2], SettingSyntax.LISTED if is_listed else SettingSyntax.STATED
-            )
-        ]
+        return [ParsedSetting(one[1], one[2], _LISTED if is_listed else _STATED)]
     return [
-        ParsedSetting(
-            name,
-            value,
-            SettingSyntax.LISTED if _ENVIRONMENT.match(name) else SettingSyntax.MENTIONED,
-        )
+        ParsedSetting(name, value, _LISTED if _ENVIRONMENT.match(name) else _MENTIONED)
         for name, value in inline or _INPUT.findall(text)
     ]
 
 
-def _flattened(name: str, value: str, form: SettingSyntax) -> Iterator[ParsedSetting]:
+def _flattened(name: str, value: str) -> list[ParsedSetting]:
     inner = list(_inline(value, f"{name}.", 1)) if _NESTED.match(value) or _KEY.match(value) else []
-    return (ParsedSetting(*pair, form) for pair in inner or [(name, value)])
+    return [ParsedSetting(*pair, _LISTED) for pair in inner or [(name, value)]]
 
 
 def _inline(text: str, path: str, depth: int) -> Iterator[tuple[str, str]]:

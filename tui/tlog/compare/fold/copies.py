@@ -30,13 +30,13 @@ def first_copies(keys: Array, kinds: Array, check: Callable[[], object]) -> Arra
     for at in range(len(keys)):
         if not at % (8 * _REACH):
             check()
-            finder.forget_the_old()
+            finder.forget_old_lines()
         firsts.append(finder.add(at))
     return np.frombuffer(firsts, np.int64)
 
 
 class _CopyFinder:
-    """A place is a position among the lines that were new when they came."""
+    """A *place* is a position among the lines that are not copies."""
 
     def __init__(self, keys: Array, kinds: Array) -> None:
         mid_stack = kinds & (FRAME | INDENTED) != 0
@@ -68,7 +68,7 @@ class _CopyFinder:
         self._said_at.append(at)
         return at
 
-    def forget_the_old(self) -> None:
+    def forget_old_lines(self) -> None:
         oldest = len(self._said) - _REACH
         self._places = {key: places for key, places in self._places.items() if places[0] >= oldest}
         self._followers = {
@@ -76,7 +76,7 @@ class _CopyFinder:
         }
 
     def _follow(self, at: int, places: list[int], steps: range) -> int | None:
-        """Move the follower that is closest behind. After a long pause, it has to keep going."""
+        """Advance the nearest follower. After a long silence, it must repeat later lines too."""
         for step in steps:
             for place in places:
                 times = self._followers.get(place - step)
@@ -94,7 +94,7 @@ class _CopyFinder:
         return next((place for place in places if self._goes_on(at, place, all)), None)
 
     def _goes_on(self, at: int, place: int, how_many: Callable[[Iterable[bool]], bool]) -> bool:
-        """Whether what came after the place comes again now."""
+        """Whether the lines that followed the place also follow this line."""
         after = self._said[place + 1 : place + 1 + _PROOF]
         coming = self._keys[at + 1 : at + 1 + _NEAR]
         return not after or how_many(key in coming for key in after)

@@ -68,7 +68,7 @@ class Folded:
         self._grouping = group(masker, rows, of_writer, self._streams)
         self._members, self._bounds = grouped(self._grouping.positions, len(self._grouping.rare))
         large = np.flatnonzero(np.diff(self._bounds) > _TOO_MANY_TO_DRAW)
-        self._texts = dict(zip(large.tolist(), self._work_out(large), strict=True))
+        self._texts = dict(zip(large.tolist(), self._texts_of(large), strict=True))
 
     def __len__(self) -> int:
         return len(self._bounds) - 1
@@ -76,7 +76,7 @@ class Folded:
     def lines(self, start: int, stop: int) -> Iterator[FoldedLine]:
         for first in range(start, min(stop, len(self)), _BATCH):
             positions = range(first, min(first + _BATCH, stop, len(self)))
-            texts = self._work_out(np.array([p for p in positions if p not in self._texts], int))
+            texts = self._texts_of(np.array([p for p in positions if p not in self._texts], int))
             for position in positions:
                 members = self._within_view(position)
                 streams = self._grouping.streams[members]
@@ -96,7 +96,7 @@ class Folded:
         return self._rows(self._within_view(position))
 
     def position(self, row: int) -> int:
-        """Of the line that holds the row, or else the view's next row, or else its last."""
+        """The folded line of the row. A row outside the view counts as the next, or the last."""
         at = min(self.view.position(row), len(self.view) - 1)
         return int(self._grouping.positions[at]) if at >= 0 else 0
 
@@ -106,8 +106,8 @@ class Folded:
     def _rows(self, within_view: Array) -> Array:
         return within_view if self.view.rows is None else self.view.rows[within_view]
 
-    def _work_out(self, positions: Array) -> Iterator[str]:
-        """The text of each. Their members are read together, however they are spread."""
+    def _texts_of(self, positions: Array) -> Iterator[str]:
+        """The text of each folded line. All their members are read in the same batches."""
         counts = self._bounds[positions + 1] - self._bounds[positions]
         if not len(positions):
             return

@@ -10,7 +10,7 @@ import numpy as np
 from tlog.columns import Array, distinct
 from tlog.compare.align import align
 from tlog.compare.fold.copies import first_copies
-from tlog.compare.ordering import grouped, is_among
+from tlog.compare.ordering import counting_up, grouped, is_in_sorted, more_often_than
 from tlog.compare.templates import Masker
 from tlog.ranks.roster import Stream, StreamKind
 
@@ -22,7 +22,7 @@ _MANY_COPIES = 1 / 3  # of a stream's lines, at least
 
 
 class _Outline(NamedTuple):
-    """The distinct lines of some streams, in an order that suits them all."""
+    """The distinct lines of some streams, in an order that agrees with each stream's own."""
 
     lines: Array  # one member of each
     places: Array  # where in the log each belongs; never decreasing
@@ -128,7 +128,7 @@ def _merge_all(
 def _merge(
     left: _Outline, right: _Outline, matches: tuple[Array, Array], parents: Array
 ) -> _Outline:
-    """A shared line goes where it was first said. Lines that precede it move up with it."""
+    """Put each shared line where it was first printed, and move the lines before it up with it."""
     on_left, on_right = matches
     parents[right.lines[on_right]] = left.lines[on_left]
     shared = _Outline(left.lines[on_left], np.minimum(left.places[on_left], right.places[on_right]))
@@ -180,15 +180,9 @@ def _repeats(shapes: Array, said_by: _GroupStreams, check: Callable[[], object])
     A line or a cycle of lines repeats if the same streams say it again, whatever the numbers.
     """
     tokens = shapes + said_by.hashes
-    ordered = np.sort(tokens)
-    repeated = distinct(
-        ordered[_FEWEST_REPEATS - 1 :][
-            ordered[_FEWEST_REPEATS - 1 :] == ordered[: 1 - _FEWEST_REPEATS]
-        ]
-    )
-    del ordered
+    repeated = more_often_than(np.sort(tokens), _FEWEST_REPEATS - 1)
     # A new kind of line ends a count, so that the folded log still shows when it came.
-    tokens += np.where(said_by.sizes > 1, (~is_among(tokens, repeated)).cumsum(), 0)
+    tokens += np.where(said_by.sizes > 1, (~is_in_sorted(tokens, repeated)).cumsum(), 0)
     parents = np.arange(len(tokens), dtype=np.uint32)
     lines = said_by.firsts.argsort(kind="stable").astype(np.uint32)
     for period in range(1, _LONGEST_CYCLE + 1):
@@ -199,7 +193,7 @@ def _repeats(shapes: Array, said_by: _GroupStreams, check: Callable[[], object])
         lengths = (stops - starts) // period * period  # whole cycles only
         lengths[lengths < (_FEWEST_REPEATS - 1) * period] = 0
         if lengths.any():
-            steps = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
+            steps = counting_up(lengths)
             starts = starts.repeat(lengths)
             parents[lines[starts + period + steps]] = lines[starts + steps % period]
             lines = np.delete(lines, starts + period + steps)

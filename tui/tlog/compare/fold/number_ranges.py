@@ -16,14 +16,14 @@ def extremes(masker: Masker, bodies: Bodies, start: int, stop: int) -> list[byte
     """The first of these rows, and enough of the others to give the same ranges."""
     if stop - start < _WORTH_NUMPY:
         return bodies.texts(slice(start, stop))
-    order = bodies.looks[start:stop].argsort(kind="stable") + start
+    order = bodies.layouts[start:stop].argsort(kind="stable") + start
     codes, wanted = np.frombuffer(bodies.data, np.uint8), {start}
-    for low, high in runs(bodies.looks[order]):
+    for low, high in runs(bodies.layouts[order]):
         rows = order[low:high]
         if len(rows) < _WORTH_NUMPY:
             wanted.update(rows.tolist())
             continue
-        sample, starts = bodies.samples[bodies.looks[rows[0]]], bodies.starts[rows]
+        sample, starts = bodies.samples[bodies.layouts[rows[0]]], bodies.starts[rows]
         for number in masker.templates([sample])[0].numbers:
             width = number.stop - number.start
             from_each_byte = np.ndarray(len(codes) - width + 1, f"S{width}", codes, strides=(1,))

@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import GraphBreak, Mentions, stated_frame
-from tlog.compiles.phrases import PhraseMatcher, fill_title, meaning
-from tlog.compiles.stacks import UserLine, frames_in, innermost_of_user, user_stack
+from tlog.compiles.phrases import PhraseMatcher, meaning
+from tlog.compiles.tallies.stacks import UserLine, frames_in, innermost_of_user, user_stack
 from tlog.events.frames import Frame
-from tlog.rules import fill_hint
+from tlog.rules import fill_hint, fill_title
 
 _ADDRESS = re.compile(r" at 0x[0-9a-f]+")
 _LONGEST_REASON = 300
@@ -28,8 +28,8 @@ class _Reading(NamedTuple):
 
 
 class BreakTally:
-    def __init__(self, wording: PhraseMatcher) -> None:
-        self._wording = wording
+    def __init__(self, phrases: PhraseMatcher) -> None:
+        self._phrases = phrases
         self._breaks: dict[tuple[str, int | None, str], GraphBreak] = {}
         self._user_lines: dict[tuple[str, int | None], UserLine] = {}
         self._read = lru_cache(maxsize=4096)(self._reading)
@@ -60,17 +60,17 @@ class BreakTally:
         ]
 
     def _reading(self, lines: tuple[str, ...]) -> _Reading | None:
-        opening = self._wording.find("compile", lines[0])
+        opening = self._phrases.find("compile", lines[0])
         assert opening
-        parts = [self._wording.line(line) for line in lines]
+        parts = [self._phrases.line(line) for line in lines]
         reason, explanation = self._reason(lines, opening.values.get("reason", ""))
         hint = next((values.get("text", "") for part, values in parts if part == "hint"), "")
-        if known := self._wording.find("graph-break", f"{reason} {explanation}"):
+        if known := self._phrases.find("graph-break", f"{reason} {explanation}"):
             if meaning(known) == "none":
                 return None
             reason, explanation = fill_title(known.rule, known.values), ""
             hint = fill_hint(known.rule, known.values)
-        frames = user_stack(self._wording, lines) or frames_in(lines[:1])
+        frames = user_stack(self._phrases, lines) or frames_in(lines[:1])
         is_stated = "file" in opening.values or not frames
         stated = stated_frame(opening.values) if is_stated else frames[-1].site
         if not (reason or stated.file):
@@ -80,12 +80,12 @@ class BreakTally:
         return _Reading(stated, innermost_of_user(frames), found)
 
     def _reason(self, lines: Sequence[str], reason: str) -> tuple[str, str]:
-        """And its explanation. Since 2.7 the reason is the line above that, after any preamble."""
+        """The reason and its explanation. Since torch 2.7, the reason is the line above that."""
         explanation = ""
         for above, line in pairwise(lines):
-            part, values = self._wording.line(line)
+            part, values = self._phrases.line(line)
             if part == "explanation":
-                reason = self._wording.line(above)[1].get("reason", above)
+                reason = self._phrases.line(above)[1].get("reason", above)
                 explanation = values.get("text", "")
                 break
             if part == "reason":

@@ -8,7 +8,7 @@ from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import UNLABELLED, FailedCompile, stated_frame
 from tlog.compiles.nearby_lines import traceback_before
 from tlog.compiles.phrases import LONGEST_LINE, PhraseMatcher, meaning
-from tlog.compiles.stacks import UserLine, frames_in, innermost_of_user, user_stack
+from tlog.compiles.tallies.stacks import UserLine, frames_in, innermost_of_user, user_stack
 from tlog.index.index import Index
 from tlog.masks import wording
 from tlog.rules import Match, Phrase, Role, Trait, fill_hint
@@ -19,9 +19,9 @@ _ERROR_LINES = 8  # of each exception, which may say what went wrong
 
 
 class FailureTally:
-    def __init__(self, index: Index, wording: PhraseMatcher) -> None:
+    def __init__(self, index: Index, phrases: PhraseMatcher) -> None:
         self._index = index
-        self._wording = wording
+        self._phrases = phrases
         self._failures: dict[tuple[object, ...], FailedCompile] = {}
 
     def add(self, message: CompileMessage) -> bool:
@@ -30,9 +30,9 @@ class FailureTally:
         raised = {
             at: found
             for at, line in enumerate(lines)
-            if (found := self._wording.find("compile", line)) and meaning(found) == "failure"
+            if (found := self._phrases.find("compile", line)) and meaning(found) == "failure"
         }
-        frames = user_stack(self._wording, lines)
+        frames = user_stack(self._phrases, lines)
         fell_back = message.kind == "fallback"
         # A graph break is an exception too. Only one that reaches the user quotes the user's code.
         if not (fell_back or frames) and all("break" in each.values for each in raised.values()):
@@ -43,7 +43,7 @@ class FailureTally:
         return any("limit" in each.values for each in raised.values())
 
     def finish(self) -> list[FailedCompile]:
-        """A launcher's copy of a rank's error is no further failure."""
+        """A launcher's copy of a rank's error is not counted again."""
         for failure in self._failures.values():
             counts = failure.mentions.counts
             if any(isinstance(process, int) for process in counts):
@@ -81,15 +81,15 @@ class FailureTally:
         return FailedCompile(title, error, operation, site, code, hint, fell_back)
 
     def _value(self, topic: str, name: str, lines: Sequence[str]) -> str:
-        """From the first phrase that any of the lines holds."""
-        matches = [found for line in lines if (found := self._wording.find(topic, line))]
-        order = self._wording.rules.topic(topic).rules
+        """The value that the topic's first matching phrase captures from any of the lines."""
+        matches = [found for line in lines if (found := self._phrases.find(topic, line))]
+        order = self._phrases.rules.topic(topic).rules
         best = min(matches, key=lambda found: order.index(found.rule), default=None)
         return best.values.get(name, "") if best else ""
 
     def _title_and_hint(self, lines: Sequence[str]) -> tuple[str, str]:
-        """From the signature that says most."""
-        rules = self._wording.rules
+        """Those of the most specific signature that matches one of the lines."""
+        rules = self._phrases.rules
         matches = [
             match
             for line in lines

@@ -21,7 +21,7 @@ _MOST_NEXT_LINES = 200
 class _Compilation:
     start: CompileMessage
     site: Frame
-    milliseconds: int | None = None  # to its last message of an end
+    milliseconds: int | None = None  # up to the last message that reports its end
 
 
 class TimeTally:
@@ -52,7 +52,7 @@ class TimeTally:
 
     def finish(self) -> list[CompileTime]:
         is_bound = not self._compilations
-        compilations = self._bounded() if is_bound else self._compilations
+        compilations = self._upper_bounds() if is_bound else self._compilations
         times: dict[Frame, CompileTime] = {}
         for each in compilations:
             if each.milliseconds is not None:
@@ -62,15 +62,13 @@ class TimeTally:
                 each.start.count_in(times[each.site].mentions)
         return sorted(times.values(), key=lambda time: -max(time.milliseconds.values()))
 
-    def _bounded(self) -> list[_Compilation]:
-        """A bound on a function's time needs one on each of its recompiles."""
+    def _upper_bounds(self) -> list[_Compilation]:
+        """Time each recompile to the next line. A function with an untimed one is left out."""
         if len(self._recompiles) > _MOST_BOUNDED:
             return []
         found = [
-            _Compilation(
-                message, stated_frame(message.match.values), self._time_to_next_line(message)
-            )
-            for message in self._recompiles
+            _Compilation(each, stated_frame(each.match.values), self._time_to_next_line(each))
+            for each in self._recompiles
         ]
         unknown = {(each.site, each.start.process) for each in found if each.milliseconds is None}
         return [each for each in found if (each.site, each.start.process) not in unknown]

@@ -11,8 +11,8 @@ from tlog.rules import number_in
 
 
 class BucketTally:
-    def __init__(self, wording: PhraseMatcher) -> None:
-        self._wording = wording
+    def __init__(self, phrases: PhraseMatcher) -> None:
+        self._phrases = phrases
         self._splits: dict[tuple[object, ...], BucketSplit] = {}
         self._summaries: dict[int, CompileMessage] = {}  # by writer: its table may follow
         self._read_table = lru_cache(maxsize=256)(self._table)
@@ -32,11 +32,8 @@ class BucketTally:
         return list(self._splits.values())
 
     def _add(self, message: CompileMessage, buckets: tuple[Bucket, ...]) -> None:
-        key = (
-            number_in(message.match.values, "cap"),
-            number_in(message.match.values, "count"),
-            buckets,
-        )
+        values = message.match.values
+        key = number_in(values, "cap"), number_in(values, "count"), buckets
         if key not in self._splits:
             self._splits[key] = BucketSplit(*key)
         message.count_in(self._splits[key].mentions)
@@ -44,7 +41,7 @@ class BucketTally:
     def _table(self, lines: tuple[str, ...]) -> tuple[Bucket, ...]:
         """A bucket's further parameters have rows with no index."""
         rows: list[tuple[int, int, list[str]]] = []
-        for part, values in map(self._wording.line, lines):
+        for part, values in map(self._phrases.line, lines):
             if part == "bucket":
                 if (index := number_in(values, "index")) is not None:
                     rows.append((index, number_in(values, "size") or 0, []))

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from tlog.compiles.messages import CompileMessage
 from tlog.compiles.model import UNLABELLED, Author, Limit, Reason, Recompiled, stated_frame
-from tlog.compiles.phrases import PhraseMatcher, fill_title
+from tlog.compiles.phrases import PhraseMatcher
 from tlog.compiles.summary import ranks_ahead
 from tlog.events.frames import Frame
 from tlog.labels.rows import Place
-from tlog.rules import fill_hint, number_in
+from tlog.rules import fill_hint, fill_title, number_in
 
 _SCOPE = re.compile(r"\b[LG]\[\\?'([^'\\]*)\\?'\]")
 _MEMBER = re.compile(r"\._(?:modules|parameters|buffers)\[\\?'([^'\\]*)\\?'\]")
@@ -34,8 +34,8 @@ class _Guard(NamedTuple):
 
 
 class RecompileTally:
-    def __init__(self, wording: PhraseMatcher) -> None:
-        self._wording = wording
+    def __init__(self, phrases: PhraseMatcher) -> None:
+        self._phrases = phrases
         self._functions: dict[Frame, Recompiled] = {}
         self._reasons: dict[Frame, dict[str, Reason]] = {}
         self._implied: dict[tuple[Frame, Author], int] = {}
@@ -60,7 +60,7 @@ class RecompileTally:
         return True
 
     def add_limit(self, message: CompileMessage) -> None:
-        parts = map(self._wording.line, message.lines[1:])
+        parts = map(self._phrases.line, message.lines[1:])
         values = message.match.values
         site = stated_frame(next((named for part, named in parts if part == "function"), values))
         function = self._function(site)
@@ -99,14 +99,12 @@ class RecompileTally:
             if message.process not in self._functions[site].mentions.counts:
                 self._add_guards(site, message)
         for site, function in self._functions.items():
-            logged = function.counts = Counter(function.mentions.counts)
-            by_rank = {rank: count for rank, count in logged.items() if isinstance(rank, int)}
-            if len(by_rank) == len(logged):  # else those without a rank may be the other ranks'
-                function.ahead, function.usual = ranks_ahead(by_rank, ranks)
+            function.counts = Counter(function.mentions.counts)
+            function.ahead, function.usual = ranks_ahead(function.counts, ranks)
             for rank in function.ahead:
                 function.ahead_mentions.add(rank, *self._lasts[site, rank])
             for process in function.limit.mentions.counts if function.limit else ():
-                function.counts[process] = logged[process] or self._implied[site, process]
+                function.counts[process] = function.counts[process] or self._implied[site, process]
             reasons = self._reasons[site].values()
             function.reasons = sorted(reasons, key=lambda each: -each.mentions.counts.total())
         return sorted(self._functions.values(), key=lambda each: -each.counts.total())
@@ -139,14 +137,14 @@ class RecompileTally:
     def _guard_texts(self, message: CompileMessage) -> list[str]:
         if "guard" in message.match.values:
             return [message.match.values["guard"]]
-        parts = map(self._wording.line, message.lines[1:])
+        parts = map(self._phrases.line, message.lines[1:])
         listed = [values for part, values in parts if part == "guard" and "guard" in values]
         # Where guards carry the id of their version, other lines of the list are the user's stack.
         return [each["guard"] for each in [v for v in listed if "entry" in v] or listed]
 
     def _guard(self, written: str) -> _Guard:
         text = _MEMBER.sub(r".\1", _SCOPE.sub(r"\1", written)).replace("\\'", "'")
-        found = self._wording.find("guard", text)
+        found = self._phrases.find("guard", text)
         if not found:
             return _Guard(written, text[:_LONGEST_TITLE])
         phrase, values = found.rule, found.values

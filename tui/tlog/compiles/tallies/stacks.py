@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tlog.compiles.nearby_lines import TRACEBACK
 from tlog.compiles.phrases import PhraseMatcher
 from tlog.events.code_origin import Origin
 from tlog.events.frames import Frame
+from tlog.events.tracebacks import HEADER
 
 _FRAME = re.compile(r'File "([^"]*)", line (\d{1,9}), in ([^\s,]+)$')
 
@@ -19,11 +19,11 @@ class UserLine(NamedTuple):
     code: str
 
 
-def user_stack(wording: PhraseMatcher, lines: Sequence[str]) -> list[UserLine]:
-    """The frames that torch heads as the user's, outermost first."""
+def user_stack(phrases: PhraseMatcher, lines: Sequence[str]) -> list[UserLine]:
+    """The frames under torch's heading for the user's stack, outermost first."""
     taken, inside = [], False
     for line in lines:
-        inside = wording.line(line)[0] == "user-stack" or (inside and TRACEBACK not in line)
+        inside = phrases.line(line)[0] == "user-stack" or (inside and HEADER not in line)
         if inside:
             taken.append(line)
     return frames_in(taken)
