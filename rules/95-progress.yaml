@@ -59,8 +59,8 @@ signatures:
     traits: [checkpoint, vague]
     match:
       - '(?i)\bsaving (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|model)(?: [\w#.,=]+){0,4}? (?:to|at|in):? ["'']?(?P<path>[^\s"''/.]*[/.][^\s"'',]*)'
-      - '(?i)\bsave (?:checkpoint|models?) to (?P<path>[^\s"''/]*/[^\s"'',]*)'
-      - '\[Torch\] Saving (?P<path>\S+)'
+      - '(?i)\bsave (?:\w+ )?(?:checkpoint|models?) to (?P<path>[^\s"''/]*/[^\s"'',]*)'
+      - '(?i)\bsaving:? ["'']?(?P<path>[^\s"'']+\.(?:pth?|ckpt|safetensors))\b'
     hint: >-
       It is complete only if the job went on afterwards.
     examples:
@@ -184,3 +184,8 @@ phrases:
     means: error.optional
     match: 'Import|ModuleNotFound'
     examples: ['ModuleNotFoundError']
+
+  - id: error.fallback
+    means: error.fallback
+    match: '(?i)\bfall(?:ing|s)? ?back\b|\b(?:continuing|proceeding) without\b|\bwill (?:be disabled|not be (?:used|available))\b'
+    examples: ['apex is not installed, falling back to torch LayerNorm']

@@ -300,7 +300,7 @@ advice:
       text: '(?:site|dist)-packages/(?P<library>[a-z]\w*)/\S+", line \d+, in \S+\n(?: .*\n)?(?:[ ~^]+\n)?(?:Value|Assertion|Key|Type|NotImplemented|Import)Error\b'
     unless: {state: trained}
     hint: >-
-      Before the first step, {library} refused what it was given. Check the setting or input that the
+      {library} refused what it was given. Check the setting or input that the
       message names. If that is right, the installed version of {library} is not the one that the code
       or the model was written for.
     action: fix

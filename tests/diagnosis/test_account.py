@@ -165,3 +165,36 @@ def test_a_fragment_shows_its_known_errors_with_their_hints():
 
 def test_a_pages_next_lines_are_no_part_of_its_error():
     assert judge(traceback(LEAF), "Raw\ntrain.py\nimport os\n").failures[0].message == LEAF
+
+
+def test_a_trackers_closing_lines_are_no_part_of_an_error():
+    log = (
+        traceback("KeyboardInterrupt"),
+        "wandb: Waiting for W&B process to finish... (failed 255).\n",
+    )
+    assert judge(*log).failures[0].message == "KeyboardInterrupt"
+
+
+def test_a_library_whose_threads_die_together_fails_no_job():
+    frames = '  File "/usr/lib/python3.11/threading.py", line 1016, in _bootstrap_inner\n' * 2
+    frames += '  File "/venv/lib/python3.11/site-packages/board/writer.py", line 20, in run\n' * 2
+    torn = (
+        "Exception in thread Thread-1:\n" * 2 + "Traceback (most recent call last):\n" * 2 + frames
+    )
+    assert not judge(train(1, 9), torn, "OSError: handle is closed\n" * 2).failed
+
+
+def test_a_traceback_that_is_cut_off_after_the_last_step_is_no_good_end():
+    cut = traceback(LEAF, entry="hook").rpartition("    return")[0]
+    assert judge(train(1, 100), cut).outcome.value == "unfinished"
+
+
+def test_the_last_line_of_a_log_that_passes_midnight():
+    log = "23:58:50 INFO step 1 loss 2.0\n23:59:50 INFO step 2 loss 2.0\n00:00:50 INFO step 3 loss 2.0\n"
+    assert "at 00:00:50" in judge(log).sentence
+
+
+def test_an_import_that_the_script_says_it_does_without():
+    missing = traceback("ModuleNotFoundError: No module named 'apex'")
+    log = missing, "apex is missing, falling back to PyTorch\n", traceback(LEAF)
+    assert judge(*log).failures[0].signature == "autograd.leaf-inplace"

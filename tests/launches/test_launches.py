@@ -158,3 +158,11 @@ def test_the_command_says_how_earlier_launches_ended_and_reports_on_any(tmp_path
         2,
         "tlog: there is no launch 3: the log has 2 launches\n",
     )
+
+
+def test_stamps_tell_quick_relaunches_from_ranks_that_fail_together():
+    def launch(clock):
+        return f"2026-03-04 {clock},000 INFO detected the platform\n" + traceback(LEAF)
+
+    assert len(judge(launch("10:00:00"), launch("10:05:00")).launches) == 2
+    assert len(judge(launch("10:00:00"), launch("10:00:01")).launches) == 1

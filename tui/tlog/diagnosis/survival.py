@@ -25,7 +25,7 @@ from tlog.facts.recognise import is_error_type
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.numbers.counters import step_counters
-from tlog.ranks.roster import Roster, StreamKey, StreamKind
+from tlog.ranks.roster import Roster, StreamKey
 from tlog.rules import Role, RuleSet, Trait
 
 ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
@@ -110,18 +110,28 @@ class _Survival:
             return False
         if event.in_thread:
             return len(self._timeline.after(fact)) > 1
-        outermost = event.frames[0]
-        is_script = outermost.origin is not Origin.PACKAGE and is_entry_point(outermost)
-        is_own = fact.ranks or fact.stream.key.process_name  # a worker's last words are labelled
-        if not self._is_import_error(fact) or is_script or (is_own and event.uncaught):
-            return False
-        if self._steps(fact, None):
+        return self._is_import_error(fact) and self._went_on_without_module(fact)
+
+    def _went_on_without_module(self, fact: Fact) -> bool:
+        said = [*fact.event.chain[-1].lines[1:2], *self._timeline.after(fact)[:1]]
+        if any(is_error_type(line.message, "error.fallback", self._rules) for line in said):
             return True
-        later = (f for f in self._facts if f.place > fact.place and f.role is not Role.HARMLESS)
-        end = next((f for f in later if f.event.frames[:1] != [outermost]), None)
-        is_its_exit = isinstance(end, CleanedUp) or (isinstance(end, Exited) and not end.signal)
-        is_its_exit &= not any(f.event.uncaught and f.ranks for f in self._facts)
-        return not is_its_exit and bool(end or len(self._timeline.after(fact)) > _FEW_LINES)
+        outermost = fact.event.frames[0]
+        later = [f for f in self._facts if f.place > fact.place and f.role is not Role.HARMLESS]
+        later = [f for f in later if f.event.frames[:1] != [outermost] and not f.event.relayed]
+        raised = [f for f in later if f.event.uncaught and f.ranks and f.role is Role.CAUSE]
+        if fact.ranks or fact.stream.key.process_name:  # a process dies once
+            return any(each.ranks == fact.ranks for each in raised)
+        if not raised and outermost.origin is not Origin.PACKAGE and is_entry_point(outermost):
+            return False  # it reached the top of the script
+        if later and (
+            isinstance(later[0], CleanedUp)
+            or (isinstance(later[0], Exited) and not later[0].signal)
+        ):
+            return bool(self._steps(fact, None))  # the launcher reports its exit
+        return (
+            bool(later or self._steps(fact, None)) or len(self._timeline.after(fact)) > _FEW_LINES
+        )
 
     def _is_import_error(self, fact: Fact) -> bool:
         types = (raised.type for raised in fact.event.chain)
@@ -172,11 +182,7 @@ class _Survival:
         ended, step = (self._timeline.before(fact, p) for p in (Progress.DONE, Progress.STEP))
         if ended is not None and (step is None or step.place < ended.place):
             return WhatFollowed.DOUBTFUL
-        # A line with no label may be any rank's.
-        is_anyones = fact.stream.kind is StreamKind.UNLABELLED
-        said_more = (
-            len(self._steps(fact, None if is_anyones else fact.stream.key, None)) > _FEW_LINES
-        )
+        said_more = len(self._steps(fact, fact.stream.key, None)) > _FEW_LINES
         waited_later = any(
             self._timeline.is_after(self._waits.get(r, fact), fact) for r in fact.ranks
         )

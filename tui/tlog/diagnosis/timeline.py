@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from functools import cmp_to_key
 
@@ -95,7 +95,12 @@ class Timeline:
 
         lines = self.lines(None, None) if before else self.stamped
         stamped = (line for line in lines if line.time and is_in_time(line))
-        last = max(stamped, key=lambda line: (line.time or 0, line.place), default=None)
+        # A stamp with no date starts again at midnight, so only each log's last few are compared.
+        lasts = defaultdict[int, deque[Line]](lambda: deque(maxlen=_MOST))
+        for line in stamped:
+            lasts[line.place.source].append(line)
+        recent = [line for lines in lasts.values() for line in lines][::-1]
+        last = max(recent, key=lambda ln: elapsed(recent[0].time or 0, ln.time or 0), default=None)
         if last is None:
             return None
         steps = [ln for ln in self.lines(None, Progress.STEP) if not ln.time and is_in_time(ln)]

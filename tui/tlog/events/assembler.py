@@ -177,6 +177,7 @@ class EventAssembler:
         event = builder.event
         if torn and not announced:
             event.uncaught, event.excused = torn.event.uncaught, torn.event.excused
+            event.values |= {"thread": ""} if torn.event.in_thread else {}
         elif announced and state.excuses:
             event.excused, state.excuses = True, state.excuses - 1
         if announced and not line.header and previous and (previous.header or line.continues):

@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from tlog.events.frames import BoxReader, Frame, is_entry_point, is_hook, read_frame
 from tlog.events.model import Event, EventKind, ParsedException
-from tlog.events.progress import ProgressReader
+from tlog.events.progress import Progress, ProgressReader
 from tlog.labels.line import Line
 from tlog.rules import Trait
 
@@ -195,7 +195,7 @@ class TracebackBuilder:
         if is_scrap and not labelled and raised.lines[-1].message.rstrip().endswith("."):
             return False
         room = _MOST_MESSAGE_LINES if labelled else 3 if raised.is_terse else _MOST_LOOSE_LINES
-        return len(raised.lines) < room and not self._progress.is_work(line)
+        return len(raised.lines) < room and self._progress.kind(line) is Progress.OTHER
 
     def _raise(self, name: str, line: Line) -> None:
         self.event.chain.append(ParsedException(_once(name), [line], self._frames, self._nested))

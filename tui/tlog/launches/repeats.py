@@ -38,20 +38,21 @@ def repeated_start(
     old, new = passages.start_up(earlier.offset), passages.start_up(marker.offset)
     is_whole = wording(was.body) == wording(line.body)
     marker = marker._replace(is_first_line=marker.is_first_line and is_whole)
-    is_same = _is_same_program(marker, old, new) and not _is_stage(
-        passages.start_up(earlier_start), earlier, new
-    )
+    is_same = _is_same_program(marker, old, new)
     if not (is_same or marker.is_first_line):
         return None
     above = list(passages.lines(max(since, marker.offset - _LOOK_BACK), line.place.offset))
+    is_stage = not is_same or _is_stage(passages.start_up(earlier_start), earlier, new, above)
     # No stage of a script runs once the scheduler has ended its job.
-    if not is_same and not any(
-        each.has(Trait.OUTSIDE) and each.writer.launcher for each, _ in above
-    ):
+    if is_stage and not any(each.has(Trait.OUTSIDE) and each.writer.launcher for each, _ in above):
         return None
     before = _standing(above, marker.is_first_line)
     if not before.has_worked and current.stop_kind is not LineKind.TRAINING:
-        is_over = before.end is not None and not _failed_together(passages, old, new, before)
+        is_later = bool(was.time and line.time)  # ranks' copies are stamped alike
+        is_over = before.end is not None and not _failed_together(
+            passages, old, new, before, is_later
+        )
+        is_over |= is_later and marker.is_first_line and _is_repeated_whole(old, new)
     else:
         is_over = before.end is not None or _starts_afresh(passages, marker, old, new, before)
     if not is_over:
@@ -60,11 +61,14 @@ def repeated_start(
     return _first_line(line, above, {wording(each.message)[:32] for each, _ in lead})
 
 
-def _is_stage(script: StartUp, earlier: Marker, new: StartUp) -> bool:
-    """Another program ran before this one, so a script is going through its stages."""
+def _is_stage(
+    script: StartUp, earlier: Marker, new: StartUp, above: list[tuple[Line, LineKind]]
+) -> bool:
+    """Other programs ran before and after this one, so a script is going through its stages."""
     came_later = earlier.offset > script.end + (0 if script.stop else WINDOW)
-    trains = new.stop_kind is LineKind.TRAINING
-    return came_later and len(script.wordings) >= _SUBSTANTIAL and not trains
+    ends = [kind for _, kind in above if kind in _FAILURES]
+    is_next = ends[-1:] == [LineKind.REPORT] or new.stop_kind is LineKind.TRAINING
+    return came_later and len(script.wordings) >= _SUBSTANTIAL and not is_next
 
 
 def _is_another_ranks_copy(passages: Passages, old: Line, new: Line) -> bool:
@@ -91,7 +95,9 @@ def _standing(above: list[tuple[Line, LineKind]], is_from_the_top: bool) -> _Bef
     return _Before(last_step, None if is_outlived else end, has_worked)
 
 
-def _failed_together(passages: Passages, old: StartUp, new: StartUp, before: _Before) -> bool:
+def _failed_together(
+    passages: Passages, old: StartUp, new: StartUp, before: _Before, is_later: bool
+) -> bool:
     """Ranks that fail together each print a start-up and an error, before their launcher does."""
     if before.end is not LineKind.ERROR or new.stop_kind not in (*_FAILURES, LineKind.TRACEBACK):
         return False
@@ -101,8 +107,21 @@ def _failed_together(passages: Passages, old: StartUp, new: StartUp, before: _Be
         ends = [
             each for each in passages.lines(offset, offset + WINDOW // 2) if each[1] in _FAILURES
         ]
-        errors.append(opening_words(ends[0][0]) if ends else "")
-    return errors[0] == errors[1] or any(kind is LineKind.REPORT for _, kind in ends)
+        errors.append(ends[0][0].message if ends else "")
+    if is_later and not _is_optional(errors[0], passages):
+        return False
+    is_same = wording(errors[0]) == wording(errors[1])
+    return is_same or any(kind is LineKind.REPORT for _, kind in ends)
+
+
+def _is_repeated_whole(old: StartUp, new: StartUp) -> bool:
+    return len(old.wordings.keys() & new.wordings) >= max(_SUBSTANTIAL, 0.7 * len(old.wordings))
+
+
+def _is_optional(error: str, passages: Passages) -> bool:
+    """Each process may print the same failed import, and carry on."""
+    phrases = passages.rules.topic("error").matching(error.partition(":")[0])
+    return any(phrase.means == "error.optional" for phrase in phrases)
 
 
 def _starts_afresh(
@@ -112,7 +131,7 @@ def _starts_afresh(
     shared = len(old.wordings.keys() & new.wordings)
     if marker.is_known:
         return True
-    is_whole = shared >= max(_SUBSTANTIAL, 0.7 * len(old.wordings))
+    is_whole = _is_repeated_whole(old, new)
     is_most = marker.is_first_line and 2 * shared >= len(old.wordings)
     if not (before.last_step and old.stop and new.stop and new.stop_kind is LineKind.TRAINING):
         return is_whole or (is_most and shared > 2)

@@ -10,8 +10,11 @@ from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Checkpoint
 from tlog.events.progress import Progress
 from tlog.facts.model import Checkpointed, Fact
+from tlog.masks import wording
 from tlog.metrics.progress import RunProgress
 from tlog.rules import RuleSet, Trait, number_in
+
+_MOST_WHILE_SAVING = 12  # kinds of line, besides those that speak of saving
 
 
 class _Save(NamedTuple):
@@ -72,7 +75,11 @@ def _is_apart(one: _Save, other: _Save, history: History) -> bool:
 def _is_complete(saved: Sequence[_Save], before: Sequence[_Save], history: History) -> bool:
     """The job went on, or else it said that it had saved all that it saved the time before."""
     last = saved[-1]
-    if history.worked_after(last.fact):
+    later = {wording(line.message) for line in history.timeline.after(last.fact)}
+    said_more = (
+        not history.fatal and sum("sav" not in each.lower() for each in later) > _MOST_WHILE_SAVING
+    )
+    if said_more or history.worked_after(last.fact):
         return True
     return not last.fact.has(Trait.VAGUE) and not last.is_part and len(saved) >= len(before)
 

@@ -30,9 +30,14 @@ def line_of_finish(history: History) -> Line | None:
         ends += _last_line_if(history, "progress.long-bar-done")
     if not _is_short(history.progress):
         ends += _last_line_if(history, "progress.exit")
-    if _has_begun_another_round(reports, history):
+    if _has_begun_another_round(reports, history) or _ends_in_a_traceback(history):
         return None
     return next((end for end in ends if not _training_follows(end, history)), None)
+
+
+def _ends_in_a_traceback(history: History) -> bool:
+    """One that is cut off before its error doesn't prove a failure, but is no good end."""
+    return any(f.event.cut_frames and not history.timeline.after(f) for f in history.troubles[-1:])
 
 
 def _means_the_job(word: OrdinaryLine, history: History) -> bool:

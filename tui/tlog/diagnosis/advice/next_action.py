@@ -132,7 +132,7 @@ def _start_again(verdict: Verdict, action: Action, words: str) -> NextAction:
     elif saved := _checkpoint(verdict):
         text = f"Resume from {saved}."
     else:
-        text = "Start the job again. The log shows no checkpoint to resume from."
+        text = "Start the job again. The log names no checkpoint that it saved."
     return NextAction(action, f"{words} {text}".lstrip(), (), verdict.details.resume_from)
 
 

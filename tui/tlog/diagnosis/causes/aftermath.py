@@ -38,10 +38,7 @@ def _after_own_death(
     def follows(fact: Fact, death: Fact | None) -> bool:
         if death is None or death.signature.id == fact.signature.id or death.role is Role.WRAPPER:
             return False
-        says_more = death.has(Trait.VAGUE) and fact.is_known and not fact.has(Trait.VAGUE)
-        return isinstance(fact, Exited) or (
-            not says_more and history.timeline.is_after(fact, death)
-        )
+        return isinstance(fact, Exited) or history.timeline.is_after(fact, death)
 
     return (f for f in causes if f.ranks and all(follows(f, deaths.get(r)) for r in f.ranks))
 
@@ -49,18 +46,15 @@ def _after_own_death(
 def _by_the_launcher(
     causes: Sequence[Fact], fatal: Sequence[Fact], history: History
 ) -> Iterator[Fact]:
-    """It kills the workers that are left, and may then fail itself."""
+    """It kills the workers that are left."""
     is_after, stopped = history.timeline.is_after, history.stopped_pids
     exits = [fact for fact in fatal if isinstance(fact, Exited)]
     # Workers that crash together may still be dumping core when the launcher stops them.
     crashes = {f.signal for f in exits if f.values.get("pid") not in stopped} - {"SIGKILL"}
     time_out = next((fact for fact in fatal if fact.has(Trait.WAITED)), None)
     named_death = next((fact for fact in fatal if fact.ranks and "pid" in fact.values), None)
-    for fact in causes:
-        if not isinstance(fact, Exited):
-            is_own = fact.from_launcher and not isinstance(fact, StoppedFromOutside)
-            yield from [fact] * (is_own and bool(exits) and is_after(fact, exits[0]))
-        elif fact.values.get("pid") in stopped:
+    for fact in (each for each in causes if isinstance(each, Exited)):
+        if fact.values.get("pid") in stopped:
             yield from [fact] * (fact.signal not in crashes)
         elif fact.signal == "SIGKILL" and "pid" not in fact.values:
             is_late = is_after(fact, time_out) or (not fact.ranks and is_after(fact, named_death))
@@ -74,20 +68,9 @@ def _after_a_stop(in_order: Sequence[Fact], fatal: Sequence[Fact], history: Hist
     stops = [fact for fact in in_order if isinstance(fact, StoppedFromOutside)]
     has_reason = any(not stop.has(Trait.VAGUE) for stop in stops if stop in fatal)
     clean_ups = [s for s in stops if s.has(Trait.VAGUE) and (has_reason or is_after(s, failure))]
-    real = [stop for stop in stops if stop not in clean_ups and stop in fatal]
-    if not real:
-        return [*clean_ups]
-    first = stops[0] if has_reason and not is_after(stops[0], failure) else real[0]
-    had_failed = is_after(first, failure)
-
-    def is_effect(fact: Fact) -> bool:
-        is_own_error = fact.event.uncaught and not (isinstance(fact, Exited) or fact.from_launcher)
-        is_exempt = isinstance(fact, KilledFor | StoppedFromOutside) or (
-            had_failed and is_own_error
-        )
-        return not is_exempt and is_after(fact, first)
-
-    return [*clean_ups, *filter(is_effect, in_order)]
+    first = next((stop for stop in stops if stop not in clean_ups and stop in fatal), None)
+    later = (f for f in in_order if not isinstance(f, KilledFor | StoppedFromOutside))
+    return [*clean_ups, *(fact for fact in later if is_after(fact, first))]
 
 
 def _is_from_inside(fact: Fact) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from tlog.diagnosis.causes.error_blame import blame_for
 from tlog.diagnosis.causes.suspects import Cause, Suspects
 from tlog.diagnosis.hangs import find_holdup
-from tlog.diagnosis.history import ranks_of
+from tlog.diagnosis.history import by_signature, ranks_of
 from tlog.events.model import EventKind
 from tlog.facts.model import Fact, Mismatched, Raised, WaitedIn
 from tlog.facts.recognise import is_error_type
@@ -33,26 +33,15 @@ def starved_by_thread(suspects: Suspects) -> Cause | None:
 def assertion(suspects: Suspects) -> Cause | None:
     """An assertion or a warning on one line says what the vague error beside it was."""
     vague = [f for f in suspects.vague_errors if f.has(Trait.VAGUE) and not f.is_bare]
-    lines = [f for f in suspects.of(Raised) if f.event.kind is EventKind.LINE and f.is_known]
-    lines = [
-        fact
-        for fact in lines
-        if fact in vague or not fact.has(Trait.VAGUE) or suspects.is_last(fact)
-    ]
-    for detail in sorted(lines, key=lambda f: (f.has(Trait.VAGUE), not suspects.is_last(f)))[:64]:
-        completed = [fact for fact in vague if _completes(detail, fact)]
-        is_vague = detail.has(Trait.VAGUE)
-        others = [fact for fact in suspects.fatal_errors if fact.signature is not detail.signature]
-        if completed and not (others if is_vague else suspects.any_before(others, detail)):
-            facts = [
-                detail,
-                *(f for f in lines if f.signature is detail.signature and f is not detail),
-            ]
-            completed = [
-                f for f in vague if any(_completes(each, f) for each in facts[-256:])
-            ] or completed
-            blame = blame_for([*(f for f in facts if f.ranks), *completed], suspects.history)
-            return Cause(facts, blame, related=[completed[0].line], explains=completed)
+    lines = [f for f in suspects.of(Raised) if vague and f.event.kind is EventKind.LINE]
+    lines = [f for f in lines if f.is_known and (suspects.is_last(f) or not f.has(Trait.VAGUE))]
+    lines.sort(key=lambda fact: (fact.has(Trait.VAGUE), not suspects.is_last(fact)))
+    for details in by_signature(lines):
+        last_of = {fact.ranks: fact for fact in details}
+        completed = [f for f in vague if _completes(last_of.get(f.ranks) or last_of.get(()), f)]
+        if completed and not suspects.any_before(suspects.fatal_errors, details[0]):
+            blame = blame_for([*(f for f in details if f.ranks), *completed], suspects.history)
+            return Cause(details, blame, related=[completed[0].line], explains=completed)
     return None
 
 
@@ -96,6 +85,7 @@ def _dead_threads(suspects: Suspects) -> list[Fact]:
     return [fact for fact in reversed(dead) if fact.signature.id == dead[-1].signature.id]
 
 
-def _completes(detail: Fact, error: Fact) -> bool:
-    is_near = abs(detail.place.offset - error.place.offset) < _NEAR
-    return is_near and detail.ranks in ((), error.ranks) and detail.signature is not error.signature
+def _completes(detail: Fact | None, error: Fact) -> bool:
+    if detail is None or detail.signature is error.signature:
+        return False
+    return abs(detail.place.offset - error.place.offset) < _NEAR

@@ -94,7 +94,6 @@ class Suspects:
             for f in errors
             if followed[f] is WhatFollowed.FATAL or f.event.kind is EventKind.CRASH
         ]
-        dying, has_known = {f.stream.key for f in uncaught}, any(f.is_known for f in uncaught)
-        chosen = {f for f in errors if f.stream.key not in dying and (f.is_known or not has_known)}
-        chosen.update(uncaught)
+        dying = {fact.stream.key for fact in uncaught}
+        chosen = {*uncaught, *(fact for fact in errors if fact.stream.key not in dying)}
         return [fact for fact in errors if fact in chosen]

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from tlog.diagnosis.causes.suspects import Cause, Suspects
 from tlog.diagnosis.history import by_signature, ranks_of
 from tlog.events.model import EventKind
-from tlog.facts.model import Exited, Fact, KilledFor, StoppedFromOutside, WaitedIn
+from tlog.facts.model import CleanedUp, Exited, Fact, KilledFor, StoppedFromOutside, WaitedIn
 from tlog.labels.times import format_duration
 from tlog.ranksets import name_ranks
 from tlog.remarks import Remark
@@ -39,7 +39,7 @@ def chain(cause: Cause, rivals: Sequence[Fact], suspects: Suspects) -> Iterator[
 
 def _is_echo(fact: Fact, cause: Cause, suspects: Suspects) -> bool:
     if (
-        isinstance(fact, Exited | StoppedFromOutside)
+        isinstance(fact, Exited | StoppedFromOutside | CleanedUp)
         or fact.from_launcher
         or fact.line.writer.launcher
     ):

@@ -72,7 +72,7 @@ def unfinished_sentence(verdict: Verdict) -> str:
     step = details.position and f" after {details.position}"
     when = f" at {format_time(details.end)}" if details.end else ""
     stops = f": the log stops{step}{when}" if step or when else ""
-    return f"No failure found, and no end{stops}. The job may be running, hung or gone."
+    return f"No failure found, and no end{stops}. The job may be running, hung or over."
 
 
 def loss_sentence(progress: RunProgress) -> str:
@@ -130,7 +130,8 @@ def last_error(history: History) -> Iterator[Remark]:
 
 def unknown_launcher_errors(history: History, shown: Sequence[Failure]) -> Iterator[Remark]:
     listed = {failure.signature for failure in shown}
-    for fact in history.last_launcher_errors[-2:]:
+    is_explained = any(failure.role is Role.CAUSE for failure in shown)
+    for fact in () if is_explained else history.last_launcher_errors[-2:]:
         if fact.signature.id not in listed:
             said = fact.line.body.strip()[:200]
             yield Remark(f"No rule knows this error of the launcher's: {said}", fact.line)

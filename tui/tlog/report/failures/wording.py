@@ -64,7 +64,7 @@ def launch_remarks(verdict: Verdict) -> list[Remark]:
         return []
     earlier = [each.verdict for each in launches[: number - 1]]
     ends = [f"{n} {_how_it_ended(each)}" for n, each in enumerate(earlier, 1) if each]
-    text = f"This is launch {number:,} of {len(launches):,}"
+    text = f"This is launch {number:,} of the {len(launches):,} found"
     if ends:
         text += f". Before it: {'…; ' * (len(earlier) > _MOST_LAUNCHES)}"
         text += "; ".join(ends[-_MOST_LAUNCHES:])
