@@ -160,3 +160,17 @@ Oops: no good
     assert (cause.message, cause.user_frame.place) == ("Oops: no good", "train.py:9")
     assert "step(model)" in cause.user_frame.lines[1].message
     assert cause.first.event.uncaught
+
+
+def test_a_pack_can_say_which_signal_a_shells_word_means(tmp_path):
+    pack = tmp_path / "shell.yaml"
+    pack.write_text(
+        "signatures:\n"
+        "  - {id: my.shell, title: Died, role: wrapper, traits: [fatal, exit],\n"
+        "     match: 'myshell: (?P<signal>zapped)'}\n"
+        "phrases:\n"
+        "  - {id: my.words, means: signal.words, match: '(?P<SIGKILL>zapped)'}\n"
+    )
+    snapshot, _ = read_files({"run.log": "step 1\nmyshell: zapped\n"}, packs=[str(pack)])
+    assert snapshot.verdict.failures[0].signature == top("step 1\nKilled\n").signature
+    assert "SIGKILL" in snapshot.verdict.sentence

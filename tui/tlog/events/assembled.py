@@ -1,4 +1,4 @@
-"""All that a second look at a run's logs turns up."""
+"""A run's events, and what they show about who wrote which line."""
 
 from __future__ import annotations
 
@@ -93,7 +93,7 @@ class AssembledEvents:
 
 
 def check_intro(event: Event) -> None:
-    """The record above a traceback is often nothing to do with it."""
+    """Drop the record above a traceback as its intro, unless the traceback was logged under it."""
     if event.intro and not _is_logged_under(event, event.intro):
         event.intro = None
 
@@ -116,6 +116,6 @@ def _is_logged_under(event: Event, intro: Line) -> bool:
 
 
 def _up_to_last_exception(event: Event) -> list[Line]:
-    """What follows may be the rest of its message, or another process's line."""
+    """The lines that are surely the traceback's. Later ones may be another process's."""
     last = max((raised.lines[0].place for raised in event.chain), default=event.lines[0].place)
     return [line for line in event.lines if line.place <= last]

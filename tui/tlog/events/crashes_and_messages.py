@@ -47,10 +47,6 @@ class RecordBuilder:
         is_launchers = first.writer.launcher or first.has(Trait.FATAL)
         self._is_wrapped = bool(is_launchers and _UNFINISHED.search(first.message))
 
-    @property
-    def is_waiting(self) -> bool:
-        return self._awaits_what
-
     def offer(self, line: Line) -> FeedResult:
         text = line.message
         first = self.event.lines[0]

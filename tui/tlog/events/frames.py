@@ -100,12 +100,12 @@ def _frame(found: re.Match[str], lines: list[Line]) -> Frame:
 
 
 def is_entry_point(frame: Frame) -> bool:
-    """A traceback starts where its exception was caught: here, if nothing caught it."""
+    """Whether a traceback that starts at this frame is of an exception that nothing caught."""
     return frame.function in _ENTRY_POINTS and not frame.file.endswith("threading.py")
 
 
 def is_hook(frame: Frame) -> bool:
-    """Python prints what these raise, at start-up or in cleaning up, and carries on."""
+    """Whether it is a start-up or clean-up hook, whose errors Python prints and then ignores."""
     return frame.function in _HOOKS or frame.file.endswith("/resource_tracker.py")
 
 

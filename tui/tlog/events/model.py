@@ -23,7 +23,7 @@ class ParsedException:
 
     @property
     def is_terse(self) -> bool:
-        """Python's own errors seldom take more than a line, where torch's often take many."""
+        """Whether it is of a type whose message seldom takes more than a line, unlike torch's."""
         return _TERSE.fullmatch(self.type) is not None
 
 

@@ -8,7 +8,7 @@ from tlog.labels.writers import Writer
 
 
 class PidToRank(NamedTuple):
-    """`rank : 11 (local_rank: 3)` with `pid: 4711` in torchrun's summary is one."""
+    """A statement of a process's rank, as in torchrun's `rank : 11` with `pid: 4711`."""
 
     reporter: Writer
     by: str  # what said so, to finish "… is rank 3 by"

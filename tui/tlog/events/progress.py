@@ -14,9 +14,9 @@ _LOOKED_AT = 300  # characters
 
 
 class Progress(Enum):
-    """The first that fits a line counts. Each value is the meaning of a phrase."""
+    """What a line shows; the first that fits counts. Each value is the meaning of a phrase."""
 
-    TRACKER = "progress.tracker"  # sums up as the process exits, whatever ended it
+    TRACKER = "progress.tracker"  # a summary such as W&B's, printed however the process ends
     DONE = "progress.done"
     STEP = "progress.step"
     STAGE_DONE = "progress.stage-done"

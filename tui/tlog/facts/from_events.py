@@ -58,14 +58,14 @@ def ordinary_facts(assembled: AssembledEvents, roster: Roster) -> list[OrdinaryL
 
 
 def event_facts(assembled: AssembledEvents, roster: Roster, rules: RuleSet) -> list[Fact]:
-    """One for each event, in the same order."""
-    subjects, relayed = MentionedRanks(roster, assembled.events), RelayedErrors()
-    facts = [_fact(event, roster, rules, subjects, relayed) for event in assembled.events]
+    """A fact for each event, in the same order."""
+    mentioned, relayed = MentionedRanks(roster, assembled.events), RelayedErrors()
+    facts = [_fact(event, roster, rules, mentioned, relayed) for event in assembled.events]
     return _with_one_signature_for_each_site(list(_with_torn_crashes_named(facts)))
 
 
 def _fact(
-    event: Event, roster: Roster, rules: RuleSet, subjects: MentionedRanks, relayed: RelayedErrors
+    event: Event, roster: Roster, rules: RuleSet, mentioned: MentionedRanks, relayed: RelayedErrors
 ) -> Fact:
     signature, line, is_known = recognise(event, rules)
     traits, values = _captured(event, signature, rules)
@@ -74,15 +74,15 @@ def _fact(
     if traits & {Trait.EXIT, Trait.EXPLAINS_KILL} or event.relayed:
         # `srun --label` puts the label of a node's first task on the notices of all.
         own = () if line.writer.launcher else ranks
-        ranks = subjects.reported(event.writer_id, values) or own
+        ranks = mentioned.reported(event.writer_id, values) or own
     if culprits := relayed.culprits(event, line):
-        ranks = subjects.named({"culprit": culprits}) or ranks
+        ranks = mentioned.named({"culprit": culprits}) or ranks
         if signature.role is not Role.SYMPTOM:  # a symptom's culprit is the rank that it waited for
             values["culprit"] = culprits
     elif signature.role is not Role.SYMPTOM:
-        ranks = subjects.named(values) or ranks
+        ranks = mentioned.named(values) or ranks
     if Trait.EXIT in traits:
-        number, signal = signal_in(values) or (None, None)
+        number, signal = signal_in(values, rules) or (None, None)
         if signal and (matches := rules.matches(f"Signal {number} ({signal})")):
             signature = matches[0].rule
         return Exited(event, line, signature, is_known, traits, values, stream, ranks, signal)
@@ -99,14 +99,17 @@ def _kind(signature: Signature, traits: frozenset[Trait]) -> type[Fact]:
 def _captured(
     event: Event, signature: Signature, rules: RuleSet
 ) -> tuple[frozenset[Trait], dict[str, str]]:
-    """A time-out inside another error's message still says where that rank waited."""
+    """The event's traits and captured values.
+
+    Other matches add to them: a time-out inside another error still says where its rank waited.
+    """
     lines = [each for raised in event.chain for each in raised.lines] or event.lines
     matches = [match for each in (event.lines[0], *lines) for match in each.matches]
     traits, values = set(signature.traits), dict(event.values)
-    telling = {match.rule for match in matches if match.rule.traits & _SHARED_TRAITS}
+    sharing = {match.rule for match in matches if match.rule.traits & _SHARED_TRAITS}
     context = [*lines, event.intro] if event.intro else lines
     text = "\n".join(each.body for each in context)[:_LONGEST_CAPTURE]
-    for each in (signature, *sorted(telling - {signature}, key=lambda other: other.id)):
+    for each in (signature, *sorted(sharing - {signature}, key=lambda other: other.id)):
         traits |= each.traits & _SHARED_TRAITS
         for match in matches:
             values = match.values | values if match.rule is each else values
@@ -119,7 +122,7 @@ def _captured(
 
 
 def _with_torn_crashes_named(facts: list[Fact]) -> Iterator[Fact]:
-    """Ranks that crash together mix their dumps word by word. One whole copy names them all."""
+    """Ranks that crash together mix their dumps. Give the torn ones a whole copy's signature."""
     crashes = [fact for fact in facts if FATAL_ERROR in fact.line.message]
     torn = {fact for fact in crashes if not fact.is_known or fact.has(Trait.VAGUE)}
     whole = {f.event.writer_id: f for f in crashes if f not in torn and not f.ranks}

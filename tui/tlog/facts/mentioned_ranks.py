@@ -19,7 +19,7 @@ class MentionedRanks:
         self._events = events
 
     def reported(self, reporter: int, values: dict[str, str]) -> tuple[int, ...]:
-        """Those whose end a launcher reports."""
+        """The ranks whose end a launcher reports."""
         resolver, writer = self._roster.resolver, self._roster.writers[reporter]
         rank, local_rank, pid = (number_in(values, name) for name in ("rank", "local_rank", "pid"))
         if rank is not None and 0 <= rank <= MAX_RANK:
@@ -35,16 +35,16 @@ class MentionedRanks:
         return (assignment.rank,) if assignment else ()
 
     def named(self, values: dict[str, str]) -> tuple[int, ...]:
-        """Those that an error's own words say it happened on."""
+        """The ranks that an error's own words say it happened on."""
         return _ranks_in(values["culprit"]) if "culprit" in values else ()
 
     @cached_property
     def _tasks_are_ranks(self) -> bool:
-        """Without task labels, they are if there are several and nothing else starts ranks."""
+        """Whether each of srun's tasks is one rank. Without task labels, its reports show that."""
         writers = self._roster.writers
         if any(writer.task is not None for writer in writers):
             return self._roster.resolver.tasks_are_ranks
-        if any(w.agent or w.local_rank is not None or w.spawn_index is not None for w in writers):
+        if any(writer.has_node_launcher for writer in writers):
             return False
         reports = [m.values for e in self._events for m in e.lines[0].matches if "task" in m.values]
         tasks = {task for values in reports for task in _ranks_in(values["task"])}

@@ -46,28 +46,28 @@ def recognise(event: Event, rules: RuleSet) -> RecognisedError:
     if not event.chain:
         role = Role.WRAPPER if any(map(is_launcher, event.frames)) else Role.CAUSE
         return RecognisedError(replace(_CUT_OFF, role=role), event.lines[-1])
-    readings = [_read_raised(raised, event.kind) for raised in event.chain]
-    telling = [
-        reading
-        for reading, raised in zip(readings, event.chain, strict=True)
-        if reading.signature.role is not Role.WRAPPER
-        and (reading.known or raised is event.chain[-1] or not _is_routine(raised, event, rules))
+    recognised = [_recognise_one(raised, event.kind) for raised in event.chain]
+    specific = [
+        error
+        for error, raised in zip(recognised, event.chain, strict=True)
+        if error.signature.role is not Role.WRAPPER
+        and (error.known or raised is event.chain[-1] or not _is_routine(raised, event, rules))
     ]
-    if not telling:
-        return readings[0]
-    if telling[0].signature.role is Role.SYMPTOM:  # it may follow from another rank's error
-        own = heading_above(telling[0].line, event.lines)
-        others = [r for r in telling if heading_above(r.line, event.lines) not in (own, None)]
-        telling = [r for r in others if r.signature.role is Role.CAUSE] or telling
-    if Trait.VAGUE in telling[0].signature.traits or not telling[0].known:
-        better = [r for r in telling if r.known and _vagueness(r.signature) == 0]
-        if better and (telling[0].known or Trait.OUTSIDE not in better[0].signature.traits):
+    if not specific:
+        return recognised[0]
+    if specific[0].signature.role is Role.SYMPTOM:  # it may follow from another rank's error
+        own = heading_above(specific[0].line, event.lines)
+        others = [r for r in specific if heading_above(r.line, event.lines) not in (own, None)]
+        specific = [r for r in others if r.signature.role is Role.CAUSE] or specific
+    if Trait.VAGUE in specific[0].signature.traits or not specific[0].known:
+        better = [r for r in specific if r.known and _vagueness(r.signature) == 0]
+        if better and (specific[0].known or Trait.OUTSIDE not in better[0].signature.traits):
             return better[0]
-    return telling[0]
+    return specific[0]
 
 
 def _is_routine(raised: ParsedException, event: Event, rules: RuleSet) -> bool:
-    """Whether a later exception of the chain only follows an expected one."""
+    """Whether libraries raise and catch this exception in normal work, so the next one counts."""
     following = event.chain[event.chain.index(raised) + 1]
     is_quoted = any(each.nested for each in event.chain)
     if any(map(is_error_logger, following.frames)):
@@ -77,7 +77,7 @@ def _is_routine(raised: ParsedException, event: Event, rules: RuleSet) -> bool:
     return len(raised.frames) <= len(following.frames) and all(f.in_library for f in raised.frames)
 
 
-def _read_raised(raised: ParsedException, kind: EventKind) -> RecognisedError:
+def _recognise_one(raised: ParsedException, kind: EventKind) -> RecognisedError:
     found = [
         (_vagueness(match.rule), number, RecognisedError(match.rule, line))
         for number, line in enumerate(raised.lines)
@@ -92,13 +92,13 @@ def _read_raised(raised: ParsedException, kind: EventKind) -> RecognisedError:
     # What the exception's own line says is the error; later lines may only quote or advise.
     on_first_line = [each for each in found if each[1] == 0 and each[0] <= 1]
     if found:
-        vagueness, _, reading = min(on_first_line or found, key=lambda each: each[:2])
+        vagueness, _, error = min(on_first_line or found, key=lambda each: each[:2])
         if (
             vagueness < _WRAPS
             or kind is not EventKind.CRASH
             or "what():" not in raised.lines[0].message
         ):
-            return reading
+            return error
     first = next((line for line in raised.lines if _own_text(line, raised.type)), raised.lines[0])
     return RecognisedError(
         unknown_signature(raised.type, _own_text(first, raised.type)), first, False
@@ -106,7 +106,7 @@ def _read_raised(raised: ParsedException, kind: EventKind) -> RecognisedError:
 
 
 def _unshadowed(matches: list[Match[Signature]]) -> list[Match[Signature]]:
-    """A rule of higher priority may know that some words, which look like a cause, are an echo."""
+    """Without the matches that overlap a symptom or an exit report of higher priority."""
     kept: list[Match[Signature]] = []
     echoes: list[Match[Signature]] = []
     for match in matches:
@@ -118,7 +118,7 @@ def _unshadowed(matches: list[Match[Signature]]) -> list[Match[Signature]]:
 
 
 def _elaborates(line: Line, raised: ParsedException) -> bool:
-    """Nothing marks where a message ends, so a later line may be some other output."""
+    """Whether a later line is part of the error. Nothing marks its end, so it may not be."""
     head = raised.lines[0]
     if line.matches[0].rule.role is Role.HARMLESS:
         return False
@@ -134,6 +134,7 @@ def _own_text(line: Line, type_name: str) -> str:
 
 
 def _vagueness(signature: Signature) -> int:
+    """From 0 for a specific cause, through symptom, vague cause and wrapper, to a warning."""
     if signature.role is Role.CAUSE:
         return 2 if Trait.VAGUE in signature.traits else 0
     return {Role.SYMPTOM: 1, Role.WRAPPER: _WRAPS}.get(signature.role, _MILD)

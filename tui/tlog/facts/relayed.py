@@ -18,7 +18,7 @@ def culprits_in(line: Line) -> str | None:
 
 
 def heading_above(line: Line, lines: Iterable[Line]) -> Line | None:
-    """The nearest among `lines`, which may be the line itself."""
+    """The nearest heading among `lines` that is above the line, or is the line itself."""
     headings = [each for each in lines if each.place <= line.place and culprits_in(each)]
     return max(headings, key=lambda each: each.place, default=None)
 

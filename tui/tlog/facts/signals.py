@@ -2,29 +2,30 @@
 
 from __future__ import annotations
 
-from tlog.rules import number_in
+from tlog.rules import RuleSet, number_in
 
-# Linux's numbers and words: the job's machine need not be the one that tlog runs on.
-_SIGNALS: dict[int, tuple[str, ...]] = {
-    1: ("SIGHUP", "hangup"),
-    2: ("SIGINT", "interrupt"),
-    4: ("SIGILL", "illegal"),
-    6: ("SIGABRT", "abort", "iot"),
-    7: ("SIGBUS", "bus error"),
-    8: ("SIGFPE", "floating"),
-    9: ("SIGKILL", "killed"),
-    11: ("SIGSEGV", "segmentation", "memory fault"),
-    15: ("SIGTERM", "terminated"),
+# Linux's numbers: the job's machine need not be the one that tlog runs on.
+_NAMES = {
+    1: "SIGHUP",
+    2: "SIGINT",
+    4: "SIGILL",
+    6: "SIGABRT",
+    7: "SIGBUS",
+    8: "SIGFPE",
+    9: "SIGKILL",
+    11: "SIGSEGV",
+    15: "SIGTERM",
 }
 
 
-def signal_in(values: dict[str, str]) -> tuple[int, str] | None:
+def signal_in(values: dict[str, str], rules: RuleSet) -> tuple[int, str] | None:
     """A negative exit code is a signal, and a shell adds 128 to it. 255 is `exit(-1)`."""
     number, code = number_in(values, "signal"), number_in(values, "code")
     if number is None and code is not None:
         number = -code if code < 0 else 256 - code if 240 < code < 255 else code - 128
-    text = values.get("signal", "").lower()
-    for known, (name, *words) in _SIGNALS.items():
-        if known == number or name.lower() in text or text.startswith(tuple(words)):
+    text = values.get("signal", "")
+    worded = {name for match in rules.topic("signal").matches(text) for name in match.values}
+    for known, name in _NAMES.items():
+        if known == number or name in worded or name in text.upper():
             return known, name
     return None

@@ -67,6 +67,11 @@ class Writer(NamedTuple):
         return self.logged_rank, self.logged_pid, self.logged_axes, self.thread, self.printed_rank
 
     @property
+    def has_node_launcher(self) -> bool:
+        """Whether it is, or was started by, something that starts several ranks on one node."""
+        return self.agent or self.local_rank is not None or self.spawn_index is not None
+
+    @property
     def wrapper(self) -> Writer:
         """The writer of a bare line from the same process: only outer labels reach that."""
         is_doubted = "rank" in self.doubted

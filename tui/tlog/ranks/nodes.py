@@ -11,6 +11,8 @@ from tlog.labels.writers import Writer
 from tlog.scan.line_counts import WriterLines, interleaved
 from tlog.text import natural_key
 
+_Writers = Sequence[tuple[Writer, WriterLines]]
+
 
 class Node(NamedTuple):
     """The smallest part of a job within which local ranks are known to be unique."""
@@ -30,7 +32,7 @@ class NodeTable:
     def __init__(
         self,
         scopes: Sequence[str],
-        writers: Sequence[tuple[Writer, WriterLines]],
+        writers: _Writers,
         pid_ranks: Sequence[PidToRank],
         ranks_per_node: int | None,
     ) -> None:
@@ -41,9 +43,7 @@ class NodeTable:
         logged: defaultdict[Node, set[int]] = defaultdict(set)
         pairs = [(w, w.local_rank, w.rank, w.logged_rank) for w, _ in writers]
         pairs += [(w, w.spawn_index, None, None) for w, _ in writers]
-        pairs += [
-            (pid_rank.reporter, pid_rank.local_rank, pid_rank.rank, None) for pid_rank in pid_ranks
-        ]
+        pairs += [(each.reporter, each.local_rank, each.rank, None) for each in pid_ranks]
         for writer, local_rank, rank, logged_rank in pairs:
             if local_rank is not None:
                 node = self.of(writer)
@@ -60,7 +60,7 @@ class NodeTable:
             for node, seen in bases.items()
             if node not in self._mixed
         }
-        self._guess_firsts(writers, ranks_per_node, anywhere=set().union(*bases.values()))
+        self._guess_firsts(writers, ranks_per_node, stated_firsts=set().union(*bases.values()))
 
     def of(self, writer: Writer) -> Node:
         return Node(self._scopes[writer.source], writer.host, writer.task)
@@ -76,10 +76,7 @@ class NodeTable:
         return RankAssignment(first.rank + local_rank, why, first.inferred)
 
     def _scopes_with_node_tasks(
-        self,
-        writers: Sequence[tuple[Writer, WriterLines]],
-        pid_ranks: Sequence[PidToRank],
-        per_node: int | None,
+        self, writers: _Writers, pid_ranks: Sequence[PidToRank], per_node: int | None
     ) -> set[str]:
         """The scopes in which each task started several ranks. Elsewhere a task is one rank."""
         scopes = {self._scopes[t.reporter.source] for t in pid_ranks if t.local_rank is not None}
@@ -89,19 +86,12 @@ class NodeTable:
                 continue
             if writer.logged_host and writer.logged_pid is not None:
                 devices[self.of(writer)].add(writer.logged_pid)
-            if (
-                writer.agent
-                or (per_node or 1) > 1
-                or writer.local_rank is not None
-                or writer.spawn_index is not None
-                or {writer.rank, writer.logged_rank} - {None, writer.task}
-            ):
+            is_other_rank = {writer.rank, writer.logged_rank} - {None, writer.task}
+            if writer.has_node_launcher or (per_node or 1) > 1 or is_other_rank:
                 scopes.add(self._scopes[writer.source])
         return scopes | {node.scope for node, pids in devices.items() if len(pids) > 1}
 
-    def _mixed_nodes(
-        self, writers: Sequence[tuple[Writer, WriterLines]], pid_ranks: Sequence[PidToRank]
-    ) -> set[Node]:
+    def _mixed_nodes(self, writers: _Writers, pid_ranks: Sequence[PidToRank]) -> set[Node]:
         """The nodes that are really several machines, with nothing to tell them apart."""
         agents: defaultdict[Node, dict[tuple[int, int], WriterLines]] = defaultdict(dict)
         hosts: defaultdict[Node, set[str]] = defaultdict(set)
@@ -117,13 +107,10 @@ class NodeTable:
         }
 
     def _guess_firsts(
-        self,
-        writers: Sequence[tuple[Writer, WriterLines]],
-        per_node: int | None,
-        anywhere: set[int],
+        self, writers: _Writers, per_node: int | None, stated_firsts: set[int]
     ) -> None:
-        unknown = [node for node in self._locals if node not in self._firsts]
-        unknown = [node for node in unknown if node not in self._mixed]
+        """Work out the first rank of the nodes for which no line gives a global rank."""
+        unknown = list(self._locals.keys() - self._firsts.keys() - self._mixed)
         if not unknown:
             return
         size = max(max(ranks) for ranks in self._locals.values()) + 1
@@ -134,7 +121,7 @@ class NodeTable:
                 self._firsts[node] = RankAssignment(
                     number * per_node, "--ranks-per-node", inferred=True
                 )
-        elif self._is_one_machine(unknown, writers, anywhere):
+        elif self._is_one_machine(unknown, writers, stated_firsts):
             for node in unknown:
                 self._firsts[node] = RankAssignment(0, "the log shows only one node")
         elif any(node.task for node in self._firsts) and all(
@@ -147,7 +134,10 @@ class NodeTable:
                     self._firsts[node] = RankAssignment(node.task * size, why, inferred=True)
 
     def _is_one_machine(
-        self, unknown: list[Node], writers: Sequence[tuple[Writer, WriterLines]], anywhere: set[int]
+        self,
+        unknown: list[Node],
+        writers: _Writers,
+        stated_firsts: set[int],
     ) -> bool:
         # A node with known ranks may be the same machine, seen through the launcher's own file.
         with_labels = {self.of(writer) for writer, _ in writers if writer.local_rank is not None}
@@ -156,7 +146,7 @@ class NodeTable:
             len(with_labels | set(unknown)) == 1
             and len(labelled) <= 1
             and not unknown[0].task
-            and anywhere <= {0}
+            and stated_firsts <= {0}
         )
 
 

@@ -15,24 +15,17 @@ _NESTING = ("DP", "PP", "PCP", "TP")
 def rank_axes(names: Iterable[str]) -> dict[str, RankAssignment]:
     places = {name: {axis: int(n) for axis, n in _AXIS.findall(name)} for name in set(names)}
     places = {name: place for name, place in places.items() if place.keys() & set(_NESTING)}
-    others = {
-        (place.get("DP", 0), place.get("PP", 0), place.get("TP")) for place in places.values()
-    }
     # With data-parallel attention, TP already counts every worker.
-    if all("TP" in place and not place.get("PP") for place in places.values()) and len(
-        {o[2] for o in others}
-    ) == len(others):
-        return {
-            name: RankAssignment(place["TP"], f"its label, {name}")
-            for name, place in places.items()
-        }
+    workers = {(place.get("DP", 0), place.get("TP")) for place in places.values()}
+    has_one_stage = all("TP" in place and not place.get("PP") for place in places.values())
+    if has_one_stage and len({tp for _, tp in workers}) == len(workers):
+        return {name: RankAssignment(at["TP"], f"its label, {name}") for name, at in places.items()}
     sizes = {axis: 1 + max(place.get(axis, 0) for place in places.values()) for axis in _NESTING}
     assignments = {}
     for name, place in places.items():
         rank = 0
         for axis in _NESTING:
             rank = rank * sizes[axis] + place.get(axis, 0)
-        assignments[name] = RankAssignment(
-            rank, f"{name}, counted over the groups seen", inferred=True
-        )
+        why = f"{name}, counted over the groups seen"
+        assignments[name] = RankAssignment(rank, why, inferred=True)
     return assignments

@@ -32,8 +32,8 @@ class PidTable:
         self._by_host: defaultdict[tuple[str, int], set[_PidSighting]] = defaultdict(set)
         for writer, assignment in assigned:
             for number in _numbers(writer):
-                if host := host_of(writer):
-                    self._hosts[self._place(writer), number].add(host)
+                if host := _host_of(writer):
+                    self._hosts[self._node_of(writer), number].add(host)
                 if assignment and not assignment.inferred:
                     self._add(writer, number, host, assignment.rank, "its label on other lines")
         for pid_rank in _with_global_ranks(pid_ranks):
@@ -47,16 +47,16 @@ class PidTable:
 
     def rank_of(self, writer: Writer) -> RankAssignment | None:
         for number in _numbers(writer):
-            if assignment := self.find(writer, number, host_of(writer)):
+            if assignment := self.find(writer, number, _host_of(writer)):
                 return assignment
         return None
 
     def find(self, near: Writer, number: int, host: str | None) -> RankAssignment | None:
         """The rank of a process on `host`, or else on the machine that `near` writes from."""
-        place = self._place(near)
+        node = self._node_of(near)
         seen = self._by_host.get((host, number), set()) if host else set()
-        if not seen and len(self._hosts.get((place, number), ())) <= 1:
-            seen = self._by_node.get((place, number), set())
+        if not seen and len(self._hosts.get((node, number), ())) <= 1:
+            seen = self._by_node.get((node, number), set())
             seen = {each for each in seen if not (host and each.host)}
         if len({each.rank for each in seen}) != 1:
             return None
@@ -64,18 +64,18 @@ class PidTable:
         kind = "thread" if number == near.thread else "pid"
         return RankAssignment(rank, f"{kind} {number} is rank {rank} by {by}", inferred=True)
 
-    def _place(self, writer: Writer) -> Node:
+    def _node_of(self, writer: Writer) -> Node:
         node = self._nodes.of(writer)
         return node if writer.pid is None else node._replace(host=None)  # Ray's is the worker's
 
     def _add(self, writer: Writer, number: int, host: str | None, rank: int, by: str) -> None:
-        sighting = _PidSighting(self._place(writer), host, rank, by)
+        sighting = _PidSighting(self._node_of(writer), host, rank, by)
         self._by_node[sighting.node, number].add(sighting)
         if host:
             self._by_host[host, number].add(sighting)
 
 
-def host_of(writer: Writer) -> str | None:
+def _host_of(writer: Writer) -> str | None:
     host = writer.logged_host or (writer.host if writer.pid is not None else None)
     return short_host(host) if host else None
 
@@ -86,13 +86,12 @@ def _numbers(writer: Writer) -> list[int]:
 
 def _with_global_ranks(pid_ranks: Sequence[PidToRank]) -> Iterable[PidToRank]:
     """Ranks within a communicator count only if the largest one holds every process, once."""
-    grouped = [pid_rank for pid_rank in pid_ranks if pid_rank.group_size is not None]
-    size = max((pid_rank.group_size or 0 for pid_rank in grouped), default=0)
-    largest = [pid_rank for pid_rank in grouped if pid_rank.group_size == size]
-    processes = {(pid_rank.host, pid_rank.pid) for pid_rank in grouped}
-    pairs = {(pid_rank.host, pid_rank.pid, pid_rank.rank) for pid_rank in largest}
+    plain = [each for each in pid_ranks if each.group_size is None]
+    grouped = [each for each in pid_ranks if each.group_size is not None]
+    size = max((each.group_size or 0 for each in grouped), default=0)
+    largest = [each for each in grouped if each.group_size == size]
+    processes = {(each.host, each.pid) for each in grouped}
+    pairs = {(each.host, each.pid, each.rank) for each in largest}
     is_world = size > 1 and len(processes) <= size
     is_world &= len(pairs) == len({pair[:2] for pair in pairs}) == len({pair[2] for pair in pairs})
-    return [pid_rank for pid_rank in pid_ranks if pid_rank.group_size is None] + (
-        largest if is_world else []
-    )
+    return plain + largest if is_world else plain

@@ -83,7 +83,7 @@ class RankResolver:
             scope = self.paths[writer.source].scope
             if assignment:
                 ranks[scope].add(assignment.rank)
-            if writer.agent or writer.local_rank is not None or writer.spawn_index is not None:
+            if writer.has_node_launcher:
                 shared.add(scope)
         files = {
             source: RankAssignment(path.rank, "its file's name")

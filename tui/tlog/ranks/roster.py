@@ -79,9 +79,7 @@ class Roster:
             for writer, assignment in zip(self.writers, self.assignments, strict=True)
         ]
         self._reported_hosts = {
-            pid_rank.rank: pid_rank.host
-            for pid_rank in pid_ranks
-            if pid_rank.group_size is None and pid_rank.host
+            each.rank: each.host for each in pid_ranks if each.group_size is None and each.host
         }
         self._by_key = self._gather(line_counts.by_writer)
         self._of_writer = [self._by_key[key] for key in self._keys]

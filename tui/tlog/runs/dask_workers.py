@@ -6,7 +6,7 @@ import logging
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Any
 
 from tlog import __version__
@@ -39,7 +39,7 @@ def dask_workers(address: str, warn: Callable[[str], None]) -> Iterator[Workers]
         if not client.nthreads():
             warn(f"waiting for workers to join {address}")
         executor = client.get_executor(pure=False)
-        yield Workers(lambda: nullcontext(executor), _AT_ONCE, _Watch(client, address).check)
+        yield Workers(lambda: nullcontext(executor), _AT_ONCE, _liveness_check(client, address))
 
 
 def _check_versions(client: Any) -> None:
@@ -53,20 +53,19 @@ def _check_versions(client: Any) -> None:
             raise TlogError(f"the Dask {who} {has}; install tlog {__version__} there")
 
 
-class _Watch:
-    def __init__(self, client: Any, address: str) -> None:
-        self._client = client
-        self._address = address
-        self._seen_at = time.monotonic()
+def _liveness_check(client: Any, address: str) -> Callable[[], None]:
+    """A function that raises once the scheduler is lost, or has long had no workers."""
+    seen_at = time.monotonic()
 
-    def check(self) -> None:
-        try:
-            has_workers = self._client.status == "running" and self._client.nthreads()
-        except OSError:
-            has_workers = False
-        if self._client.status != "running":
-            raise TlogError(f"lost the Dask scheduler at {self._address}")
-        if has_workers:
-            self._seen_at = time.monotonic()
-        elif time.monotonic() - self._seen_at > _NO_WORKERS_SECONDS:
-            raise TlogError(f"{self._address} has had no workers for {_NO_WORKERS_SECONDS} s")
+    def check() -> None:
+        nonlocal seen_at
+        with suppress(OSError):
+            if client.status == "running" and client.nthreads():
+                seen_at = time.monotonic()
+                return
+        if client.status != "running":
+            raise TlogError(f"lost the Dask scheduler at {address}")
+        if time.monotonic() - seen_at > _NO_WORKERS_SECONDS:
+            raise TlogError(f"{address} has had no workers for {_NO_WORKERS_SECONDS} s")
+
+    return check

@@ -110,7 +110,7 @@ def _without_endings(file: str) -> str:
 
 
 def _naming_words(part: str, parent: str) -> tuple[str, bool]:
-    """With whether the part named a rank or a node."""
+    """The words of one part of a path that name a run, and whether it named a rank or a node."""
     text, is_part = _RANK_OR_NODE.subn(" ", part.lower())
     words = [word for word in re.split(r"[-_. \[\]]+", text) if word]
     words = [word for word in words if not _STREAM.fullmatch(word)]
@@ -143,7 +143,7 @@ def _is_job_and_host(found: re.Match[str]) -> bool:
 
 
 def _is_round(number: int) -> bool:
-    """As sizes and step counts are, and job ids seldom."""
+    """Sizes and step counts are often round, and job ids seldom are."""
     return number % 500 == 0 or number % 1024 == 0
 
 
@@ -186,11 +186,10 @@ def _titles(runs: list[list[str]]) -> list[str]:
             folder = shared[: launch.start()]
         elif launch:
             folder = shared[: launch.end(2)]
+        is_own_folder = folder and runs_under[folder] == 1
         if in_wandb := _IN_WANDB_RUN.search(files[0]):
             titles.append(files[0][: in_wandb.end(1)])
-        elif (
-            len(files) > 1 and folder and runs_under[folder] == 1 and not re.search(r"\d{3}", start)
-        ):
+        elif len(files) > 1 and is_own_folder and not re.search(r"\d{3}", start):
             titles.append(folder)
         elif len(files) > 1 and (whole_words := re.match(r"(.+)[-_.]", start)):
             titles.append(shared.removesuffix(start) + whole_words[1])

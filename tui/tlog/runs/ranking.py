@@ -55,7 +55,7 @@ class HostRecord:
 
     @property
     def badness(self) -> tuple[float, float]:
-        """Sorts 9 of 12 before 1 of 1, and both before 10 of 200."""
+        """Lower bounds of its rates, so that 9 of 12 is worse than 1 of 1 or 10 of 200."""
         return _least_rate(self.blamed, len(self.runs)), _least_rate(self.failed, len(self.runs))
 
     @property
@@ -114,13 +114,14 @@ def _with_one_name_for_each_host(runs: tuple[RunSummary, ...]) -> tuple[RunSumma
         n: short for n in names if full[short := n.partition(".")[0]] == 1 and short in names
     }
 
+    if not renamed:
+        return runs
+
     def rename(hosts: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(renamed.get(host, host) for host in hosts))
 
     return tuple(
-        run
-        if rename(run.hosts) == run.hosts
-        else replace(
+        replace(
             run,
             hosts=rename(run.hosts),
             blamed_hosts=rename(run.blamed_hosts),
@@ -146,7 +147,7 @@ def _record(host: str, runs: list[RunSummary], is_suspect: bool) -> HostRecord:
 
 
 def _suspects(runs: Sequence[RunSummary], run_counts: dict[str, int]) -> set[str]:
-    """Blamed too often for all causes together, or for one: bugs can drown a rarer fault."""
+    """Hosts blamed too often, in all or for one cause. Common bugs could hide a rarer fault."""
     by_cause: dict[str | None, Counter[str]] = defaultdict(Counter)
     for run in runs:
         by_cause[run.signature].update(run.hosts_at_fault)
@@ -169,7 +170,7 @@ def _least_rate(count: int, total: int) -> float:
 
 
 def _chance_of(blamed: int, runs: int, all_blamed: int, all_runs: int) -> float:
-    """That so much of the blame falls on one host by luck: Fisher's exact test."""
+    """The chance that so much of the blame falls on one host by luck: Fisher's exact test."""
 
     def log_ways(total: int, chosen: int) -> float:
         return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)

@@ -17,7 +17,7 @@ from concurrent.futures import (
     ThreadPoolExecutor,
     wait,
 )
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from multiprocessing import resource_tracker
 from typing import Any
@@ -44,9 +44,8 @@ def summarise_all(
         is_retry = bool(to_retry)
         queue, at_once = (to_retry, 1) if is_retry else (waiting, workers.at_once)
         with workers.start() as executor:
-            for number, future in _completed(
-                executor, tasks, queue, at_once, workers, is_cancelled
-            ):
+            done = _completed(executor, tasks, queue, at_once, workers.check, is_cancelled)
+            for number, future in done:
                 error = None if future.cancelled() else future.exception()
                 if isinstance(error, BrokenExecutor) and not is_retry:
                     to_retry.append(number)
@@ -63,23 +62,21 @@ def _completed(
     tasks: Sequence[RunTask],
     queue: deque[int],
     at_once: int,
-    workers: Workers,
+    check: Callable[[], None],
     is_cancelled: Callable[[], bool],
 ) -> Iterator[tuple[int, Future[RunSummary]]]:
-    """Until the queue is empty or the executor breaks."""
+    """Submit the queue's tasks and give each as it ends, until all have or the executor breaks."""
     running: dict[Future[RunSummary], int] = {}
     while not is_cancelled():
-        try:
+        with suppress(BrokenExecutor):
             while queue and len(running) < at_once:
                 running[executor.submit(summarise, tasks[queue[0]])] = queue[0]
                 queue.popleft()
-        except BrokenExecutor:
-            pass
         if not running:
             return
         done = wait(running, _TICK, FIRST_COMPLETED).done
         if not done:
-            workers.check()
+            check()
         for future in done:
             yield running.pop(future), future
 

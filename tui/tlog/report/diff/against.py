@@ -48,21 +48,16 @@ def changes_text(changes: Changes, width: int, everything: bool, colour: bool) -
     for row in rows:
         lines = [row.text]
         if len(row.text) > width and not everything:
-            most = 1 + min(max(spare, 0), 2)
-            lines = (
-                textwrap.wrap(
-                    row.text[: 4 * width],
-                    width,
-                    subsequent_indent=" " * 6,
-                    max_lines=most,
-                    placeholder="…",
-                    break_on_hyphens=False,
-                )
-                if most > 1
-                else [shortened(row.text, width)]
-            )
+            lines = _wrapped(row.text, width, most=1 + min(max(spare, 0), 2))
             spare -= len(lines) - 1
         yield from (paint(line, row.style, colour) for line in lines)
+
+
+def _wrapped(text: str, width: int, most: int) -> list[str]:
+    if most == 1:
+        return [shortened(text, width)]
+    options: dict[str, Any] = {"subsequent_indent": " " * 6, "break_on_hyphens": False}
+    return textwrap.wrap(text[: 4 * width], width, max_lines=most, placeholder="…", **options)
 
 
 def change_rows(changes: Changes, width: int, everything: bool) -> Iterator[ChangeRow]:
@@ -157,6 +152,7 @@ def _about(snapshot: Snapshot, noise: NoiseMask) -> str:
 
 
 def _share_out(wanted: Sequence[int]) -> list[int]:
+    """How many rows each section gets, of those that it wants."""
     limits = [min(count, least) for count, least in zip(wanted, _LEAST_ROWS, strict=True)]
     for at, count in enumerate(wanted):
         limits[at] = min(count, limits[at] + _ROOM - sum(limits))
@@ -166,7 +162,7 @@ def _share_out(wanted: Sequence[int]) -> list[int]:
 def _setting_rows(
     settings: list[ChangedSetting], width: int | None, everything: bool
 ) -> Iterator[ChangeRow]:
-    """A run that died before it printed its settings would otherwise fill the screen."""
+    """Many settings that only one run gives share a row, as when the other died before them."""
     added = [each for each in settings if each.old is None]
     removed = [each for each in settings if each.new is None]
     crowds = {
@@ -180,14 +176,14 @@ def _setting_rows(
     for name, old, new, line in shown:
         old, new = ("(not given)" if each is None else each or '""' for each in (old, new))
         if width:
-            old, new = _telling_parts(old, new, max(width - max(pad, len(name)) - 7, 40))
+            old, new = _cut_to_fit(old, new, max(width - max(pad, len(name)) - 7, 40))
         yield ChangeRow(f"  {name:{pad}}  {old} → {new}", place=line.place if line else None)
     for words, some in crowds.items():
         if names := [each.name for each in some if each in in_crowd]:
             yield ChangeRow(f"  {len(names):,} that {words}: {', '.join(names)}", "quiet")
 
 
-def _telling_parts(old: str, new: str, room: int) -> tuple[str, str]:
+def _cut_to_fit(old: str, new: str, room: int) -> tuple[str, str]:
     """Long values are cut around where they first differ."""
     if len(old) + len(new) <= room:
         return old, new
@@ -207,7 +203,7 @@ def _message_rows(messages: list[Message], noise: NoiseMask, is_in_good: bool) -
 
 
 def _short(line: Line, noise: NoiseMask) -> str:
-    """The folders of the file that warns would push the warning itself off the screen."""
+    """The message without the folders of the file that warns, which would fill the row."""
     text = line.body if "Warning: " in line.header else line.message
     first, space, rest = noise.shown(without_bars(text)).strip().partition(" ")
     return (os.path.basename(first) if first.endswith(":") else first) + space + rest

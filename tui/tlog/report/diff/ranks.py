@@ -143,5 +143,5 @@ def _lines(diff: Diff, side: int, positions: range) -> Iterator[IndexedLine]:
 
 
 def _capital(text: str) -> str:
-    """Any other stream's name is a host's or a file's, and stays as it is."""
+    """Only `rank` is capitalised. Other streams are named after a host or a file."""
     return f"R{text[1:]}" if text.startswith("rank ") else text

@@ -155,12 +155,9 @@ def _cell(column: TableColumn[Item], text: str, width: int) -> str:
 
 def headline(survey: Survey) -> str:
     counts, total = survey.counts, len(survey.runs)
-    others = {"diverged": "diverged", "unfinished": "unfinished", "finished": "finished"}
-    rest = ", ".join(
-        f"{counts[state]:,} {words}"
-        for state, words in (others | {UNREADABLE: "could not be read"}).items()
-        if counts[state]
-    )
+    states = ("diverged", "unfinished", "finished", UNREADABLE)
+    rest = ", ".join(f"{counts[state]:,} {state}" for state in states if counts[state])
+    rest = rest.replace(UNREADABLE, "could not be read")
     failed = f"{counts['failed']:,} of {counted(total, 'run')} failed"
     return f"{failed}; {rest}." if rest else f"{failed}."
 
