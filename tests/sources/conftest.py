@@ -12,7 +12,7 @@ from tlog.sources import Sources
 from tlog.sources.files import local
 from tlog.sources.follow import changes
 from tlog.sources.ssh import file_system as remote
-from tlog.sources.ssh import hosts
+from tlog.sources.ssh import host_link
 
 
 class Reader:
@@ -74,6 +74,7 @@ class Place:
         return self.open_specs(*(self.prefix + pattern for pattern in patterns), **options)
 
     def open_specs(self, *specs, **options):
+        options.setdefault("both_halves", False)
         sources = Sources(specs, ssh_command=self._ssh_command, **options)
         sources.done_with_ends()
         return Reader(self._stack.enter_context(sources), self.prefix)
@@ -105,7 +106,7 @@ def brisk(monkeypatch):
     monkeypatch.setattr(remote.RemoteFileSystem, "poll_seconds", 0.03)
     monkeypatch.setattr(remote.RemoteFileSystem, "find_seconds", 0.1)
     monkeypatch.setattr(changes, "LINGER_SECONDS", 0.1)
-    monkeypatch.setattr(hosts, "FIRST_RETRY_SECONDS", 0.05)
+    monkeypatch.setattr(host_link, "FIRST_RETRY_SECONDS", 0.05)
 
 
 @pytest.fixture

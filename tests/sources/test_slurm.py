@@ -9,7 +9,7 @@ from slurm import NODE, slurm  # noqa: F401
 from sshd import sshd  # noqa: F401
 from support import TLOG, tlog, wait_for
 from tlog.errors import TlogError
-from tlog.sources.opening import open_sources
+from tlog.sources import Sources
 from tlog.sources.slurm import lookup
 from tlog.sources.slurm.lookup import JobPoller, JobSpec, ask_slurm, find_jobs, parse_job
 from tlog.sources.slurm.shell import SlurmReply
@@ -102,7 +102,7 @@ def test_a_waiting_task_gets_its_names_when_it_starts(cluster, tmp_path, sshd, l
     array = cluster.submit(script, "--hold", "--array=0-2", "-o", "%j-%N.out", cwd=tmp_path)
     tasks = find_jobs(JobSpec(array, login), sshd.command)
     assert [job.id for job in tasks] == [f"{array}_{task}" for task in range(3)]
-    with open_sources([], tasks[0], follow=True, ssh_command=sshd.command) as sources:
+    with Sources([], tasks[0], follow=True, ssh_command=sshd.command) as sources:
         cluster.run("scontrol", "release", array)
         wait_for(
             lambda: b"as COMPLETED" in read_all(sources) and b"task 0" in read_all(sources), 90
@@ -135,7 +135,7 @@ def test_followers_share_one_question(cluster, tmp_path, monkeypatch):
     id = cluster.submit("echo hello", "--hold", cwd=tmp_path)
     (job,) = find_jobs(JobSpec(id, None), None)
     poller = JobPoller(parse_job("mine"), None, [job])
-    with open_sources([], job, follow=True, ssh_command=None, poller=poller) as sources:
+    with Sources([], job, follow=True, ssh_command=None, poller=poller) as sources:
         cluster.run("scontrol", "release", id)
         cluster.wait_until_ended(id)
         assert poller.jobs()[id].state == "PENDING"

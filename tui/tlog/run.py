@@ -32,7 +32,7 @@ from tlog.scan.line_counts import LineCounts, WriterCorrection
 from tlog.scan.scan import CompiledRules, Scan, ScannedChunk, ScanResult
 from tlog.scan.workers.pool import WorkerPool
 from tlog.sources import Attachment, Log, Notice, Sources, SourcesState
-from tlog.sources.opening import is_slurms_report
+from tlog.sources.log import is_slurms_report
 from tlog.stalls import Stall, StallWatch, with_stall
 
 _TICK = 0.05  # seconds between snapshots, at least

@@ -346,6 +346,18 @@ def test_prompts_come_first_and_once_for_each_host(there, sshd):
         assert terminal.screen.count("passphrase") == 2
 
 
+def test_a_watcher_is_prompted_for_each_of_several_hosts(there, sshd, monkeypatch):
+    there.append("a.log", b"one\n")
+    watched = Terminal.CODE.replace(
+        "follow=True", "follow=True, watching=Watching(may_prompt=True)"
+    )
+    monkeypatch.setattr(Terminal, "CODE", f"from tlog.sources.watching import Watching{watched}")
+    with Terminal(sshd, "locked[1-2]:a.log") as terminal:
+        terminal.expect("passphrase", PASSPHRASE)
+        terminal.expect("passphrase", PASSPHRASE)
+        terminal.expect("bytes 8")
+
+
 def test_an_unknown_host_key_is_the_users_to_accept(there, sshd):
     there.append("a.log", b"one\n")
     with Terminal(sshd, "unknown:a.log") as terminal:

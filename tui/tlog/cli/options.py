@@ -92,11 +92,11 @@ class RunInput:
     def open(self, *, follow: bool = False, index: bool = True) -> Iterator[tuple[Run, Sources]]:
         # Imported here, so that `--help` and shell completion needn't wait for NumPy.
         from tlog.scan.workers.pool import WorkerPool
-        from tlog.sources.opening import open_sources
+        from tlog.sources import Sources
 
         rules = self.rules
         with (
-            open_sources(
+            Sources(
                 self.specs,
                 self.job,
                 follow=follow,

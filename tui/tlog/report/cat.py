@@ -16,7 +16,7 @@ from tlog.labels.levels import Level
 from tlog.labels.rows import LEVEL
 from tlog.report.terminal import RESET, paint
 from tlog.scan.chunks import MAX_RECORD
-from tlog.sources.opening import is_slurms_report
+from tlog.sources.log import is_slurms_report
 from tlog.text import coloured, printable, verbatim
 
 if TYPE_CHECKING:

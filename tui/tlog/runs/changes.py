@@ -11,7 +11,7 @@ from tlog.metrics.run_metrics import metrics_of
 from tlog.run import Snapshot
 from tlog.runs.curves import CurvePair, compare_curves
 from tlog.runs.grouping import group_runs
-from tlog.sources.opening import is_slurms_report
+from tlog.sources.log import is_slurms_report
 from tlog.text import inert
 
 

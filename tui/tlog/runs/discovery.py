@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 
 from tlog.errors import TlogError
 from tlog.runs.grouping import WANDB_RUN, FoundRun, group_runs
-from tlog.sources.files.discovery import find_all, sniff
+from tlog.sources.files.discovery import find_all, sniff_paths
 from tlog.sources.files.file_system import FileSystem, Stat
 from tlog.sources.files.halves import stdout_half
 from tlog.sources.files.local import LocalFileSystem
@@ -19,7 +19,6 @@ from tlog.sources.ssh.file_system import SCRIPT, RemoteFileSystem
 from tlog.sources.ssh.link import LinkError, SshLink, ssh_words
 
 MOST_FILES = 1_000_000
-_SNIFFS_AT_ONCE = 128
 # What jobs leave beside their logs. Each would otherwise count as a run that never finished.
 _NOT_A_LOG = re.compile(
     r"""(?:\.(?:py|ipynb|sh|sbatch|slurm|pbs|ya?ml|toml|cfg|ini|conf|md|rst|html|xml|lock|pid|env
@@ -150,18 +149,16 @@ def _readable_as_logs(
         stats = zip(old, disk.stat(old), strict=True)
         known |= {disk.name(path): stat for path, stat in stats if isinstance(stat, Stat)}
         logs, paths = old, sorted(set(paths).difference(old))
-    for first in range(0, len(paths), _SNIFFS_AT_ONCE):
-        some = paths[first : first + _SNIFFS_AT_ONCE]
-        for path, file in zip(some, sniff(disk, some, disk.stat(some), follow=False), strict=True):
-            if isinstance(file, FileNotFoundError):
-                problems.append(f"{disk.name(path)}: {file.strerror}")
-            elif isinstance(file, OSError):
+    for path, file in sniff_paths(disk, paths, follow=False):
+        if isinstance(file, FileNotFoundError):
+            problems.append(f"{disk.name(path)}: {file.strerror}")
+        elif isinstance(file, OSError):
+            logs.append(path)
+        else:
+            disk.release(file.stat.identity)
+            if file.content is not Content.BINARY:
                 logs.append(path)
-            else:
-                disk.release(file.stat.identity)
-                if file.content is not Content.BINARY:
-                    logs.append(path)
-                    known[disk.name(path)] = file.stat
+                known[disk.name(path)] = file.stat
     return logs
 
 

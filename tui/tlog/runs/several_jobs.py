@@ -15,7 +15,7 @@ from tlog.labels.times import SECOND, elapsed
 from tlog.run import Snapshot
 from tlog.runs.grouping import FoundRun, group_runs
 from tlog.sources import Notice
-from tlog.sources.opening import is_slurms_report
+from tlog.sources.log import is_slurms_report
 
 _APART = 300 * SECOND  # between one job's last line and the next one's first
 _LOOK_AT = 16 << 10

@@ -21,7 +21,7 @@ from tlog.runs.causes import cause_keys, hosts_at_fault
 from tlog.runs.several_jobs import warning_of_several_jobs
 from tlog.runs.states import DIVERGED, HUNG, QUIET, state_of
 from tlog.scan.workers.pool import WorkerPool
-from tlog.sources.opening import open_sources
+from tlog.sources import Sources
 from tlog.sources.slurm import SlurmJob
 from tlog.sources.specs import FileSpec, parse
 from tlog.stalls import Stall
@@ -125,7 +125,7 @@ def _rules(packs: bytes) -> RuleSet:
 
 def _read(task: RunTask) -> Snapshot:
     specs = [_from_folder(task.folder, source) for source in task.sources]
-    with open_sources(specs, task.job, follow=False, ssh_command=task.ssh_command) as sources:
+    with Sources(specs, task.job, follow=False, ssh_command=task.ssh_command) as sources:
         run = Run(
             sources,
             _rules(task.packs),

@@ -28,7 +28,7 @@ class LogAppender:
         self,
         status: SourceStatus,
         log: StoredLog,
-        stream: TextStream | None,
+        stream: TextStream | None = None,
         dump: AttachmentKind | None = None,
     ) -> None:
         self.log = log

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, Protocol
@@ -51,6 +52,10 @@ class Log(Protocol):
 
     def read(self, offset: int, length: int) -> bytes:
         """Safe from any thread. Short, never an exception, if the bytes are gone."""
+
+
+def is_slurms_report(log_name: str) -> bool:
+    return re.fullmatch(r"job [\d_+]+", log_name) is not None
 
 
 class LogExtent(NamedTuple):

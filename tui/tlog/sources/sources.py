@@ -5,18 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, BinaryIO
 
+from tlog.errors import TlogError
+from tlog.sources.appender import LogAppender
 from tlog.sources.files.copier import FileCopier
 from tlog.sources.files.discovery import discover
 from tlog.sources.files.local import LocalFileSystem
 from tlog.sources.log import SourcesState
 from tlog.sources.pipes import PipeReader
 from tlog.sources.specs import PipeSpec, parse
-from tlog.sources.spool import Spool
+from tlog.sources.spool import Spool, SpooledBytes
 from tlog.sources.status import SourceStatus
+from tlog.sources.stored_log import StoredLog
 from tlog.sources.watching import Watching
 
 if TYPE_CHECKING:
     from tlog.sources.slurm import SlurmJob
+    from tlog.sources.slurm.lookup import JobPoller
     from tlog.sources.ssh.hosts import HostReader
 
 
@@ -26,17 +30,25 @@ class Sources:
     Threads then do the reading. If one of them fails, `poll` raises its error.
     """
 
-    job: SlurmJob | None = None  # as Slurm last told of it; that line has been posted by then
-
     def __init__(
         self,
         specs: Sequence[str],
+        job: SlurmJob | None = None,
         *,
         follow: bool = False,
         ssh_command: str | None = None,
-        both_halves: bool = False,
+        both_halves: bool = True,
+        poller: JobPoller | None = None,
         watching: Watching | None = None,
     ) -> None:
+        """With a job, `specs` are its sources and any that the user named."""
+        if job:
+            if job.is_yet_to_start and not follow:
+                raise TlogError(f"job {job.id} has not started; `tlog view -f` waits for it")
+            job.check_output(has_sources=bool(specs))
+            both_halves = both_halves and not job.files  # Slurm's names are the whole output
+            specs = () if job.never_started else specs
+        self.job = job  # as Slurm last told of it; that line has been posted by then
         self._follow = follow
         self._ssh_command = ssh_command
         self._status = SourceStatus(watching)
@@ -45,9 +57,9 @@ class Sources:
         self._pipes: dict[str, PipeReader] = {}
         self._hosts: list[HostReader] = []
         try:
-            self._open(
-                specs, both_halves=both_halves, may_prompt=not watching or watching.may_prompt
-            )
+            self._open(specs, both_halves, may_prompt=not watching or watching.may_prompt)
+            if job:
+                self._open_job_log(job, set(specs), poller)
         except BaseException:
             self.close()
             raise
@@ -59,7 +71,7 @@ class Sources:
         self.close()
 
     def add(self, specs: Iterable[str]) -> None:
-        """More to follow. A host that is out of reach goes on being tried, though it raises."""
+        """Follow these too. A host that is out of reach raises TlogError, but is tried again."""
         self._open(list(specs), both_halves=False, may_prompt=False)
 
     def poll(self) -> SourcesState:
@@ -91,7 +103,7 @@ class Sources:
         self._disk.descriptors.close()
         self._spool.close()
 
-    def _open(self, specs: Sequence[str], *, both_halves: bool, may_prompt: bool) -> None:
+    def _open(self, specs: Sequence[str], both_halves: bool, *, may_prompt: bool) -> None:
         patterns: dict[str | None, list[str]] = {}
         pipes = {}
         for spec in dict.fromkeys(parsed for text in specs for parsed in parse(text)):
@@ -135,3 +147,34 @@ class Sources:
         start.wait()
         for host in self._hosts:
             host.stop_lagging()
+
+    def _open_job_log(self, job: SlurmJob, specs: set[str], poller: JobPoller | None) -> None:
+        """One more small log, which holds what Slurm says of the job."""
+        log = LogAppender(self._status, StoredLog(f"job {job.id}", None, SpooledBytes(self._spool)))
+        log.feed(job.report_line())
+        if self._follow and not job.has_ended:
+            self._status.start(log, lambda: self._follow_job(job, log, specs, poller))
+            self._status.mark_caught_up(log)
+        else:
+            log.complete()
+
+    def _follow_job(
+        self, job: SlurmJob, log: LogAppender, specs: set[str], poller: JobPoller | None
+    ) -> None:
+        from tlog.sources.slurm.lookup import follow_job
+
+        for now in follow_job(job, self._status, self._ssh_command, poller):
+            if now:
+                # The names are settled only when the job starts, and may change at each restart.
+                new = [source for source in now.sources if source not in specs]
+                specs.update(new)
+                try:
+                    self.add(new)
+                except TlogError as error:
+                    self._status.notify(str(error), warning=True)
+                now.check_output(has_sources=bool(specs))
+                if now.phase != job.phase:
+                    log.feed(now.report_line())
+                job = now
+            self.job = now
+        log.complete()

@@ -1,4 +1,4 @@
-"""What the sources of runs have in common when they are watched for days, and not looked at."""
+"""What the sources share under `tlog watch` and the board, which follow runs for days."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tlog.sources.ssh.shared_link import SharedLink
+    from tlog.sources.ssh.host_link import HostLink
 
 OWN_PREFIX = "tlog watch: "
 _OWN_LINE = re.compile(rb'%s.*|\{"schema": \d+, "event": ".*' % OWN_PREFIX.encode())
@@ -17,7 +17,7 @@ _OWN_LINE = re.compile(rb'%s.*|\{"schema": \d+, "event": ".*' % OWN_PREFIX.encod
 class Watching:
     may_prompt: bool = False
     slowdown: float = 1  # files are looked at this many times less often than for a screen
-    links: dict[str, SharedLink] = field(default_factory=dict)  # by login
+    links: dict[str, HostLink] = field(default_factory=dict)  # by login
 
     def close(self) -> None:
         for link in list(self.links.values()):
@@ -27,8 +27,8 @@ class Watching:
 def without_own_lines(data: bytes) -> tuple[bytes, bytes]:
     """In a batch script, `tlog watch` prints into the log that it watches.
 
-    Its lines are emptied, which keeps the others' numbers. Those at the end are given back
-    apart, to be held until the job writes again: they are no sign of life.
+    Its lines are emptied, which keeps the others' numbers. Those at the end are returned
+    separately, to be held until the job writes again, since they are no sign of life.
     """
     end = len(data)
     for line in reversed(list(_OWN_LINE.finditer(data))):

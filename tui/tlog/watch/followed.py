@@ -15,7 +15,7 @@ from tlog.rules import RuleSet
 from tlog.run import Run, Snapshot
 from tlog.runs.states import FAILED, FINISHED, QUIET, RUNNING, state_of
 from tlog.scan.workers.pool import WorkerPool
-from tlog.sources.opening import open_sources
+from tlog.sources import Sources
 from tlog.sources.slurm import SlurmJob
 from tlog.sources.watching import Watching
 from tlog.watch.changes import LAST_WORDS, Change, ChangeTracker
@@ -44,7 +44,7 @@ class FollowedRun:
     def __init__(self, candidate: Candidate, options: WatchOptions) -> None:
         """Raises TlogError if the sources can't be opened."""
         self._options = options
-        self.sources = open_sources(
+        self.sources = Sources(
             candidate.sources,
             candidate.job,
             follow=True,

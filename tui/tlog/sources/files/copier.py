@@ -107,7 +107,7 @@ class FileCopier:
         stream = None if is_verbatim else TextStream(FileState(self._follow))
         appender = LogAppender(self._status, log, stream, file.dump)
         tracked = TrackedFile(
-            origin, file.path, file.stat, appender, named, file.start, file.last_bytes
+            origin, file.path, file.stat, file.content, appender, named, file.start, file.last_bytes
         )
         tracked.modified_when_read = file.stat.modified
         if is_verbatim and isinstance(self.disk, LocalFileSystem):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from tlog.sources.files.file_system import ByteRange, FileSystem, FoundPaths, Stat, is_glob
@@ -54,14 +54,8 @@ def discover(
 ) -> list[PatternFiles]:
     listings = find_all(disk, patterns, follow=follow)
     halves = _find_other_halves(disk, patterns, listings, follow=follow) if both_halves else []
-    paths = [
-        path for found in (*listings, *(half.found for half in halves)) for path in found.paths
-    ]
-    paths = list(dict.fromkeys(paths))
-    files: dict[str, SniffedFile | OSError] = {}
-    for first in range(0, len(paths), SNIFFS_AT_ONCE):
-        some = paths[first : first + SNIFFS_AT_ONCE]
-        files.update(zip(some, sniff(disk, some, disk.stat(some), follow=follow), strict=True))
+    everything = [*listings, *(half.found for half in halves)]
+    files = dict(sniff_paths(disk, (p for found in everything for p in found.paths), follow=follow))
     if follow and disk.host:
         _skip_to_recent(disk, [file for file in files.values() if isinstance(file, SniffedFile)])
     discovered = []
@@ -78,7 +72,7 @@ def discover(
 def _find_other_halves(
     disk: FileSystem, patterns: Sequence[str], listings: Sequence[FoundPaths], *, follow: bool
 ) -> list[PatternFiles]:
-    """A folder needs none, as it holds both halves."""
+    """The `.err` beside each `.out` that was named, and so on. A folder holds both already."""
     listed = {path for found in listings for path in found.paths}
     pairs = {
         half: path
@@ -134,41 +128,40 @@ def find_all(disk: FileSystem, patterns: Sequence[str], *, follow: bool) -> list
     return listings
 
 
+def sniff_paths(
+    disk: FileSystem, paths: Iterable[str], *, follow: bool
+) -> Iterator[tuple[str, SniffedFile | OSError]]:
+    distinct = list(dict.fromkeys(paths))
+    for first in range(0, len(distinct), SNIFFS_AT_ONCE):
+        some = distinct[first : first + SNIFFS_AT_ONCE]
+        yield from sniff(disk, dict(zip(some, disk.stat(some), strict=True)), follow=follow).items()
+
+
 def sniff(
-    disk: FileSystem,
-    paths: Sequence[str],
-    stats: Sequence[Stat | OSError],
-    *,
-    follow: bool,
-    length: int = HEAD_BYTES,
-) -> list[SniffedFile | OSError]:
-    pairs = list(zip(paths, stats, strict=True))
-    ranges = [ByteRange(p, stat.identity, 0, length) for p, stat in pairs if isinstance(stat, Stat)]
+    disk: FileSystem, stats: Mapping[str, Stat | OSError], *, follow: bool, length: int = HEAD_BYTES
+) -> dict[str, SniffedFile | OSError]:
+    """What each file holds, judged by its first `length` bytes."""
+    ranges = [ByteRange(p, s.identity, 0, length) for p, s in stats.items() if isinstance(s, Stat)]
     heads = iter(disk.read(ranges))
-    files: list[SniffedFile | OSError] = []
-    unsure: list[int] = []
-    for path, stat in pairs:
+    files: dict[str, SniffedFile | OSError] = {}
+    unsure = {}  # a longer look saves most of these from being copied
+    for path, stat in stats.items():
         if isinstance(stat, OSError):
-            files.append(stat)
+            files[path] = stat
         elif isinstance(head := next(heads), OSError):
-            files.append(head)
+            files[path] = head
         else:
             content = classify(head, is_all=not follow and stat.size <= len(head), is_live=follow)
             if content is Content.ENCODED and is_archive(head, path, is_named=False):
                 content = Content.ARCHIVE
             if content is Content.UNKNOWN_ORDER and len(head) == length < LONGEST_HEAD:
-                unsure.append(len(files))
-            files.append(SniffedFile(path, stat, content, dump_kind(head)))
-    if unsure:  # a longer look saves most of them from being copied
-        some = [paths[at] for at in unsure], [stats[at] for at in unsure]
-        for at, file in zip(
-            unsure, sniff(disk, *some, follow=follow, length=LONGEST_HEAD), strict=True
-        ):
-            files[at] = file
-    return files
+                unsure[path] = stat
+            files[path] = SniffedFile(path, stat, content, dump_kind(head))
+    return files | sniff(disk, unsure, follow=follow, length=LONGEST_HEAD) if unsure else files
 
 
 def _skip_to_recent(disk: FileSystem, files: list[SniffedFile]) -> None:
+    """Set each large file to be read from the start of a line near its end."""
     files = [file for file in files if file.content in BY_LINE]
     share = REMOTE_BACKLOG_ALL // max(1, sum(f.stat.size > REMOTE_BACKLOG_LEAST for f in files))
     backlog = max(REMOTE_BACKLOG_LEAST, min(REMOTE_BACKLOG_EACH, share))

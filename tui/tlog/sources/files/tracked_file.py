@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from tlog.sources.appender import LogAppender
 from tlog.sources.files.descriptors import still_holds
 from tlog.sources.files.file_system import ByteRange, Stat
+from tlog.sources.formats.content import Content
 
 
 @dataclass(eq=False)
@@ -15,6 +16,7 @@ class TrackedFile:
     origin: str  # the path that its log is named for
     path: str  # where it was last seen
     stat: Stat
+    content: Content
     appender: LogAppender
     named: bool
     offset: int

@@ -20,12 +20,7 @@ from tlog.sources.files.discovery import LAST_BYTES, PatternFiles, SniffedFile, 
 from tlog.sources.files.file_system import Stat
 from tlog.sources.files.names import ARCHIVE, PACKED, rotated_from
 from tlog.sources.files.tracked_file import TrackedFile
-from tlog.sources.follow.rotation import (
-    continues,
-    is_start_of,
-    oldest_first,
-    was_read,
-)
+from tlog.sources.follow.rotation import continues, is_start_of, oldest_first, was_read
 from tlog.sources.formats.content import Content
 from tlog.sources.status import SourceStatus
 from tlog.text import natural_key
@@ -267,7 +262,7 @@ class ChangeDetector:
             }
             ordered = oldest_first(origin, [*paths, *own], files)
             later = [p for p in dropwhile({*paths}.__contains__, ordered) if p not in self._at]
-            for file in sniff(self._disk, later, [files[path] for path in later], follow=True):
+            for file in sniff(self._disk, {p: files[p] for p in later}, follow=True).values():
                 self._start(origin, file)
             last = self._generations[origin][-1]
             newest = max((files[p].modified for p in paths if p not in self._listed), default=0)
@@ -276,9 +271,8 @@ class ChangeDetector:
 
     def _open(self, paths: Sequence[str], files: dict[str, Stat]) -> None:
         paths = [p for p in paths if p not in self._at and files[p] not in self._passed_over]
-        paths.sort(key=natural_key)
-        found = sniff(self._disk, paths, [files[path] for path in paths], follow=True)
-        for path, file in zip(paths, found, strict=True):
+        stats = {path: files[path] for path in sorted(paths, key=natural_key)}
+        for path, file in sniff(self._disk, stats, follow=True).items():
             self._start(path, file)
 
     def _start(self, origin: str, file: SniffedFile | OSError) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tlog.errors import TlogError
@@ -22,10 +22,13 @@ from tlog.sources.slurm.records import (
 )
 from tlog.sources.slurm.shell import NOT_INSTALLED, Shell, SlurmReply, shell_on
 from tlog.sources.specs import FileSpec, parse
+from tlog.sources.status import SourceStatus
 from tlog.text import natural_key
 
 MINE = "mine"  # the user's jobs: pending, running, and ended within a day
 POLL_SECONDS = 30.0  # every user of a cluster shares one controller
+_FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_SHARED_PAUSE = 3.0
 
 
 class JobSpec(NamedTuple):
@@ -78,6 +81,33 @@ class JobPoller:
             if self._error:
                 raise TlogError(self._error)
             return self._jobs
+
+
+def follow_job(
+    job: SlurmJob, status: SourceStatus, ssh_command: str | None, poller: JobPoller | None
+) -> Iterator[SlurmJob | None]:
+    """Each new answer until the job ends; None while the poller no longer lists it.
+
+    Without a poller, it asks Slurm itself, less and less often while nothing changes.
+    """
+    subject, pause = f"job {job.id}", _FIRST_PAUSE_SECONDS
+    while not job.has_ended and not status.closed.wait(pause):
+        pause = min(pause * 1.5, _LONGEST_SHARED_PAUSE if poller else POLL_SECONDS)
+        try:
+            if poller:
+                now = poller.jobs().get(job.id)
+            else:
+                now = find_jobs(JobSpec(job.id, job.login), ssh_command, False, [job])[0]
+        except TlogError as error:
+            status.set_trouble(subject, str(error))
+            continue
+        if now:
+            status.clear_trouble(subject)
+            pause = _FIRST_PAUSE_SECONDS if now.phase != job.phase else pause
+            job = now
+        else:
+            status.set_trouble(subject, "Slurm no longer lists it")
+        yield now
 
 
 def ask_slurm(shell: Shell, spec: JobSpec, known: Sequence[SlurmJob] = ()) -> list[SlurmJob]:

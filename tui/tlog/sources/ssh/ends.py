@@ -1,4 +1,4 @@
-"""Copies the ends of a host's files ahead of the bulk, for a first verdict."""
+"""Copies the ends of a host's files before the rest, for a first verdict."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from tlog.sources.files.discovery import BY_LINE, PatternFiles, SniffedFile
+from tlog.sources.files.discovery import BY_LINE
 from tlog.sources.files.tracked_file import TrackedFile
 from tlog.sources.formats.content import Content
 from tlog.sources.formats.file_state import BinaryError, FileState
@@ -20,20 +20,10 @@ _LARGEST_SHARE = 1 / 8
 
 
 def copy_ends(
-    disk: RemoteFileSystem,
-    files: Sequence[TrackedFile],
-    discovered: Sequence[PatternFiles],
-    spool: Spool,
-    hosts: int,
+    disk: RemoteFileSystem, files: Sequence[TrackedFile], spool: Spool, hosts: int
 ) -> dict[Log, LogExtent]:
     """Empty if the files are small. A file that must be read from its start gets no bytes."""
-    contents = {
-        path: file.content
-        for one in discovered
-        for path, file in one.files.items()
-        if isinstance(file, SniffedFile)
-    }
-    by_line = [file for file in files if contents[file.path] in BY_LINE]
+    by_line = [file for file in files if file.content in BY_LINE]
     room, bulk = END_BYTES // hosts, sum(file.stat.size - file.offset for file in files)
     if not by_line or bulk <= max(room, 2 * SHORTEST_END * len(by_line)):
         return {}
@@ -45,7 +35,7 @@ def copy_ends(
         text = text.partition(b"\n")[2] if len(text) == length else text
         skipped = max(file.stat.size - len(text), 0)
         end = replace(file.appender.log, spooled=SpooledBytes(spool), skipped=skipped)
-        end.spooled.append(_unwrapped(text) if contents[file.path] is Content.WRAPPED else text)
+        end.spooled.append(_unwrapped(text) if file.content is Content.WRAPPED else text)
         copies[file.appender.log] = LogExtent(end, end.size, complete=True)
     return copies
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,20 +13,17 @@ from tlog.sources.files.discovery import PatternFiles, discover
 from tlog.sources.follow.follower import Follower
 from tlog.sources.spool import Spool
 from tlog.sources.ssh.ends import copy_ends
-from tlog.sources.ssh.file_system import SCRIPT, RemoteFileSystem
-from tlog.sources.ssh.link import LinkError, SshLink
-from tlog.sources.ssh.shared_link import SharedLink
+from tlog.sources.ssh.file_system import RemoteFileSystem
+from tlog.sources.ssh.host_link import HostLink
+from tlog.sources.ssh.link import LinkError
 from tlog.sources.status import SourceStatus
 
 # Once some host is ready, the start waits this long for news from the others.
 PATIENCE_SECONDS = 3.0
 # sshd drops logins that come all at once, which matters at a shared jump host.
 STAGGER_SECONDS = 0.05
-FIRST_RETRY_SECONDS = 0.25
-LONGEST_RETRY_SECONDS = 15.0
-REFUSED_RETRY_SECONDS = 60.0
 RETRIES_UNLESS_FOLLOWING = 5
-FIRST_VERDICT_SECONDS = 2.0  # the longest that the bulk waits for it
+FIRST_VERDICT_SECONDS = 2.0  # the longest that the rest of the files waits for the first verdict
 
 
 class LoginPhase:
@@ -75,12 +73,12 @@ class HostReader:
     def __init__(
         self, ssh: Sequence[str], login: str, status: SourceStatus, spool: Spool, *, follow: bool
     ) -> None:
-        self._ssh = ssh
         self._login = login
         self._status = status
         self._follow = follow
-        self._link: SshLink | SharedLink | None = None
-        self._link_lock = threading.Lock()
+        self._link = HostLink(ssh, login)
+        if status.watching:
+            self._link = status.watching.links.setdefault(login, self._link)
         self._spool = spool
         self._disk = RemoteFileSystem(login, self._ask)
         self._copier = FileCopier(self._disk, status, spool, follow=follow)
@@ -95,15 +93,14 @@ class HostReader:
             self._status.mark_caught_up(self)
 
     def close(self) -> None:
-        with self._link_lock:
-            if isinstance(self._link, SshLink):
-                self._link.close()
+        if not self._status.watching:
+            self._link.close()
 
     def _run(self, patterns: Sequence[str], start: LoginPhase, both_halves: bool) -> None:
         try:
             self._log_in(start)
             discovered = self._open(patterns, start, both_halves)
-            self._copy_ends_first(discovered, len(start.logins))
+            self._copy_ends_first(len(start.logins))
             if self._follow:
                 Follower(self._copier, self._status, discovered).run(self)
             else:
@@ -142,7 +139,7 @@ class HostReader:
         if len(start.logins) > 1 or not start.may_prompt:
             self._status.closed.wait(start.logins.index(self._login) * STAGGER_SECONDS)
             try:
-                return self._connect(may_prompt=False)
+                return self._link.connect(may_prompt=False)
             except LinkError as error:
                 if not (error.prompt_may_help and start.may_prompt):
                     raise
@@ -150,7 +147,7 @@ class HostReader:
         with start.terminal() as is_granted:
             if not is_granted:
                 raise refusal
-            return self._connect(may_prompt=True)
+            return self._link.connect(may_prompt=True)
 
     def _open(
         self, patterns: Sequence[str], start: LoginPhase, both_halves: bool
@@ -166,40 +163,23 @@ class HostReader:
         start.report(self._login, problems[0] if problems else None)
         return discovered
 
-    def _copy_ends_first(self, discovered: Sequence[PatternFiles], hosts: int) -> None:
-        """Copy the ends and one screenful, then leave the cores to the first verdict."""
+    def _copy_ends_first(self, hosts: int) -> None:
+        """Copy the files' ends and one batch, then pause, to leave the CPU to the first verdict."""
         copier = self._copier
         files = list(copier.tracked_files.values())
-        if ends := copy_ends(self._disk, files, discovered, self._spool, hosts):
+        if ends := copy_ends(self._disk, files, self._spool, hosts):
             self._status.post_ends(self, ends)
             for tracked, _ in copier.copy_some():
                 copier.behind[tracked] = None  # it fails again where failures are dealt with
             self._status.done_with_ends.wait(FIRST_VERDICT_SECONDS)
 
-    def _connect(self, *, may_prompt: bool) -> None:
-        if watching := self._status.watching:
-            self._link = watching.links.setdefault(self._login, SharedLink(self._ssh, self._login))
-            self._link.connect(may_prompt=may_prompt)
-            return
-        with self._link_lock:
-            if self._status.closed.is_set():
-                raise LinkError("closed")
-            link = self._link = SshLink(self._ssh, self._login, may_prompt=may_prompt)
-        try:
-            link.log_in(SCRIPT)
-        except LinkError:
-            link.close()
-            raise
-
     def _ask(self, commands: bytes, parts: int) -> list[bytes]:
         """Blocks for as long as it takes to get the link back."""
         attempt = 0
         while True:
-            assert self._link is not None
             try:
                 answer = self._link.ask(commands, parts, lambda: self._trouble("no answer"))
             except LinkError as error:
-                self.close()
                 if self._status.closed.is_set():
                     raise
                 if not attempt:
@@ -215,16 +195,13 @@ class HostReader:
         """Returns the number of attempts so far."""
         while self._follow or attempt < RETRIES_UNLESS_FOLLOWING:
             self._trouble(f"{state}, retrying ({error})")
-            pause = min(FIRST_RETRY_SECONDS * 2 ** min(attempt, 16), LONGEST_RETRY_SECONDS)
-            if "Permission denied" in str(error):  # servers ban repeated failed logins
-                if not self._follow:
-                    break
-                pause = REFUSED_RETRY_SECONDS
-            if self._status.closed.wait(pause):
+            if error.is_refusal and not self._follow:
+                break
+            if self._status.closed.wait(max(0, self._link.retry_at - time.monotonic())):
                 break
             attempt += 1
             try:
-                self._connect(may_prompt=False)
+                self._link.connect(may_prompt=False)
                 return attempt
             except LinkError as next_error:
                 error = next_error

@@ -47,13 +47,14 @@ _UNREACHABLE = re.compile(
     r"Could not resolve|Connection refused|timed out|No route to|is unreachable|HAS CHANGED"
 )
 _CHANGED_KEY = re.compile(r"Host key for .* has changed")
-_AFTERTHOUGHT = re.compile(r"Connection closed by UNKNOWN|kex_exchange_id|stdio forwarding failed")
+_SAYS_NOTHING = re.compile(r"Connection closed by UNKNOWN|kex_exchange_id|stdio forwarding failed")
 
 
 class LinkError(TlogError):
     def __init__(self, reason: str, *, prompt_may_help: bool = False) -> None:
         super().__init__(reason)
         self.prompt_may_help = prompt_may_help
+        self.is_refusal = "Permission denied" in reason
 
 
 def ssh_words(command: str | None) -> list[str]:
@@ -193,18 +194,12 @@ class SshLink:
         return bytes(answer).split(self._mark)[:-1]
 
     def _send(self, unsent: memoryview) -> memoryview:
-        # Commands end quietly on SIGPIPE, which must not happen just because ssh has gone.
-        blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGPIPE})
         try:
             return unsent[os.write(self._input.number, unsent) :]
         except BlockingIOError:
             return unsent
         except BrokenPipeError:
-            if signal.SIGPIPE in signal.sigpending():
-                signal.sigwait({signal.SIGPIPE})
             return unsent[:0]
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, blocked)
 
     def _read_errors(self) -> bool:
         data = os.read(self._stderr.number, 1 << 16)
@@ -212,7 +207,7 @@ class SshLink:
         return bool(data)
 
     def _failure(self, answer: bytearray) -> LinkError:
-        """ssh's own reason, which is the last line that it printed, apart from empty phrases."""
+        """ssh's own reason, which is the last line that it printed, apart from stock phrases."""
         poller = select.poll()
         poller.register(self._stderr.number, select.POLLIN)
         deadline = time.monotonic() + 0.5
@@ -221,9 +216,9 @@ class SshLink:
         is_login = not self._armed_at
         said = decode(self._errors or (bytes(answer[-1000:]) if is_login else b""))
         lines = [inert(line.strip()) for line in said.splitlines() if line.strip()]
-        telling = [line for line in lines if _CHANGED_KEY.match(line)]
-        telling = telling or [line for line in lines if not _AFTERTHOUGHT.match(line)] or lines
-        reason = telling[-1].removeprefix("ssh: ") if telling else "the connection was closed"
+        useful = [line for line in lines if _CHANGED_KEY.match(line)]
+        useful = useful or [line for line in lines if not _SAYS_NOTHING.match(line)] or lines
+        reason = useful[-1].removeprefix("ssh: ") if useful else "the connection was closed"
         return LinkError(reason, prompt_may_help=not _UNREACHABLE.search(said))
 
 
