@@ -74,6 +74,7 @@ async def test_unlabelled_lines_around_a_rank(explore, write):
 async def test_an_inferred_rank_is_marked_and_explained(explore, write):
     log = "".join(f"rank {n} step {step} loss 2.5\n" for step in range(10) for n in range(4))
     async with explore(write(log)) as user:
+        await user.press("g")
         await user.is_at("~0  │")
         await user.sees("rank inferred, i says why", "Ranks ~0· ~1·")
         await user.press("i")
