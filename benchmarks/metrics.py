@@ -1,6 +1,6 @@
-"""`tlog metrics` beside `tlog failures`, and how soon the explorer has a plot.
+"""`tlog metrics` beside lnav's load, and how soon the explorer has a plot.
 
-On the 1 GB steps log it should take at most 15 s and 500 MB, and the first plot at most 2 s.
+On 1 GB it should take at most twice as long as lnav and 300 MB, and the first plot at most 2 s.
 
 python benchmarks/metrics.py [--mb 1000]
 """
@@ -8,6 +8,7 @@ python benchmarks/metrics.py [--mb 1000]
 from __future__ import annotations
 
 import argparse
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -29,17 +30,18 @@ def first_plot(log: Path) -> float:
 
 
 def rows(folder: Path, megabytes: float) -> Iterator[tuple[str, ...]]:
-    yield "Log", "`tlog metrics`", "`tlog failures`", "Ratio", "Peak memory", "First plot"
-    for shape in (logs.steps, logs.verbose, logs.text):
+    yield "Log", "`tlog metrics`", "lnav's load", "Ratio", "Peak memory", "First plot"
+    for shape in logs.SHAPES:
         path = logs.write(folder / "metrics.log", shape, megabytes)
-        ours, peer = cost(*TLOG, "metrics", path), cost(*TLOG, "failures", path)
+        ours = cost(*TLOG, "metrics", path)
+        peer = cost("lnav", "-n", "-q", path, keep_output=False) if shutil.which("lnav") else None
         has_curves = shape is logs.steps
         if has_curves and not ("ranks 1-63" in ours.output and "No finding" in ours.output):
             raise SystemExit("the steps log should have a calm curve on each rank")
         yield (
             f"{shape.__name__}, {megabytes:,.0f} MB",
-            *(f"{ours.seconds:.2f} s", f"{peer.seconds:.2f} s"),
-            *(f"{ours.seconds / peer.seconds:.1f}", f"{ours.megabytes:.0f} MB"),
+            *(f"{ours.seconds:.2f} s", f"{peer.seconds:.2f} s" if peer else ""),
+            *(f"{ours.seconds / peer.seconds:.1f}" if peer else "", f"{ours.megabytes:.0f} MB"),
             f"{min(first_plot(path) for _ in range(3)):.2f} s" if has_curves else "",
         )
 

@@ -13,15 +13,15 @@ phrases:
     means: metrics.step
     match:
       - '^(?:(?:train|training|trainer) )?(?:global|optimizer|optim|acc) (?:step|iter|iteration)s?$|^num updates$'
-      - '^(?:(?:train|training|current|cur) )?step$|^steps$'
-      - '^(?:(?:train|training|current|cur) )?(?:iter|iteration|itr|it|update|episode)$|^iters$'
+      - '^(?:(?:train|training|current|cur) )?step(?: idx| index| num)?$|^steps$'
+      - '^(?:(?:train|training|current|cur) )?(?:iter|iteration|itr|it|update|episode)(?: idx| index| num)?$|^iters$'
       - '^(?:(?:train|training) )?(?:batch|minibatch)(?: idx| index)?$'
     examples: [global step, num updates, iteration]
     counterexamples: [max steps, train iters, train loss step, number of skipped iterations]
 
   - id: metrics.epoch
     means: metrics.epoch
-    match: '^(?:(?:train|training|current) )?(?:epoch|ep)$'
+    match: '^(?:(?:train|training|current|eval) )?(?:epoch|ep)(?: idx| index| num| number)?$'
     examples: [train epoch]
 
   - id: metrics.setting
@@ -129,10 +129,18 @@ phrases:
 
   - id: metrics.line.deepspeed-overflow
     means: metrics.line
-    match: 'OVERFLOW! Rank 0 Skipping step\. Attempted loss scale: (?P<overflowed_scale>[\d.]+)'
+    match: 'OVERFLOW! Rank \d+ Skipping step\. Attempted loss scale: (?P<overflowed_scale>[\d.]+)'
     examples: ['[deepspeed] OVERFLOW! Rank 0 Skipping step. Attempted loss scale: 65536, reducing to 32768']
 
   - id: metrics.line.planned-steps
     means: metrics.line
     match: '\bTotal (?:optimization )?steps = (?P<planned_steps>\d[\d,]*)'
     examples: ['  Total optimization steps = 1,200']
+
+  # It shows that the job trains, so that its long bar without a title counts steps.
+  - id: metrics.line.sign-of-training
+    means: metrics.line
+    match:
+      - '", line (?P<sign_of_training>\d+), in _?(?:train|fit|training_step|train_(?:one_)?epoch)\b'
+      - 'wandb: +train/global_step +(?P<sign_of_training>\d+)'
+    examples: ['  File "trainer.py", line 120, in train', 'wandb:   train/global_step 260']

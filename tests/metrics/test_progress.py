@@ -12,7 +12,7 @@ from tlog.numbers.reader import NumberReader
 from tlog.report.metrics_plot import odd_stream
 from tlog.run import Run
 from tlog.sources import Sources
-from training import bar, hf_trainer, lightning, nan_from, plain, read, scaled, train
+from training import bar, hf_trainer, key_value, lightning, nan_from, plain, read, scaled, train
 
 
 @pytest.fixture(params=["whole", "sampled"])
@@ -121,6 +121,23 @@ POSITIONS = {
         "  Total optimization steps = 120\n" + bars(7, 120),
         (7, 120, 7, None),
     ),
+    "a long bar alone": (bars(900, 2000), None),
+    "a long bar of a job that trains": (
+        bars(900, 2000) + '  File "trainer.py", line 9, in train\n',
+        (900, 2000, 900, None),
+    ),
+    "a long bar with values": (bars(900, 2000, "d: 0.5; gen: 0.25: "), (900, 2000, 900, None)),
+    "a bar of epochs": (bars(6, 9, "Epoch: "), (None, None, None, 6)),
+    "a bar beside each epoch's loss": (
+        "".join(bar(n, 9) + f"\nEpoch num {n}| train loss 0.{n}\n" for n in range(1, 7)),
+        (None, None, None, 6),
+    ),
+    "a bar of steps within one of epochs": (
+        bar(0, 80, ", loss=1.7", "epochs: ") + "\n" + bars(402, 464, "train: "),
+        (402, None, 402, 0),
+    ),
+    "an index": (lines("iteration index: {n}0, batch loss: 7.5", 1, 20), (200, None, 200, None)),
+    "a coloured bar": (bars(50, 90, "\x1b[32mTraining\x1b[0m: "), (50, 90, 50, None)),
     "a validation bar after it": (
         bars(9, 9, "Train: ") + bars(4, 9, "Test: "),
         (9, 9, 9, None),
@@ -210,3 +227,22 @@ def test_a_count_that_starts_again_unannounced_is_not_guessed_from_a_sample(any_
     text = "".join(f"[{n % 100 + 1}/100] loss {'nan' if n >= 2250 else 2}\n" for n in range(4000))
     progress = read(text).progress
     assert (progress.finding.step, progress.last.step) == (2251, 4000)
+
+
+@pytest.mark.parametrize(
+    ("fault", "kind"),
+    [
+        (scaled("loss", math.nan, 25, rank=211), "nonfinite"),
+        (scaled("loss", 30, 25, rank=211), "divergence"),
+        (scaled("data_time", 8, 25, rank=211), "straggler"),
+    ],
+)
+def test_one_odd_rank_is_found_in_a_crowd(fault, kind):
+    found = read(key_value(train(40, 300, fault, noise=0.02)))
+    assert found.findings == [(kind, 25, (211,))]
+    told = (
+        found.progress.finding.sentence
+        if found.progress.finding
+        else found.progress.notices[0].text
+    )
+    assert found.metrics.findings[0].sentence in told

@@ -195,6 +195,8 @@ class _Reading:
             findings = grave_findings(self._sample.metrics)
             bad = [each for each in findings if each.kind == "divergence" or _stays_bad(each)]
             wastes = list({each.kind: each for each in findings[::-1] if each.wastes}.values())
+            if (bad or wastes) and self._sample.keep_every_stream():
+                continue
             if self._sample.is_whole or not (bad or wastes):
                 break
             onsets = [onset for each in (*bad[:1], *wastes) for onset in self._onsets(each)]
@@ -258,7 +260,8 @@ class _Reading:
         if (loss := self._sample.metrics.loss) is None:
             return ()
         bad = (each for each in loss if not np.isfinite(each.values[-1]))
-        curve = next(bad, None) or min(loss, key=lambda each: each.is_placeholder)
+        real = (each for each in loss if not each.is_placeholder)
+        curve = next(bad, None) or next(real, loss.first)
         x, values = curve.surviving().x, curve.surviving().values
         if not self._sample.is_whole:  # it is densest at its end, so the points are spread by step
             values = values[x.searchsorted(np.linspace(x[0], x[-1], 2000)).clip(0, len(x) - 1)]

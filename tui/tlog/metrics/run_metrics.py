@@ -51,9 +51,7 @@ class ChunkNumbers:
         self._rules = rules
 
     def __call__(self, chunk: ScannedChunk) -> list[RecordNumbers]:
-        return reader_of(chunk.parser, self._rules).read_records(
-            chunk.rows.text, chunk.rows.text_starts
-        )
+        return reader_of(chunk.parser, self._rules).read_rows(chunk.rows, chunk.raw)
 
 
 class MetricsReader:

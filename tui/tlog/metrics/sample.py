@@ -13,7 +13,7 @@ from tlog.events.regions import line_at
 from tlog.labels.rows import Place, join_continuations
 from tlog.metrics.table.catalogue import MetricSet
 from tlog.numbers.reader import LONGEST_LINE, reader_of
-from tlog.numbers.store import NumberStore, pack_place
+from tlog.numbers.store import NumberStore, pack_place, telling_writers
 from tlog.numbers.vocabulary import vocabulary_of
 from tlog.ranks.roster import Roster
 from tlog.scan.chunks import MAX_RECORD
@@ -27,6 +27,8 @@ _END = 512 << 10  # shared among the sources
 _SHORTEST_END = 16 << 10
 _MOST_SOURCES = 256
 _CURVES = 4  # sources that are sampled all along; the others, only where they end
+_CROWD = 256  # streams
+_TELLING = 8
 _PROBES = 8
 _BRIEF = 16  # times less is read
 _WARNINGS_AT_ENDS = 8
@@ -43,6 +45,7 @@ class Sample:
         writing = (n for n, written in enumerate(scanned.line_counts.by_writer) if written.lines)
         streams = {(scanned.line_counts.writers[n].source, roster.stream_of(n)) for n in writing}
         self._streams = Counter(source for source, _ in streams)
+        self._has_a_crowd = len(streams) > _CROWD
         self._metrics: MetricSet | None = None
         self._lengths = np.subtract(scanned.sizes, scanned.starts)
         self.size = int(self._lengths.sum())
@@ -60,11 +63,20 @@ class Sample:
 
     @property
     def metrics(self) -> MetricSet:
+        """Of thousands of ranks it has only the telling ones, until `keep_every_stream`."""
         if self._metrics is None:
             blocks = self._store.so_far()
             time_at = partial(self._reader.time_at, self._scanned.logs)
-            self._metrics = MetricSet(blocks, self._roster.stream_of, self._vocabulary, time_at)
+            only = telling_writers(blocks, _TELLING) if self._has_a_crowd else None
+            stream_of = self._roster.stream_of
+            self._metrics = MetricSet(blocks, stream_of, self._vocabulary, time_at, only)
         return self._metrics
+
+    def keep_every_stream(self) -> bool:
+        """False if it did already."""
+        had_a_crowd, self._has_a_crowd = self._has_a_crowd, False
+        self._metrics = None if had_a_crowd else self._metrics
+        return had_a_crowd
 
     @property
     def is_whole(self) -> bool:
@@ -150,5 +162,5 @@ class Sample:
             rows.writers[0] = line_at(self._scanned, Place(source, start)).writer_id
         writers = np.where(rows.writers < len(self._roster.writers), rows.writers, 0)
         places = rows.starts[:-1] + pack_place(source, start)
-        self._store.add(self._reader.read_records(rows.text, rows.text_starts), writers, places)
+        self._store.add(self._reader.read_rows(rows, data), writers, places)
         self._metrics = None

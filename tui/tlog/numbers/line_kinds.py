@@ -13,11 +13,14 @@ from tlog.text import inert
 
 # Columns that are no named value. No name can start like this.
 COUNT, TOTAL, EPOCH, EPOCHS = "#count", "#total", "#epoch", "#epochs"
-PLANNED = "#planned"  # the steps that a trainer says it will take
+# A line with one of these has nothing else. Each is a group of a pack's pattern.
+PLANNED, SIGN_OF_TRAINING = "planned_steps", "sign_of_training"
 RATE = "it/s"
 
 _ANY_NUMBER = re.compile("[\x01-\x03]")
 _BAR_END = re.compile(r"\[\x01:[^\]]*(?:it/s|s/it|/s|s/\w+|<\x01:)[^\]]*\]")
+_BAR_OF_EPOCHS = re.compile(r"(?i)(?<!\w)epochs?: +\x01%\|")
+_TITLE = re.compile(r"[A-Za-z)]: +\x01%")
 _TORN_BAR = re.compile(r"%\|[^{\]]*(?=\{')")
 _SETTING = re.compile(r"[=:] ?(?:True|False|None|true|false|null)\b| --[a-z]")
 _MOST_SETTINGS = 4  # of those, in a line that still reports on the work
@@ -65,6 +68,7 @@ class LineKind(NamedTuple):
     style: SeriesKey
     is_bar: bool = False  # it is drawn again and again
     is_training: bool = False  # it has a training loss or the like, or is the training loop's bar
+    has_title: bool = False  # a bar's
     is_validation: bool = False  # its first words say so
     has_whole_epoch: bool = False  # Hugging Face's is a fraction
     is_remark: bool = False  # it only says that a value is not finite
@@ -102,6 +106,9 @@ def read_layouts(
     """`start` is where the line's prefix ends. Text that is glued to a bar has its own layout."""
     if len(_SETTING.findall(skeleton)) > _MOST_SETTINGS:
         return ()  # a dump of the arguments, or a command line
+    for index, name in by_packs.items():
+        if name in (PLANNED, SIGN_OF_TRAINING):
+            return (LineFields(LineKind(SeriesKey(), extras=(name,)), (index,)),)
     line = _Skeleton(skeleton, by_packs, vocabulary)
     bar = _BAR_END.search(skeleton, start)
     if not bar and (torn := _TORN_BAR.search(skeleton, start)):
@@ -122,10 +129,10 @@ class _Skeleton:
 
     def layout(self, start: int, stop: int, is_bar: bool, trains: bool) -> LineFields | None:
         numbers = self._numbers(start, stop)
-        if planned := [number.index for number in numbers if number.name == "planned_steps"]:
-            return LineFields(LineKind(SeriesKey(), extras=(PLANNED,)), (planned[0],))
         steps, epochs, values = self._sort_out(numbers)
         fractions = [n for n in numbers if n.mark == WHOLE and self._counts(n, steps + epochs)]
+        if is_bar and fractions and not epochs and _BAR_OF_EPOCHS.search(self._text, start, stop):
+            epochs, fractions = fractions[:1], []
         counter = min(steps, key=self._step_order, default=fractions[-1] if fractions else None)
         values = [number for number in values if number is not counter]
         is_bar |= bool(fractions) and any(number.unit == RATE for number in numbers)
@@ -171,6 +178,7 @@ class _Skeleton:
             is_bar,
             is_training=not meanings.isdisjoint(TRAINING_LOSSES)
             or ((trains or (is_bar and bool(epochs))) and not is_validation),
+            has_title=_TITLE.search(self._text, start, stop) is not None,
             is_validation=is_validation,
             has_whole_epoch=bool(epochs) and epochs[0].mark == WHOLE,
             is_remark=[number.mark for _, number in fields] == [NONFINITE],

@@ -32,7 +32,7 @@ _NOT_ALONE = re.compile(r"[-:.][\x01\x02]|%\|")  # a time, date or version; a ba
 _ENDS_IN_WORD = re.compile(r"[A-Za-z] $")
 _QUALIFIERS = (
     " train training val valid validation eval test avg average mean running total global best lm"
-    " grad gradient loss data step iter batch learning max peak forward backward per tokens "
+    " grad gradient loss data epoch step iter batch learning max peak forward backward per tokens "
 )
 _PROSE = " a an and are as at after by every for from has in is of on or than the to was with "
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from tlog.columns import Array
 from tlog.labels.escapes import visible
 from tlog.labels.prefix import MAX_PREFIX, PrefixParser
-from tlog.labels.rows import Place
+from tlog.labels.rows import Place, Rows
 from tlog.labels.time_and_flags import time_in
 from tlog.numbers.line_kinds import LineFields, LineKind, read_layouts
 from tlog.numbers.shapes import COMMON, Spans, by_shape, convert
@@ -86,6 +87,7 @@ class NumberReader:
             yield from _by_name(ParsedLines(kind, lines, values))
 
     def read_records(self, text: bytes, record_starts: Array) -> list[RecordNumbers]:
+        """In the order of the text, whatever was read before it."""
         found, is_plain = [], b"\r" not in text
         for kind, at, values in self.read(text, record_starts):
             if is_plain and len(at) == len(record_starts) - 1:
@@ -93,8 +95,24 @@ class NumberReader:
             else:
                 records = (record_starts.searchsorted(at, "right") - 1).astype(np.int32)
             offsets = 0 if is_plain else (at - record_starts[records]).astype(np.int32)
-            found.append(RecordNumbers(kind, records, offsets, values))
-        return found
+            found.append((at[0], repr(kind), RecordNumbers(kind, records, offsets, values)))
+        return [numbers for *_, numbers in sorted(found, key=itemgetter(0, 1))]
+
+    def read_rows(self, rows: Rows, raw: bytes) -> list[RecordNumbers]:
+        """A bar's states get their offsets in `raw`, whose escapes the rows' text lacks."""
+        found = self.read_records(rows.text, rows.text_starts)
+        if len(raw) == len(rows.text) or b"\r" not in raw:
+            return found
+        seen, real = (
+            np.flatnonzero(np.frombuffer(each, np.uint8) == ord("\r")) for each in (rows.text, raw)
+        )
+
+        def in_raw(numbers: RecordNumbers) -> RecordNumbers:
+            redraws = seen.searchsorted(rows.text_starts[numbers.records] + numbers.offsets - 1)
+            offsets = real.take(redraws, mode="clip") + 1 - rows.starts[numbers.records]
+            return numbers._replace(offsets=np.where(numbers.offsets, offsets, 0))
+
+        return [*map(in_raw, found)] if len(seen) == len(real) else found
 
     def read_line(self, line: bytes) -> list[tuple[LineKind, list[float]]]:
         """A value for each column. Text that is glued to a bar gives a second entry."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from tlog.columns import Array
 from tlog.labels.rows import Place
 from tlog.numbers.line_kinds import LineKind
 from tlog.numbers.reader import RecordNumbers
+from tlog.numbers.vocabulary import Meaning
 
 MOST_KINDS = 2000
 _MOST_PENDING = 1 << 20  # values that are not yet packed
@@ -118,6 +119,21 @@ def between(block: NumberBlock, starts: Sequence[int], ends: Sequence[int]) -> N
         block.places[is_kept],
         [column._replace(stored=column.stored[is_kept]) for column in block.columns],
     )
+
+
+def telling_writers(blocks: Mapping[LineKind, list[NumberBlock]], most: int) -> set[int]:
+    """For each value: some writers from all along, and those whose peak or end stands out."""
+    found: set[int] = set()
+    for kind, its_blocks in blocks.items():
+        for block in its_blocks:
+            writers, bounds = np.array(block.writers), np.array(block.bounds)
+            found.update(block.writers[:: len(writers) // (4 * most) + 1])
+            for field, column in zip(kind.fields, block.columns, strict=False):
+                if field.meaning is not Meaning.OTHER:
+                    peaks = np.maximum.reduceat(column.stored, bounds[:-1]).argsort()
+                    ends = column.stored[bounds[1:] - 1].argsort()  # NaN sorts last
+                    found.update(writers[[*peaks[-most:], *ends[:most], *ends[-most:]]].tolist())
+    return found
 
 
 def _block(lines: _Lines, pack: Callable[[Array], PackedColumn]) -> NumberBlock:

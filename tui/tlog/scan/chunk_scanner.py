@@ -47,6 +47,7 @@ class ScannedChunk(NamedTuple):
     line: int | None  # of its first record; unknown if the start of the file is unread
     rows: Rows
     parser: PrefixParser  # with what has been inferred so far
+    raw: bytes = b""  # only for a reader
 
 
 MakeReader = Callable[[], Callable[[ScannedChunk], Any]]
@@ -112,7 +113,7 @@ class ChunkScanner:
         in_head = int(hit_rows.searchsorted(head))
         later = hit_rows[in_head:]
         hits = Hits.of(kinds[in_head:], rows.writers[later], rows.starts[later] + task.offset)
-        chunk = ScannedChunk(task.source, task.offset, None, rows, labeller.parser)
+        chunk = ScannedChunk(task.source, task.offset, None, rows, labeller.parser, raw)
         ends_line = raw.endswith(b"\n")
         torn = np.flatnonzero(rows.flags[1:] & MIDLINE != 0)
         marked = rows.starts[:-1].searchsorted(np.arange(0, len(raw), CHECKPOINT_GAP), "right") - 1

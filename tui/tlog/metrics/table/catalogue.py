@@ -84,6 +84,7 @@ class MetricSet:
         stream_of: Callable[[int], Stream],
         vocabulary: Vocabulary,
         time_at: Callable[[Place], int | None],
+        only: Container[int] | None = None,  # writers
     ) -> None:
         self._time_at = time_at
         self._blocks = blocks
@@ -99,6 +100,8 @@ class MetricSet:
                 for writer, start, stop in zip(
                     block.writers, block.bounds, block.bounds[1:], strict=False
                 ):
+                    if only is not None and writer not in only:
+                        continue
                     if (lines := of_writer.get(writer)) is None:
                         stream = stream_of(writer)
                         lines = self._lines.setdefault(stream.key, StreamLines(stream))

@@ -108,6 +108,12 @@ def steps_of_redraws(epochs: Array, bar: Array) -> Array | None:
     return steps if error <= 0.02 + epochs[-1] / steps[-1] else None
 
 
+def are_epochs(counts: Array, epochs: Array) -> bool:
+    """A bar may count the epochs, and not the steps."""
+    are_alike = np.mean(np.abs(counts - epochs) <= 1) >= 0.9
+    return bool(are_alike and np.ptp(counts) > 1 and not (epochs % 1).any())
+
+
 def attempt_starts(steps: Array, is_one_process: bool) -> list[int]:
     """Where the steps go back. Several processes in one stream are a little out of order anyway."""
     moves = np.diff(steps)

@@ -5,17 +5,20 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Mapping
 from functools import cached_property
+from operator import itemgetter
 
 import numpy as np
 
 from tlog.columns import Array
 from tlog.metrics.table import steps as counting
+from tlog.metrics.table.robust import median
 from tlog.metrics.table.series import Axis, Series
 from tlog.numbers.line_kinds import (
     COUNT,
     EPOCH,
     PLANNED,
     RATE,
+    SIGN_OF_TRAINING,
     TOTAL,
     LineKind,
     MetricField,
@@ -28,6 +31,7 @@ from tlog.ranks.roster import Stream
 
 _VALUE, _X = "#value", "#x"
 _BARS_TRIED = 8
+_LONG_BAR = 60  # seconds
 _RISES_FOR_A_FALL = 10
 _LARGEST_EPOCH = 1e9
 _FieldByKind = Mapping[LineKind, MetricField | None]
@@ -81,10 +85,26 @@ class StreamLines:
             has_total = TOTAL in table and table[COUNT][-1] <= table[TOTAL][-1]
             if has_total or rises > _RISES_FOR_A_FALL * falls:
                 return self._series(table)
+        if table := self._untitled_training_bar():
+            return self._series(table)
         epochs = self._epoch_lines
         if epochs and epochs.counts[-1] > epochs.counts[0]:
             return self._series({_PLACE: epochs.places, _X: epochs.counts}, "epoch")
         return None
+
+    def _untitled_training_bar(self) -> _Columns | None:
+        """The slowest, if it ran for a minute, and it has values or the log shows training."""
+        trains = any(SIGN_OF_TRAINING in kind.extras for kind in self.pieces)
+        bars = self._bars_of_kinds(
+            kind for kind in self.pieces if not kind.has_title and (trains or len(kind.fields) > 1)
+        )
+        timed = [
+            (median(bar[_VALUE]) * np.ptp(bar[COUNT]), bar)
+            for bar in self._longest(bars)
+            if _VALUE in bar
+        ]
+        seconds, bar = max(timed, key=itemgetter(0), default=(0, None))
+        return bar if seconds >= _LONG_BAR else None
 
     def planned_steps(self) -> list[float]:
         kinds = [kind for kind in self.pieces if PLANNED in kind.extras]
@@ -116,7 +136,8 @@ class StreamLines:
         places = table[_PLACE]
         if COUNT in table:
             return "step", self._counted(table, is_bar)[_X]
-        if lent := self._borrowed(table, is_loss):
+        lent = self._borrowed(table, is_loss)
+        if lent and not (EPOCH in table and counting.are_epochs(lent[0], table[EPOCH])):
             return "step", lent[0]
         if EPOCH in table and np.count_nonzero(np.diff(table[EPOCH])) * 16 >= len(places) - 1:
             return "epoch", table[EPOCH]
@@ -180,9 +201,12 @@ class StreamLines:
 
     @cached_property
     def _bars(self) -> _Columns | None:
+        return self._bars_of_kinds(self.pieces)
+
+    def _bars_of_kinds(self, kinds: Iterable[LineKind]) -> _Columns | None:
         rates = {
             kind: next((field for field in kind.fields if field.name == RATE), None)
-            for kind in self.pieces
+            for kind in kinds
             if kind.is_bar and TOTAL in kind.extras and not kind.is_validation
         }
         return self._table(rates, (COUNT, TOTAL), "s/it") if rates else None
@@ -197,7 +221,10 @@ class StreamLines:
 
     @cached_property
     def _longest_bars(self) -> list[_Columns]:
-        if (bars := self._bars) is None:
+        return self._longest(self._bars)
+
+    def _longest(self, bars: _Columns | None) -> list[_Columns]:
+        if bars is None:
             return []
         totals = Counter(bars[TOTAL][:: len(bars[TOTAL]) // 1000 + 1].tolist())
         return [self._bar_of(bars, total) for total, _ in totals.most_common(_BARS_TRIED)]
