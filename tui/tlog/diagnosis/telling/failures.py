@@ -68,7 +68,7 @@ class FailureLister:
         ]
 
         def is_open(fact: Fact) -> bool:
-            is_error = fact.is_known and fact.role in (Role.CAUSE, Role.SYMPTOM)
+            is_error = bool(fact.signature.match) and fact.role in (Role.CAUSE, Role.SYMPTOM)
             is_logged_mildly = Level.NONE < fact.line.level < Level.ERROR
             return is_fragment and is_error and not (fact.event.excused or is_logged_mildly)
 
@@ -78,7 +78,11 @@ class FailureLister:
             )
             for group in by_signature(mild)
         ]
-        return tuple(sorted(failures, key=lambda failure: failure.survived))
+        return tuple(
+            sorted(
+                failures, key=lambda f: (f.survived, not f.survived and f.role is not Role.CAUSE)
+            )
+        )
 
     def _is_weak(self, fact: Fact) -> bool:
         """Such evidence is listed only if nothing better explains the failure."""
