@@ -36,13 +36,13 @@ NEEDLE = "no such words"
 
 
 class Bench:
-    def __init__(self, folder: Path, megabytes: float, rounds: int, given: list[Path]) -> None:
+    def __init__(self, folder: Path, options: argparse.Namespace) -> None:
         self.folder = folder
-        self.megabytes = megabytes
-        self.rounds = rounds
-        self.given = {path.stem: path for path in given}
+        self.megabytes: float = options.mb
+        self.rounds: int = options.rounds
+        self.given: dict[str, Path] = {path.stem: path for path in options.log}
         self.shapes = {shape.__name__: shape for shape in logs.SHAPES}
-        self.names = list(self.given | self.shapes)
+        self.names = list(self.given or self.shapes)
         self.log = cache(self._log)
         self.lnav = cache(self._lnav)
 
@@ -62,8 +62,7 @@ class Bench:
         cores = sorted(os.sched_getaffinity(0)) if sys.platform == "linux" else []
         counts = [count for count in (1, 2, 4, 8) if count < len(cores)] + [len(cores)]
         yield "Shape", *(f"{count} cores" for count in counts), "Speed-up", "Memory"
-        varied = [name for name in self.names if name not in self.shapes] + ["mixed", "storm"]
-        for name in varied if cores else ():
+        for name in self.names if cores else ():
             spent = []
             for count in counts:
                 os.sched_setaffinity(0, cores[:count])
@@ -94,20 +93,24 @@ class Bench:
 
     def explorer(self) -> Iterator[Row]:
         yield (
-            *("Shape", "First text", "Indexed", "Ratio to lnav's load", "Search"),
+            *("Shape", "First text", "First verdict", "Indexed", "Ratio to lnav's load", "Search"),
             *("lnav's search", "Memory", "120 MB + 16 B a line"),
         )
         for name in self.names:
             path, lnav = self.log(name), self.lnav(name)
             ours = min(
-                (explorer.opening(path, NEEDLE) for _ in range(2)), key=lambda f: f["indexed_s"]
+                (explorer.opening(path, NEEDLE) for _ in range(self.rounds)),
+                key=lambda f: f["indexed_s"],
             )
             filtered = self._peer("lnav", "-n", "-q", "-c", f":filter-in {NEEDLE}", path)
             with path.open("rb") as file:
                 lines = sum(block.count(b"\n") for block in iter(lambda: file.read(1 << 20), b""))
             yield (
                 name,
-                *(f"{ours[each]:.2f} s" for each in ("first_text_s", "indexed_s")),
+                *(
+                    f"{ours[each]:.2f} s"
+                    for each in ("first_text_s", "first_verdict_s", "indexed_s")
+                ),
                 _ratio(ours["indexed_s"], lnav),
                 f"{ours['search_s']:.2f} s",
                 f"{filtered.seconds - lnav.seconds:.2f} s" if filtered and lnav else "-",
@@ -226,7 +229,7 @@ def main() -> None:
         type=Path,
         action="append",
         default=[],
-        help="measure this file too, or in place of the shape that it is named after",
+        help="measure this file, and no generated shape",
     )
     parser.add_argument("parts", nargs="*", metavar="PART", help=", ".join(PARTS))
     options = parser.parse_args()
@@ -237,7 +240,7 @@ def main() -> None:
         # As for an installed tlog, bytecode is cached. lnav's settings stay out of the real home.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ |= {"PYTHONPYCACHEPREFIX": f"{folder}/bytecode", "HOME": folder}
-        bench = Bench(Path(folder), options.mb, options.rounds, options.log)
+        bench = Bench(Path(folder), options)
         for part in options.parts or PARTS:
             measure: Callable[[], Iterator[Row]] = getattr(bench, part)
             print(f"\n## {part}\n")
