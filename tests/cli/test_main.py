@@ -16,6 +16,30 @@ def test_version():
     assert tlog("--version").stdout == f"tlog, version {__version__}\n"
 
 
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("falures", "failures"), ("veiw", "view"), ("Stack", "stacks"), ("help", "--help")],
+)
+def test_a_mistyped_command_gets_a_suggestion(typed, meant, tmp_path):
+    done = tlog(typed, LOG, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == f"tlog: {typed} is no command or file. Did you mean `tlog {meant}`?\n"
+
+
+def test_a_file_named_like_a_mistyped_command_opens(tmp_path):
+    (tmp_path / "falures").write_text("step 1\n")
+    assert tlog("falures", cwd=tmp_path).stdout == "step 1\n"
+
+
+@pytest.mark.parametrize("source", ["failures.log", "runs/a", "output"])
+def test_a_missing_file_is_no_mistyped_command(source, tmp_path):
+    assert "No such file" in tlog(source, cwd=tmp_path).stderr
+
+
+def test_a_followed_file_may_resemble_a_command():
+    assert main._as_view(["stack", "-f"]) == ["view", "stack", "-f"]
+
+
 @pytest.mark.parametrize("command", main.COMMANDS)
 def test_help_has_an_example(command):
     examples = CliRunner().invoke(main.tlog, [command, "--help"]).stdout.partition("Example")[2]

@@ -27,6 +27,7 @@ _GROUPS = {
     "Set up": ("run", "rules"),
 }
 COMMANDS = tuple(name for names in _GROUPS.values() for name in names)
+_FIRST_WORDS = (*COMMANDS, "-h", "--help", "--version")
 
 
 class _Commands(click.Group):
@@ -48,8 +49,8 @@ class _Commands(click.Group):
                 formatter.write_dl([(f"{c.name:8}", c.get_short_help_str(200)) for c in commands])
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        if args and args[0] not in (*COMMANDS, "-h", "--help", "--version"):
-            args = args if ctx.resilient_parsing else ["view", *args]
+        if args and args[0] not in _FIRST_WORDS:
+            args = args if ctx.resilient_parsing else _as_view(args)
         with _leaving_on_closed_pipe():
             return super().parse_args(ctx, args)
 
@@ -59,6 +60,18 @@ class _Commands(click.Group):
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         return super().shell_complete(ctx, incomplete) or [CompletionItem(incomplete, type="file")]
+
+
+def _as_view(args: list[str]) -> list[str]:
+    """The arguments of `tlog view`, unless the first names no file and resembles a command."""
+    word, *rest = args
+    is_awaited = rest in (["-f"], ["--follow"])  # a followed file need not exist yet
+    if word.isalpha() and not os.path.lexists(word) and not is_awaited:
+        from difflib import get_close_matches
+
+        if meant := get_close_matches(word.lower(), _FIRST_WORDS, n=1):
+            raise TlogError(f"{word} is no command or file. Did you mean `tlog {meant[0]}`?")
+    return ["view", *args]
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
