@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 # Many tests start tlog, and compiling it each time would double their length.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test soak test-lowest lint check bench screens screenshot
+.PHONY: demo test soak test-lowest lint check package bench screens screenshot
 
 demo: $(INSTALLED)
 	$(BIN)/tlog view sample_logs/leaf-inplace.log
@@ -29,6 +29,10 @@ test-lowest: $(INSTALLED)
 	build/lowest/bin/pytest -q -n 2
 
 check: test lint
+
+# Builds the wheel and the sdist, and tries each as a user would.
+package: $(INSTALLED)
+	tools/check_package.sh $(BIN)/python
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/run.py $(PARTS)

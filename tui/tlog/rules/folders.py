@@ -7,7 +7,9 @@ from pathlib import Path
 
 from platformdirs.unix import Unix
 
-BUILT_IN = Path(__file__).parent.parent / "packs"
+_PACKAGE = Path(__file__).resolve().parent.parent
+# A wheel carries the repository's rules/ as tlog/packs. A checkout reads them where they are.
+BUILT_IN = _PACKAGE / "packs" if (_PACKAGE / "packs").is_dir() else _PACKAGE.parent.parent / "rules"
 # The XDG folders, on macOS too.
 USER = Unix("tlog")
 
