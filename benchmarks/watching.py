@@ -22,7 +22,7 @@ import psutil
 
 from timing import TLOG
 
-JOBS, STEPS_BEFORE, MEASURED_SECONDS = 200, 5000, 60
+JOBS, STEPS_BEFORE, MEASURED_SECONDS = 200, 10_000, 60
 
 
 def steps(start: int, stop: int) -> str:

@@ -16,6 +16,7 @@ from support import TLOG, tlog, wait_for
 from tlog.watch.notify import Notifier
 
 STEPS = "".join(f"step {n} loss 2.5\n" for n in range(9))
+NAN = "".join(f"step {n} loss nan\n" for n in range(9, 30))
 HOSTILE = "@channel <!here> <at>Bo</at> [x](https://e.test) $(touch pwned) token=hf_" + "Zq1" * 12
 
 
@@ -94,17 +95,17 @@ def test_a_bad_option_is_refused_at_the_start(option, complaint):
     assert done.returncode == 2 and complaint in done.stderr and "hidden-path" not in done.stderr
 
 
-def test_runs_share_one_link_whose_loss_is_no_hang(sshd):  # noqa: F811
+def test_many_runs_are_followed_again_after_a_lost_link(sshd):  # noqa: F811
     (sshd.home / "logs").mkdir()
     for number in range(12):  # more than sshd allows sessions to a login
         (sshd.home / "logs" / f"slurm-{100 + number}.out").write_text(STEPS)
-    (sshd.home / "logs" / "slurm-99.out").write_text(STEPS + traceback("ValueError: early"))
+    (sshd.home / "logs" / "slurm-99.out").write_text(STEPS + NAN)
     with watching("--each", "--ssh-command", sshd.command, "gpu01:logs") as (_, next_line):
-        assert "failed gpu01:logs/slurm-99.out" in next_line()
+        assert "diverged gpu01:logs/slurm-99.out" in next_line()
         sshd.relay.cut()
         with (sshd.home / "logs" / "slurm-105.out").open("a") as file:
-            file.write(traceback("ValueError: late"))
-        while "failed gpu01:logs/slurm-105.out" not in (line := next_line()):
+            file.write(NAN)
+        while "diverged gpu01:logs/slurm-105.out" not in (line := next_line()):
             assert "quiet" not in line and "hung" not in line
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import resource
 import time
 from collections.abc import Iterator, Sequence
@@ -97,6 +98,8 @@ class Watcher:
         for entry in sorted(dues, key=dues.__getitem__):
             if dues[entry] <= now and time.thread_time() < until:
                 yield from self._look(entry, True, False)
+        if len(entries) > 1 and any(due <= now for due in dues.values()):
+            gc.collect()  # a diagnosis leaves a few cycles that hold large arrays
         self._is_behind = has_more or any(_is_starting(entry) for entry in entries)
 
     def _take(self, candidates: Sequence[Candidate]) -> None:
