@@ -401,3 +401,21 @@ signatures:
       - '{''train_runtime'': 812.4, ''train_samples_per_second'': 59.5, ''epoch'': 3.0}'
       - '`Trainer.fit` stopped: `max_epochs=3` reached.'
       - '[after training is done] datetime: 2026-03-04 10:00:00'
+
+phrases:
+  # A traceback through one of these installed files is the launcher's own, and no rank's.
+  - id: launcher.file
+    means: launcher.file
+    match: '(?:torch/distributed/(?:run|launcher/api)\.py|/launch\.py|/bin/torchrun)$'
+    examples: ['/env/site-packages/torch/distributed/run.py', '/env/bin/torchrun']
+    counterexamples: ['/env/site-packages/torch/distributed/distributed_c10d.py']
+
+  # What shells and srun call each signal, as the signatures above capture it in `signal`.
+  - id: signal.words
+    means: signal.words
+    match:
+      - '(?i)^(?:(?P<SIGHUP>hangup)|(?P<SIGINT>interrupt)|(?P<SIGTERM>terminated)|(?P<SIGKILL>killed))'
+      - '(?i)^(?:(?P<SIGABRT>abort|iot)|(?P<SIGSEGV>segmentation|memory fault))'
+      - '(?i)^(?:(?P<SIGILL>illegal)|(?P<SIGBUS>bus error)|(?P<SIGFPE>floating))'
+    examples: ['Killed', 'IOT instruction', 'Memory fault', 'illegal hardware instruction']
+    counterexamples: ['Broken pipe']

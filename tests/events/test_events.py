@@ -174,3 +174,18 @@ def test_a_pack_can_say_which_signal_a_shells_word_means(tmp_path):
     snapshot, _ = read_files({"run.log": "step 1\nmyshell: zapped\n"}, packs=[str(pack)])
     assert snapshot.verdict.failures[0].signature == top("step 1\nKilled\n").signature
     assert "SIGKILL" in snapshot.verdict.sentence
+
+
+def test_a_pack_can_name_a_launchers_file(tmp_path):
+    pack = tmp_path / "launcher.yaml"
+    pack.write_text("phrases: [{id: my.launcher, means: launcher.file, match: 'go/start.py$'}]\n")
+    log = (
+        "Traceback (most recent call last):\n"
+        '  File "/env/site-packages/go/start.py", line 9, in <module>\n'
+        "ValueError: a worker failed\n"
+    )
+
+    def stream(packs):
+        return read_files({"run.log": log}, packs=packs)[0].verdict.failures[0].first.stream.name
+
+    assert (stream([]), stream([str(pack)])) == ("unlabelled", "launcher")

@@ -21,7 +21,6 @@ from tlog.facts.model import (
     UnspecifiedError,
     WaitedIn,
 )
-from tlog.facts.recognise import is_error_type
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.numbers.counters import step_counters
@@ -114,7 +113,7 @@ class _Survival:
 
     def _went_on_without_module(self, fact: Fact) -> bool:
         said = [*fact.event.chain[-1].lines[1:2], *self._timeline.after(fact)[:1]]
-        if any(is_error_type(line.message, "error.fallback", self._rules) for line in said):
+        if any(self._rules.says("error.fallback", line.message) for line in said):
             return True
         outermost = fact.event.frames[0]
         later = [f for f in self._facts if f.place > fact.place and f.role is not Role.HARMLESS]
@@ -135,7 +134,7 @@ class _Survival:
 
     def _is_import_error(self, fact: Fact) -> bool:
         types = (raised.type for raised in fact.event.chain)
-        return any(is_error_type(name, "error.optional", self._rules) for name in types)
+        return any(self._rules.says("error.optional", name) for name in types)
 
     def _quotes_others(self, fact: Fact) -> bool:
         """A process dies once. One that seems to die in several ways prints others' tracebacks."""

@@ -12,6 +12,7 @@ from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.labels.writers import Writer, WriterTable
+from tlog.rules import RuleSet
 from tlog.scan.line_counts import WriterCorrection
 
 _NODE_LIST = re.compile(r"tlog: Slurm reports job .* on (\S+)$")
@@ -19,8 +20,9 @@ _WATCHDOG = re.compile(r"\[Rank (\d{1,6})\] Watchdog caught ")
 
 
 class AssembledEvents:
-    def __init__(self, table: WriterTable, progress: ProgressReader) -> None:
-        self.progress = progress
+    def __init__(self, table: WriterTable, rules: RuleSet) -> None:
+        self.rules = rules
+        self.progress = ProgressReader(rules)
         self._table = table
         self.events: list[Event] = []
         self.ordinary: list[tuple[Line, Progress]] = []  # the lines read that are in no event

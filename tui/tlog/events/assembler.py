@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections import deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Any
 
 from tlog.events.assembled import AssembledEvents, check_intro
 from tlog.events.crashes_and_messages import CRASH, RecordBuilder
-from tlog.events.frames import is_launcher, read_frame
+from tlog.events.frames import has_launcher_frame, read_frame
+from tlog.events.model import Event
 from tlog.events.torchrun_summary import SummaryBuilder, starts_summary
 from tlog.events.tracebacks import HEADER, FeedResult, TracebackBuilder, sure_exception
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.rules import Role, Trait
 
-COMPLAINT = re.compile(r"(?i)^(?:[\w./-]+: )?(?:fatal error|error|fatal): ")
+_COMPLAINT = re.compile(r"(?i)^(?:[\w./-]+: )?(?:fatal error|error|fatal): ")
 _BARE_ERROR = re.compile(r"[\w.]+Error:?\s*")  # indented, it would be source code
+_Key = tuple[Any, ...]  # some of a writer's fields
 _NO_HEADER_IDS = (None,) * 5
 _EXCUSE_LASTS = 4  # lines
 
@@ -27,7 +29,7 @@ _EXCUSE_LASTS = 4  # lines
 class _OpenEvents:
     """What is open among the lines that share their labels."""
 
-    tracebacks: dict[tuple[Any, ...], TracebackBuilder] = field(default_factory=dict)  # by writer
+    tracebacks: dict[_Key, TracebackBuilder] = field(default_factory=dict)  # by writer
     summary: SummaryBuilder | None = None
     excuses: int = 0  # tracebacks that were announced as handled and haven't begun
     since_excuse: int = 0
@@ -37,17 +39,15 @@ class _OpenEvents:
 class EventAssembler:
     def __init__(self, assembled: AssembledEvents) -> None:
         self._assembled = assembled
-        self._open: dict[tuple[Any, ...], _OpenEvents] = {}
+        self._open: defaultdict[_Key, _OpenEvents] = defaultdict(_OpenEvents)
         # By the labels that reach every line of a process:
-        self._records: dict[tuple[Any, ...], RecordBuilder] = {}
-        self._previous: dict[tuple[Any, ...], Line] = {}
-        self._growth: deque[tuple[int, int]] = deque(maxlen=1024)  # of a line, and of its event
-        self._outer: dict[int, tuple[Any, ...]] = {}
+        self._records: dict[_Key, RecordBuilder] = {}
+        self._previous: dict[_Key, Line] = {}
+        self._growth: deque[tuple[int, int]] = deque(maxlen=1024)  # line and event offsets
+        self._outer: dict[int, _Key] = {}
 
     def feed(self, line: Line) -> None:
-        state = self._open.get(line.writer.labels) or self._open.setdefault(
-            line.writer.labels, _OpenEvents()
-        )
+        state = self._open[line.writer.labels]
         if line.writer_id not in self._outer:
             self._outer[line.writer_id] = line.writer.wrapper.labels
         outer = self._outer[line.writer_id]
@@ -72,15 +72,15 @@ class EventAssembler:
         return any(began < began_before for _, began in recent)
 
     def flush(self, at_end: bool) -> None:
-        """Lines are about to be skipped, or the source has ended."""
+        """End the open events, because lines are about to be skipped or the source has ended."""
         for state in self._open.values():
             self._end_summary(state)
             for builder in state.tracebacks.values():
                 self._end_traceback(state, builder, keep_unfinished=at_end)
         for record in self._records.values():
             self._assembled.events.append(record.finish())
-        self._open, self._records, self._previous = {}, {}, {}
-        self._growth.clear()
+        for each in (self._open, self._records, self._previous, self._growth):
+            each.clear()
 
     def _continue_summary(self, state: _OpenEvents, line: Line, previous: Line | None) -> bool:
         if state.summary is None and starts_summary(line):
@@ -104,11 +104,11 @@ class EventAssembler:
                 self._assembled.attribute_to_launcher(events, state.summary.lines)
             state.summary = None
 
-    def _continue_record(self, outer: tuple[Any, ...], line: Line) -> bool:
+    def _continue_record(self, outer: _Key, line: Line) -> bool:
         record = self._records.get(outer)
         if record is None:
             return False
-        if record.offer(line) is FeedResult.TAKEN:
+        if record.offer(line):
             return True
         self._assembled.events.append(self._records.pop(outer).finish())
         return False
@@ -126,11 +126,11 @@ class EventAssembler:
         if builder.copies > copies:
             state.excuses = max(state.excuses - 1, 0)
         if offer is FeedResult.ENDED:
-            self._end_traceback(state, state.tracebacks.pop(header_ids), keep_unfinished=False)
+            self._end_traceback(state, state.tracebacks.pop(header_ids))
         return offer is FeedResult.TAKEN
 
     def _end_traceback(
-        self, state: _OpenEvents, builder: TracebackBuilder, keep_unfinished: bool
+        self, state: _OpenEvents, builder: TracebackBuilder, keep_unfinished: bool = False
     ) -> None:
         event = builder.finish()
         state.torn = builder if builder.copies else None
@@ -138,14 +138,14 @@ class EventAssembler:
             return
         self._assembled.events.append(event)
         check_intro(event)
-        if any(map(is_launcher, event.frames)):
+        if has_launcher_frame(event.frames, self._assembled.rules):
             self._assembled.attribute_to_launcher([event], event.lines)
         elif builder.spawned_at is not None:
             self._assembled.attribute_to_child(event, builder.spawned_at)
         elif builder.is_clean:
             self._assembled.attribute_to_logger(event)
 
-    def _start(self, state: _OpenEvents, outer: tuple[Any, ...], line: Line) -> None:
+    def _start(self, state: _OpenEvents, outer: _Key, line: Line) -> None:
         text = line.message
         is_exception = sure_exception(text) is not None
         if HEADER in text or read_frame(line, text) or (state.torn and is_exception):
@@ -161,10 +161,10 @@ class EventAssembler:
             previous = self._previous.get(outer)
             if line.has(Trait.EXIT) and previous and not previous.matches:
                 record.event.intro = previous  # MPI launchers name the rank a line above its code
-        if text.strip() and (outer not in self._records or self._is_mild_work(line)):
+        if text.strip() and (outer not in self._records or self._is_work_with_notice(line)):
             self._assembled.note_ordinary(line)
 
-    def _is_mild_work(self, line: Line) -> bool:
+    def _is_work_with_notice(self, line: Line) -> bool:
         """A step is still a step if it also tells of a checkpoint or a NaN."""
         is_mild = bool(line.matches) and line.matches[0].rule.role in (Role.WARNING, Role.HARMLESS)
         is_work = not line.has(Trait.FINISHED) and self._assembled.progress.is_work(line)
@@ -180,25 +180,26 @@ class EventAssembler:
             event.values |= {"thread": ""} if torn.event.in_thread else {}
         elif announced and state.excuses:
             event.excused, state.excuses = True, state.excuses - 1
-        if announced and not line.header and previous and (previous.header or line.continues):
-            event.intro = previous
-        if (
-            announced
-            and previous
-            and previous.has(Trait.FATAL)
-            and previous.writer.labels == line.writer.labels
-        ):
-            event.uncaught = not previous.has(Trait.EXIT)  # a framework's top-level handler
-        if announced and previous and previous.message.startswith("Exception in thread "):
-            event.values["thread"] = previous.message
+        if announced and previous:
+            _note_line_above(event, line, previous)
         state.torn = None
         bare = state.tracebacks.get(_NO_HEADER_IDS)
         if bare and not bare.is_waiting:  # or else it would take this one's frames for its own
-            self._end_traceback(state, state.tracebacks.pop(_NO_HEADER_IDS), keep_unfinished=False)
+            self._end_traceback(state, state.tracebacks.pop(_NO_HEADER_IDS))
             state.torn = None
         if replaced := state.tracebacks.pop(line.writer.header_ids, None):
-            self._end_traceback(state, replaced, keep_unfinished=False)
+            self._end_traceback(state, replaced)
         state.tracebacks[line.writer.header_ids] = builder
+
+
+def _note_line_above(event: Event, first: Line, above: Line) -> None:
+    """The line above a traceback's header may say who logged it, or what it ended."""
+    if not first.header and (above.header or first.continues):
+        event.intro = above
+    if above.has(Trait.FATAL) and above.writer.labels == first.writer.labels:
+        event.uncaught = not above.has(Trait.EXIT)  # a framework's top-level handler
+    if above.message.startswith("Exception in thread "):
+        event.values["thread"] = above.message
 
 
 def _is_notable(line: Line) -> bool:
@@ -207,4 +208,4 @@ def _is_notable(line: Line) -> bool:
         return signature.role is not Role.HARMLESS or bool(
             signature.traits - {Trait.CLUE, Trait.IDENTIFIES}
         )
-    return line.level >= Level.ERROR or COMPLAINT.match(line.body) is not None
+    return line.level >= Level.ERROR or _COMPLAINT.match(line.body) is not None

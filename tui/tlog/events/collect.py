@@ -6,7 +6,6 @@ from tlog.events.assembled import AssembledEvents
 from tlog.events.assembler import EventAssembler
 from tlog.events.model import EventKind
 from tlog.events.pid_to_rank import PidToRank
-from tlog.events.progress import ProgressReader
 from tlog.events.regions import RegionReader, plan_regions
 from tlog.events.skimming import skimmed_writers
 from tlog.labels.writers import Writer
@@ -17,7 +16,7 @@ from tlog.text import inert
 
 
 def collect(scanned: ScanResult) -> AssembledEvents:
-    assembled = AssembledEvents(scanned.table, ProgressReader(scanned.compiled.rules))
+    assembled = AssembledEvents(scanned.table, scanned.compiled.rules)
     skimmed = skimmed_writers(scanned)
     for source, regions in plan_regions(scanned, skimmed).items():
         reader = RegionReader(scanned, source, skimmed)

@@ -7,7 +7,7 @@ import re
 from tlog.events.frames import Frame, read_frame
 from tlog.events.model import Event, EventKind, ParsedException
 from tlog.events.progress import ProgressReader
-from tlog.events.tracebacks import HEADER, FeedResult
+from tlog.events.tracebacks import HEADER
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.rules import Trait
@@ -47,27 +47,28 @@ class RecordBuilder:
         is_launchers = first.writer.launcher or first.has(Trait.FATAL)
         self._is_wrapped = bool(is_launchers and _UNFINISHED.search(first.message))
 
-    def offer(self, line: Line) -> FeedResult:
+    def offer(self, line: Line) -> bool:
+        """False if the line is not taken, which ends the record."""
         text = line.message
         first = self.event.lines[0]
         same_process = line.writer.labels in (first.writer.labels, first.writer.wrapper.labels)
         if line.header or not same_process or len(self.event.lines) >= _MOST_LINES:
-            return FeedResult.ENDED
+            return False
         if self._is_wrapped and len(self.event.lines) == 1 and _SEQUEL.match(text):
             self._message.append(line)
         elif self._awaits_what and "what():" in text:
             self._message, self._awaits_what, self._free_lines = [line], False, _MOST_FREE_LINES
         elif HEADER in text or CRASH.search(text) or line.writer.launcher or line.has(Trait.EXIT):
-            return FeedResult.ENDED
+            return False
         elif _STACK.match(text) and (self.event.kind is EventKind.CRASH or "File" not in text):
             self._read_stack(line)
         elif line.continues or (self._free_lines and not self._progress.is_work(line)):
             self._free_lines = max(self._free_lines - 1, 0)
             self._message.append(line)
         else:
-            return FeedResult.ENDED
+            return False
         self.event.lines.append(line)
-        return FeedResult.TAKEN
+        return True
 
     def finish(self) -> Event:
         while len(self.event.lines) > 1 and not self.event.lines[-1].message.strip():

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum
 
 from tlog.events.code_origin import Origin, origin_of
 from tlog.labels.line import Line
+from tlog.rules import RuleSet
 
 _FRAME = re.compile(r'File "([^"]*)", line (\d{1,9})(?:,? in (\S+))?')
 _BOXED_FRAME = re.compile(r"(.*):(\d{1,9}) ?in ?(\S+)")
 _ENTRY_POINTS = {"<module>", "_run_module_as_main", "_bootstrap", "spawn_main"}
 _HOOKS = {"_run_finalizers", "_exitfunc", "__del__", "addpackage"}
-_LAUNCHER = re.compile(r"torch/distributed/(?:run|launcher/api)\.py$|/launch\.py$|/bin/torchrun$")
 
 
 class FrameRole(Enum):
@@ -62,9 +63,7 @@ class Frame:
 
 def read_frame(line: Line, text: str) -> Frame | None:
     found = _FRAME.match(text.lstrip(" \t>"))
-    if not found:
-        return None
-    return _frame(found, [line])
+    return _frame(found, [line]) if found else None
 
 
 def places_in(text: str) -> list[tuple[str, int | None]]:
@@ -114,5 +113,5 @@ def is_error_logger(frame: Frame) -> bool:
     return frame.file.endswith("/c10d_logger.py") and frame.function == "_get_msg_dict"
 
 
-def is_launcher(frame: Frame) -> bool:
-    return frame.in_library and bool(_LAUNCHER.search(frame.file))
+def has_launcher_frame(frames: Iterable[Frame], rules: RuleSet) -> bool:
+    return any(frame.in_library and rules.says("launcher.file", frame.file) for frame in frames)

@@ -126,7 +126,7 @@ class TracebackBuilder:
             self._frames.append(frame)
             self._state = _State.FRAMES
         elif name := self._exception_in(text):
-            self._raise(name, line)
+            self._add_exception(name, line)
         elif not text.strip() or (self._frames and self._is_source(text) and not line.matches):
             if self._frames and text.strip():
                 self._frames[-1].lines.append(line)
@@ -165,7 +165,7 @@ class TracebackBuilder:
                 self._frames.append(frame)
             elif self._frames or quoting:
                 self._nested = True
-                self._raise(sure_exception(text) or "", line)
+                self._add_exception(sure_exception(text) or "", line)
             elif sure_exception(text) == raised.type:
                 return FeedResult.ENDED
             else:
@@ -197,8 +197,10 @@ class TracebackBuilder:
         room = _MOST_MESSAGE_LINES if labelled else 3 if raised.is_terse else _MOST_LOOSE_LINES
         return len(raised.lines) < room and self._progress.kind(line) is Progress.OTHER
 
-    def _raise(self, name: str, line: Line) -> None:
-        self.event.chain.append(ParsedException(_once(name), [line], self._frames, self._nested))
+    def _add_exception(self, name: str, line: Line) -> None:
+        self.event.chain.append(
+            ParsedException(_without_repeats(name), [line], self._frames, self._nested)
+        )
         self._frames, self._nested, self._state = [], False, _State.MESSAGE
         if HEADER in line.message:  # an error that quotes another process's traceback
             self._nested, self._state = True, _State.FRAMES
@@ -217,10 +219,10 @@ class TracebackBuilder:
             return name
         if self._awaits_source() and self._is_source(text):
             return None
-        humps = sum(map(str.isupper, last))
-        looks_like_class = (humps > 1 and not last.isupper()) or ("." in name and ": " in text)
+        capitals = sum(map(str.isupper, last))
+        looks_like_class = (capitals > 1 and not last.isupper()) or ("." in name and ": " in text)
         follows_frame = not self._strays and last[0].isupper() and not last.isupper()
-        return name if looks_like_class or follows_frame or (humps and "." in name) else None
+        return name if looks_like_class or follows_frame or (capitals and "." in name) else None
 
     def _is_source(self, text: str) -> bool:
         if text[:1].isspace():
@@ -237,7 +239,7 @@ class TracebackBuilder:
         return FeedResult.PASSED if self._strays < _MOST_STRAYS else FeedResult.ENDED
 
 
-def _once(name: str) -> str:
+def _without_repeats(name: str) -> str:
     """Unbuffered ranks that fail together may write `KeyErrorKeyError`."""
     return name[: (name + name).find(name, 1)]
 

@@ -6,7 +6,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
-from tlog.events.frames import is_error_logger, is_launcher
+from tlog.events.frames import has_launcher_frame, is_error_logger
 from tlog.events.model import Event, EventKind, ParsedException
 from tlog.facts.relayed import heading_above
 from tlog.facts.unknown import unknown_signature
@@ -35,16 +35,12 @@ class RecognisedError(NamedTuple):
     known: bool = True
 
 
-def is_error_type(name: str, meaning: str, rules: RuleSet) -> bool:
-    return any(phrase.means == meaning for phrase in rules.topic("error").matching(name))
-
-
 def recognise(event: Event, rules: RuleSet) -> RecognisedError:
     if event.kind is EventKind.EXIT:
         line = next(line for line in event.lines if "exitcode" in line.body)
         return RecognisedError(WORKER_EXIT, line)
     if not event.chain:
-        role = Role.WRAPPER if any(map(is_launcher, event.frames)) else Role.CAUSE
+        role = Role.WRAPPER if has_launcher_frame(event.frames, rules) else Role.CAUSE
         return RecognisedError(replace(_CUT_OFF, role=role), event.lines[-1])
     recognised = [_recognise_one(raised, event.kind) for raised in event.chain]
     specific = [
@@ -72,7 +68,7 @@ def _is_routine(raised: ParsedException, event: Event, rules: RuleSet) -> bool:
     is_quoted = any(each.nested for each in event.chain)
     if any(map(is_error_logger, following.frames)):
         return False
-    if is_quoted or not is_error_type(raised.type, "error.routine", rules):
+    if is_quoted or not rules.says("error.routine", raised.type):
         return False
     return len(raised.frames) <= len(following.frames) and all(f.in_library for f in raised.frames)
 

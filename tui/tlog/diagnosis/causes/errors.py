@@ -10,7 +10,6 @@ from tlog.diagnosis.hangs import find_holdup
 from tlog.diagnosis.history import by_signature, ranks_of
 from tlog.events.model import EventKind
 from tlog.facts.model import Fact, Mismatched, Raised, WaitedIn
-from tlog.facts.recognise import is_error_type
 from tlog.rules import Trait
 
 _NEAR = 1 << 20  # bytes
@@ -22,7 +21,7 @@ def starved_by_thread(suspects: Suspects) -> Cause | None:
     starved = [
         fact
         for fact in suspects.fatal_errors
-        if is_error_type(fact.event.chain[0].type, "error.starved", history.rules)
+        if history.rules.says("error.starved", fact.event.chain[0].type)
     ]
     if not (threads and starved):
         return None
