@@ -221,6 +221,23 @@ def test_an_entry_with_lists_and_no_message_is_kept(form):
     assert text == STAMPED + json_lines([audit])
 
 
+def test_a_json_line_with_lists_and_no_message_is_kept():
+    merged = json_lines([{"time": iso(ROWS[-1][0]), "stream": "stdout", "layers": [{"norm": 1}]}])
+    assert decode(FORMS["fluent bit"](ROWS) + merged) == (STAMPED + merged, [])
+
+
+def test_unquoted_lines_stay_below_their_row_when_a_table_is_put_in_order():
+    rows = [f"{iso(time)}\t{line}\n" for time, line in ROWS[:3]]
+    more = f"{LINES[3]}\nValueError: a\n"
+    text = f"Results\ntime\tmessage\n{rows[2]}{more}{rows[1]}{rows[0]}"
+    assert decode(text) == ("Results\n" + "".join(STAMPED.splitlines(True)[:3]) + more, [])
+
+
+def test_a_table_that_ends_in_part_of_a_row_gets_a_warning():
+    assert decode(FORMS["tabs"](ROWS) + "2025-03-0") == (f"{STAMPED}2025-03-0\n", [DAMAGED])
+    assert decode(FORMS["tabs"](ROWS) + "Any idea?\n") == (f"{STAMPED}Any idea?\n", [])
+
+
 def test_hosts_ranks_and_tracebacks_in_fields_reach_the_lines():
     stamp = STAMPED[:31]
     rows = [(iso(START), "job/algo 1", 3, "a\nb", ""), (iso(START), "gpu02", "", "c", "d\ne")]

@@ -48,6 +48,10 @@ class Export(ABC):
                 sizes[key] = sum(map(len, worded))
         return max(sizes, key=sizes.__getitem__, default=None)
 
+    def _report_damage(self) -> None:
+        if self.is_export:
+            self._reader.state.report_loss("is cut off or damaged; records may be missing")
+
     def _keep_unread(self, fields: Fields) -> None:
         if len(self._unread) < _SAMPLE:
             self._unread.append(fields)

@@ -65,8 +65,9 @@ class JsonExport(Export):
     def __init__(self, reader: RecordReader) -> None:
         super().__init__(reader)
         self._splitter, self._pages = JsonSplitter(), Pages()
-        self._may_be_logger = False  # lines with a message and more, as a job's own logger writes
-        self._has_output_lines = False  # which shows that they are not
+        # Lines with a message and other fields may be a job's own logger's. They are a collector's
+        # if some message looks like one line of a job's output.
+        self._may_be_logger = self._has_output_lines = False
         self._is_certain = False
         self._wrapping_keys: tuple[str, ...] = ()  # of the last line that a collector wrote
         self._columns: list[str] = []
@@ -77,9 +78,9 @@ class JsonExport(Export):
     def is_export(self) -> bool:
         if self._is_certain or (self._may_be_logger and self._has_output_lines):
             return True
-        is_most = self._other_strings <= max(_STRINGS_AROUND, self._fields)
+        is_mostly_records = self._other_strings <= max(_STRINGS_AROUND, self._fields)
         is_log = (self._timed or self._records > 4) and self._records > self._other_lines
-        return bool(self.is_document and is_most and is_log)
+        return bool(self.is_document and is_mostly_records and is_log)
 
     def read(self, text: str, *, is_last: bool) -> list[ExportRecord] | None:
         start, end = text.find("\n") + 1, text.rfind("\n") + 1
@@ -93,8 +94,8 @@ class JsonExport(Export):
         self._has_output_lines = self._has_output_lines or bool(OUTPUT_LINE.search(text))
         values = self._splitter.split(text, is_last=is_last)
         records = [record for value in values for record in self._in_top_value(value)]
-        if self._splitter.is_damaged and self.is_export:
-            self._reader.state.report_loss("is cut off or damaged; records may be missing")
+        if self._splitter.is_damaged:
+            self._report_damage()
         if is_last and self.is_export and (missing := self._pages.missing()):
             self._reader.state.report_loss(missing)
         return records if values else None
@@ -111,7 +112,7 @@ class JsonExport(Export):
                 self._in_value(value, "lines" if is_lines and type(value[0]) is str else "", 0)
             )
         fields = flattened(value)
-        if list in map(type, fields.values()) and not self._is_record(fields):
+        if self._may_hold_records(fields):
             before = self._records, len(self._unread)
             records = list(self._in_value(value, "", 0))
             if (self._records, len(self._unread)) != before or self.is_document:
@@ -130,7 +131,7 @@ class JsonExport(Export):
         return [_unchanged(top)]
 
     def _in_value(self, value: Any, key: str, depth: int) -> Iterator[ExportRecord]:
-        """`key` is what the value is under, and empty in a list."""
+        """`key` is the value's key in its object. It is empty for an item of a list."""
         if type(value) is str:
             self._other_strings += 1
         elif depth > _DEEPEST:
@@ -190,6 +191,12 @@ class JsonExport(Export):
         is_pair = len(items) in (2, 3) and type(items[1]) is str and stamp_of(items[0])
         return {"time": items[0], "line": items[1]} if is_pair else None
 
+    def _may_hold_records(self, fields: Fields) -> bool:
+        """Among JSON lines, a value with a time is one more record, whatever lists it has."""
+        if list not in map(type, fields.values()) or self._is_record(fields):
+            return False
+        return self.is_document or not self._records or time_key(fields) is None
+
     def _is_record(self, fields: Fields) -> bool:
         """It needs a time beside its message, since a document may have a status message too."""
         if "insertId" in fields:  # Google's entries may hold a payload in place of a message
@@ -207,6 +214,7 @@ class JsonExport(Export):
 
 
 def _unchanged(top: JsonValue, stamp: str = "") -> ExportRecord:
+    """The whole value, on one line."""
     is_one_line = "\n" not in top.text.strip()
     return ExportRecord(
         top.text if is_one_line else json.dumps(top.value, ensure_ascii=False), stamp

@@ -21,12 +21,12 @@ _WORDS = re.compile(r"[^\s:,\[{] +[^\s:\]}]")
 
 
 class JsonValue(NamedTuple):
-    value: Any  # none for a line that is no JSON
-    text: str  # empty for a part of a document
+    value: Any  # None for a line that is not JSON
+    text: str  # empty for a value that was found inside a damaged or very long document
 
 
 def first_value(text: str) -> tuple[Any, int] | None:
-    """The value and its end; none if more must come. Raises ValueError if it is no JSON."""
+    """The value and its end, or None if it is unfinished. Raises ValueError if it is not JSON."""
     try:
         return _parse(text, len(text) - len(text.lstrip()))
     except (ValueError, RecursionError) as error:
@@ -38,33 +38,35 @@ def first_value(text: str) -> tuple[Any, int] | None:
 class JsonSplitter:
     def __init__(self) -> None:
         self.is_damaged = False
-        self.is_inside_document = False
+        self._is_inside_document = False
         self._pending: list[str] = []
-        self._size = self._tried = 0  # of what is pending, now and when it was last too short
+        self._size = 0  # of the pending text
+        self._size_when_tried = 0  # parsing is tried again only if it may now succeed
         self._is_by_line = False
         self._errors = 0
 
     def split(self, more: str, *, is_last: bool) -> list[JsonValue]:
         self._pending.append(more)
         self._size += len(more)
-        may_be_whole = more[-64:].rstrip().endswith(("}", "]")) or self._size >= 2 * self._tried
-        if not (is_last or may_be_whole or self._tried < 1 << 16):
+        is_worth_trying = self._size_when_tried < 1 << 16 or self._size >= 2 * self._size_when_tried
+        if not (is_last or is_worth_trying or more[-64:].rstrip().endswith(("}", "]"))):
             return []
         text, at, self._errors = "".join(self._pending), 0, 0
         values: list[JsonValue] = []
         while at < len(text):
-            step = self._inner_value if self.is_inside_document else self._outer_value
+            step = self._inner_value if self._is_inside_document else self._outer_value
             end = step(text, at, not is_last and len(text) - at < LONGEST_VALUE, values)
             if end is None:
                 break
             at = end
         self._pending, self._size = [text[at:]], len(text) - at
-        self._tried = self._size
+        self._size_when_tried = self._size
         return values
 
     def _outer_value(
         self, text: str, at: int, can_wait: bool, values: list[JsonValue]
     ) -> int | None:
+        """Adds the next top-level value or plain line. Returns its end, or None to wait."""
         if not (start := _START.match(text, at)):
             return _line(text, at, can_wait, values)
         is_line = self._is_by_line and not _BARE_BRACKET.match(text, start.end())
@@ -79,7 +81,7 @@ class JsonSplitter:
             self.is_damaged |= not is_too_long and (not is_line or text.startswith('{"', at))
             if is_line and not is_too_long:
                 return _line(text, at, can_wait, values)
-            self.is_inside_document = True
+            self._is_inside_document = True
             return start.end() + 1
         if not (line_end := _LINE_END.match(text, end + offset)):
             return _line(text, at, can_wait, values)
@@ -90,7 +92,7 @@ class JsonSplitter:
     def _inner_value(
         self, text: str, at: int, can_wait: bool, values: list[JsonValue]
     ) -> int | None:
-        """Words between the values are kept, as they may be a damaged record's message."""
+        """The same inside a document. Words between values may be a damaged record's, and stay."""
         found = _INNER_VALUE.search(text, at) if self._errors < _MOST_ERRORS else None
         start = found.start() if found else len(text)
         if not found and can_wait:  # brackets at the end may open a value
@@ -112,7 +114,7 @@ class JsonSplitter:
             return at + 1
         values.append(JsonValue(value, ""))
         if text[at - 1 : at] == "\n" == text[end : end + 1]:  # the next document, or JSON lines
-            self.is_inside_document = False
+            self._is_inside_document = False
         return end
 
 

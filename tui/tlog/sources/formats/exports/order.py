@@ -131,14 +131,16 @@ def _sorted(records: list[ExportRecord], state: FileState) -> list[ExportRecord]
         are_ties_reversed = is_newest_first and not any(r.is_search_hit for r in records)
     if is_newest_first or are_ties_reversed:
         state.remark(_REVERSED)
+    title, entries = _entries(records, lambda record: not record.is_continuation)
     if are_ties_reversed:
-        records.reverse()
+        entries.reverse()
     has_positions = all(record.position is not None for record in records if record.stamp)
     keys = [("", 0)]
-    for record in records:  # one without a time stays after the one before it
-        position = (record.position or 0) * has_positions
-        keys.append((record.stamp, position) if record.stamp else keys[-1])
-    return [records[at - 1] for at in sorted(range(1, len(keys)), key=keys.__getitem__)]
+    for first, *_ in entries:  # one without a time stays after the one before it
+        position = (first.position or 0) * has_positions
+        keys.append((first.stamp, position) if first.stamp else keys[-1])
+    order = sorted(range(len(entries)), key=lambda at: keys[at + 1])
+    return [*title, *(record for at in order for record in entries[at])]
 
 
 def _is_backwards(text: str) -> bool:
@@ -150,11 +152,16 @@ def _is_backwards(text: str) -> bool:
 
 
 def _reversed_text(text: str) -> str:
-    """A line without a stamp stays after the stamped line above it, and a title stays on top."""
-    lines = text.removesuffix("\n").split("\n")
-    starts = [at for at, line in enumerate(lines) if _leading_stamp(line)]
-    entries = [lines[start:end] for start, end in pairwise([*starts, len(lines)])]
-    return "\n".join(chain(lines[: starts[0]], *reversed(entries))) + "\n"
+    title, entries = _entries(text.removesuffix("\n").split("\n"), _leading_stamp)
+    return "\n".join(chain(title, *reversed(entries))) + "\n"
+
+
+def _entries(
+    lines: list[_Part], starts_entry: Callable[[_Part], object]
+) -> tuple[list[_Part], list[list[_Part]]]:
+    """Returns the lines above the first entry, and the lines of each entry."""
+    bounds = [*(at for at, line in enumerate(lines) if starts_entry(line)), len(lines)]
+    return lines[: bounds[0]], [lines[start:end] for start, end in pairwise(bounds)]
 
 
 def _direction(pairs: Iterable[tuple[str, str]]) -> Direction:

@@ -25,6 +25,7 @@ class ExportRecord(NamedTuple):
     stream: str = ""  # stdout and stderr interleave their parts
     is_partial: bool | None = False  # None: only if this file's whole lines end in a newline
     header: str = ""  # stands before the text in place of the stamp
+    is_continuation: bool = False  # a table's line that is no row, and stays below the one above
     is_search_hit: bool = False  # Lucene gives ties as written, whichever way times are sorted
     position: int | None = None  # orders records that have one time
 
@@ -159,10 +160,10 @@ class RecordReader:
         self.guessed_key = guessed_key  # the message's, where none has a known name
         self._time_keys: dict[tuple[str, ...], str] = {}
         self._usual_keys: Iterable[str] = ()
-        self._has_doubted_times = False
+        self._has_warned_of_times = False
 
     def read(self, fields: Fields, host: str = "", *, is_row: bool = False) -> ExportRecord | None:
-        """None if there is no message. `host` counts where the record names none."""
+        """None if there is no message. `host` is used if the record names none."""
         keys = tuple(fields)
         layout, stamp = keys_of(keys), self._stamp(fields, keys)
         host = (layout.host and host_of(fields)) or host
@@ -171,7 +172,7 @@ class RecordReader:
             text = self._missing_message(fields, layout) if stamp else None
             return None if text is None else ExportRecord(text, stamp, host)
         self._usual_keys = keys
-        if layout.time and not stamp.endswith("Z") and not self._has_doubted_times:
+        if layout.time and not stamp.endswith("Z") and not self._has_warned_of_times:
             self._check_time(single(fields[layout.time[0]]), stamp)
         holder = key.rpartition(".")[0]
         if not is_row and (holder or not layout.by_collector) and is_jobs_own(fields, holder):
@@ -210,10 +211,11 @@ class RecordReader:
             doubt = f"has times like {value!s:.40}, which tlog can't read or put in order"
         else:
             return
-        self._has_doubted_times = True
+        self._has_warned_of_times = True
         self.state.remark(doubt, warning=True)
 
     def _missing_message(self, fields: Fields, layout: RecordKeys) -> str | None:
+        """What stands in for a message that is not text, if the record is like the others."""
         if layout.parsed:
             return _as_json(fields, layout.parsed)
         if not self._usual_keys or not set(fields).issubset(self._usual_keys):

@@ -7,7 +7,7 @@ import io
 
 from tlog.sources.formats.exports.export import Export
 from tlog.sources.formats.exports.json_values import LONGEST_VALUE
-from tlog.sources.formats.exports.records import ExportRecord, RecordReader
+from tlog.sources.formats.exports.records import ExportRecord, RecordReader, time_key
 from tlog.sources.formats.exports.sniff import CsvHeader
 
 
@@ -27,7 +27,7 @@ class TableExport(Export):
         if self._rest is None:
             above = text[: self._header.end].splitlines()[:-1]
             title = (line for line in above if line.removeprefix("sep=").strip(",;\t "))
-            records += map(ExportRecord, title)
+            records += (ExportRecord(line, is_continuation=True) for line in title)
             self._rest, text = "", text[self._header.end :]
         text = self._rest + text
         end = len(text) if is_last or len(text) > LONGEST_VALUE else _last_row_end(text)
@@ -35,6 +35,9 @@ class TableExport(Export):
         lines = io.StringIO(text[:end].replace("\0", ""), newline="")
         rows = csv.reader(lines, delimiter=self._header.delimiter)
         records += (record for row in rows if any(row) and (record := self._record(row)))
+        ends_in_part_of_a_row = records and records[-1].is_continuation and text[-1:] not in "\r\n"
+        if is_last and ends_in_part_of_a_row and self._other_lines == 1:
+            self._report_damage()
         return records or None
 
     def _record(self, row: list[str]) -> ExportRecord | None:
@@ -45,14 +48,14 @@ class TableExport(Export):
         # A message in the last column is often left unquoted, and empty cells are left out.
         fields = dict(zip(columns, [*row[:last], delimiter.join(row[last:])], strict=False))
         is_whole = len(row) >= len(columns)
-        if record := self._reader.read(fields, is_row=True):
-            if is_whole or record.stamp:
-                self._records += 1
-                return record
-        elif is_whole:
+        if (is_whole or time_key(fields)) and (record := self._reader.read(fields, is_row=True)):
+            self._records += 1
+            return record
+        if is_whole:
             self._keep_unread(fields)
-        self._other_lines += not is_whole
-        return ExportRecord(delimiter.join(row))
+        else:
+            self._other_lines += 1
+        return ExportRecord(delimiter.join(row), is_continuation=not is_whole)
 
 
 def _last_row_end(text: str) -> int:

@@ -1,4 +1,4 @@
-"""The one reader of exports. Text that turns out to be none passes through unchanged."""
+"""Turns an export into lines. Text that turns out not to be an export passes through unchanged."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from tlog.sources.formats.exports.records import RecordReader
 from tlog.sources.formats.exports.tables import TableExport
 from tlog.sources.formats.file_state import FileState
 
-# A file that will end is judged on this much at once.
+# A file that is not followed is read and judged in batches of this size.
 _BATCH_BYTES = 1 << 20
 _LONE_SURROGATE = re.compile("[\ud800-\udc7f\udd00-\udfff]")
 
