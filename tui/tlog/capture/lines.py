@@ -1,4 +1,4 @@
-"""Weaves the bytes of many writers into labelled lines that each have one writer."""
+"""Merges the bytes of many writers into labelled lines that each have one writer."""
 
 from __future__ import annotations
 
@@ -40,15 +40,15 @@ class _Held(NamedTuple):
 
 
 class LineInterleaver:
-    """Holds an unfinished line for up to `patience` seconds, in the hope of its end.
+    """Holds an unfinished line for up to `hold_seconds`, since its end may follow.
 
     After that it is shown as far as it goes. If another writer then cuts in, the rest starts a new
     line with its own label. Progress bars are never held. With `overdraw`, one writer's bar
     replaces another's, as on a terminal.
     """
 
-    def __init__(self, patience: float, overdraw: bool = False) -> None:
-        self._patience = patience
+    def __init__(self, hold_seconds: float, overdraw: bool = False) -> None:
+        self._hold_seconds = hold_seconds
         self._overdraw = overdraw
         self._held: dict[Hashable, _Held] = {}
         self._cut_short: set[Hashable] = set()
@@ -68,14 +68,14 @@ class LineInterleaver:
             return
         if end:
             self._emit(writer, label, data[:end])
-        due = held.due if held and not end else now + self._patience
+        due = held.due if held and not end else now + self._hold_seconds
         self._held[writer] = _Held(rest, label, due)
 
-    def add_whole(self, writer: Hashable, stamped: bytes) -> bool:
+    def add_whole(self, writer: Hashable, lines: bytes) -> bool:
         """A short cut for whole lines that have their labels. False if they need `add`."""
         if self._open is not None or writer in self._held or writer in self._cut_short:
             return False
-        self._output.append(stamped)
+        self._output.append(lines)
         return True
 
     def next_due(self) -> float:
@@ -108,7 +108,7 @@ class LineInterleaver:
         else:
             self._close_line(redraw=data.startswith(b"\r"))
             data, starts = data.lstrip(b"\r"), True
-        self._output.append(stamp(data, label, starts))
+        self._output.append(labelled(data, label, starts))
         self._open = None if data.endswith(b"\n") else writer
         self._open_is_bar, self._after_return = is_bar, data.endswith(b"\r")
 
@@ -119,7 +119,7 @@ class LineInterleaver:
             self._cut_short.add(self._open)
 
 
-def stamp(data: bytes, label: Label, starts_line: bool = True) -> bytes:
+def labelled(data: bytes, label: Label, starts_line: bool = True) -> bytes:
     """Put the label on each line that has none."""
     prefix = label.prefix
     if not prefix:

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from tlog.capture.lines import NEWLINE, RETURN, LineInterleaver
 from tlog.capture.sinks import Sink
 
-_SCREEN_PATIENCE = 0.1  # a prompt must seem to appear at once
+_SCREEN_HOLD_SECONDS = 0.1  # a prompt must seem to appear at once
 _SOCKET_BYTES = 1 << 20  # the kernel doubles it, within net.core.wmem_max
 # More than a socket holds, so a round reads all that was written before it began.
 _ROUND_BYTES = 1 << 22
@@ -28,7 +28,7 @@ class OutputSocket:
         self.ours.shutdown(socket.SHUT_WR)
         self.theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SOCKET_BYTES)
         self.sink = Sink(fd, name)
-        self.interleaver = LineInterleaver(_SCREEN_PATIENCE, overdraw=os.isatty(fd))
+        self.interleaver = LineInterleaver(_SCREEN_HOLD_SECONDS, overdraw=os.isatty(fd))
         self.has_ended = False
 
     def receive(self) -> Iterator[tuple[int, bytes]]:

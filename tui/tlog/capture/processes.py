@@ -60,19 +60,19 @@ class ProcessTree:
             process.image, process.forked = image, forked
         return process
 
-    def look_at_children(self, parent: Process, now: float) -> None:
-        """Refresh the children that the main thread started, meeting new ones in start order."""
+    def refresh_children(self, parent: Process, now: float) -> None:
+        """Refresh the children that the main thread started, adding new ones in start order."""
         before = [child.pid for child in parent.children if child.gone_since is None]
         for pid in dict.fromkeys([*before, *_list_children(parent.pid)]):
             self.find(pid, now)
 
-    def meet_children(self, parent: Process, now: float) -> None:
-        """Note the new ones only, which costs next to nothing."""
+    def add_new_children(self, parent: Process, now: float) -> None:
+        """Much cheaper than refreshing them all."""
         for pid in _list_children(parent.pid):
             if pid not in self._known:
                 self.find(pid, now)
 
-    def forget_the_dead(self, now: float) -> None:
+    def forget_ended(self, now: float) -> None:
         for pid, process in list(self._known.items()):
             if process.gone_since is None:
                 self.find(pid, now)

@@ -1,4 +1,4 @@
-"""From the pid of a writer to its label. A wrong rank is worse than a pid."""
+"""Gives each writing process its label: its rank where that is certain, or else its pid."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class RankLabeller:
         self._local_is_global = True
 
     def watch(self, now: float) -> float:
-        """Meet new workers before they can end unseen. Returns when to call again."""
+        """Look for new workers, since /proc forgets those that end. Returns when to call again."""
         if now >= self._due:
             began = time.thread_time()
             self._had_rank = {pid for pid, label in self._labels.items() if label.is_rank}
@@ -46,35 +46,35 @@ class RankLabeller:
             self._due = now + min(max(rest, _FRESH_SECONDS), _STALE_SECONDS)
         if now - self._swept_at >= _SWEEP_SECONDS:
             self._swept_at = now
-            self._tree.forget_the_dead(now)
-            self._order.forget_the_dead()
+            self._tree.forget_ended(now)
+            self._order.forget_ended()
         return self._due
 
     def label(self, pid: int, data: bytes, now: float) -> Label:
         if BRACKET in data and (stated := _TORCH_LABEL.search(data)):
-            self._believe(pid, int(stated[1]), now)
+            self._take_torch_label(pid, int(stated[1]), now)
         label = self._labels.get(pid)
         if label is None:
-            label = self._labels[pid] = self._work_out(pid, now)
+            label = self._labels[pid] = self._new_label(pid, now)
         return label
 
     def _watch_below(self, process: Process, now: float) -> None:
-        self._survey(process, now)
+        self._classify(process, now)
         for child in process.children:
             if child.gone_since is not None:
                 continue
             if child.forked or self._rank(child) is not None:
                 # A DataLoader worker may write only as it ends, and be gone when we look.
-                self._tree.meet_children(child, now)
+                self._tree.add_new_children(child, now)
             else:
                 self._watch_below(child, now)
 
-    def _work_out(self, pid: int, now: float) -> Label:
+    def _new_label(self, pid: int, now: float) -> Label:
         is_top = pid == self._tree.top
         if process := self._tree.find(pid, now):
             if pid not in self._had_rank:  # for those, `watch` has just done this
                 for member in reversed([process, *process.ancestors()]):
-                    self._survey(member, now)
+                    self._classify(member, now)
             if rank_hints.is_relay(process) and self._rank(process.parent) is None:
                 return BARE
             if (rank := self._rank(process)) is not None:
@@ -84,10 +84,10 @@ class RankLabeller:
         # The command itself may yet turn out to be the launcher or rank 0.
         return BARE if is_top else Label(b"[pid %d]: " % pid)
 
-    def _survey(self, parent: Process, now: float) -> None:
-        """Judge a process by its children."""
+    def _classify(self, parent: Process, now: float) -> None:
+        """Decide from its children whether a process is a launcher, rank 0, or no rank at all."""
         if parent.gone_since is None:
-            self._tree.look_at_children(parent, now)
+            self._tree.refresh_children(parent, now)
         self._order.update(parent)
         if parent in self._launchers:
             return
@@ -101,9 +101,9 @@ class RankLabeller:
             self._not_a_rank.add(parent)
 
     def _spawns_ranks(self, parent: Process) -> bool:
-        """RANK in a parent of ranks is the number of its node."""
-        batches = self._order.batches(parent)
-        numbered = any(batch.index(batch.workers[0]) is not None for batch in batches)
+        """If so, its own RANK is the number of its node."""
+        groups = self._order.groups(parent)
+        numbered = any(group.index(group.workers[0]) is not None for group in groups)
         return numbered and not self._is_worker(parent)
 
     def _rank(self, process: Process | None) -> int | None:
@@ -127,7 +127,7 @@ class RankLabeller:
         return self._rank(process.parent)
 
     def _may_be_an_unnumbered_rank(self, process: Process) -> bool:
-        """Under a parent with RANK alone, which may count nodes, a worker's rank is open."""
+        """A spawned worker doesn't inherit its parent's RANK, which may be a node's number."""
         return (
             is_spawned(process)
             and not rank_hints.is_loader_worker(process)
@@ -141,18 +141,18 @@ class RankLabeller:
 
     def _assigned(self, process: Process) -> int | None:
         rank = rank_hints.assigned_rank(process.environment, self._inherited(process))
-        if rank is not None and (is_tracker(process) or self._shares_with_batch(process, "RANK")):
+        if rank is not None and (is_tracker(process) or self._shares_with_group(process, "RANK")):
             return None
         return rank
 
     def _local(self, process: Process) -> int | None:
         local = rank_hints.assigned_local_rank(process.environment, self._inherited(process))
-        if local is not None and not self._shares_with_batch(process, "LOCAL_RANK"):
+        if local is not None and not self._shares_with_group(process, "LOCAL_RANK"):
             return local
-        batch = self._order.batch_of(process)
+        group = self._order.group_of(process)
         parent = process.parent
-        if batch and parent and not self._is_worker(parent) and self._assigned(parent) is None:
-            return batch.index(process)
+        if group and parent and not self._is_worker(parent) and self._assigned(parent) is None:
+            return group.index(process)
         return None
 
     def _is_worker(self, process: Process) -> bool:
@@ -173,10 +173,10 @@ class RankLabeller:
     def _inherited(self, process: Process) -> Environment:
         return process.parent.environment if process.parent else self._outside
 
-    def _shares_with_batch(self, process: Process, name: str) -> bool:
+    def _shares_with_group(self, process: Process, name: str) -> bool:
         """A variable that a parent set once, for all that it spawns, tells none of them apart."""
-        batch = self._order.batch_of(process)
-        values = [worker.environment.get(name) for worker in batch.workers] if batch else []
+        group = self._order.group_of(process)
+        values = [worker.environment.get(name) for worker in group.workers] if group else []
         return values.count(process.environment.get(name, "")) > 1
 
     def _is_relaunch(self, child: Process) -> bool:
@@ -190,14 +190,14 @@ class RankLabeller:
             and rank_hints.assigned_local_rank(environment, parent.environment) == 1
         )
 
-    def _believe(self, pid: int, rank: int, now: float) -> None:
-        """torch's own label outranks ours, in a process that can't be passing on another's."""
+    def _take_torch_label(self, pid: int, rank: int, now: float) -> None:
+        """Prefer torch's label to ours, unless the process may be relaying another's lines."""
         if self._labels.get(pid) == Label(b"[rank%d]: " % rank, is_rank=True):
             return
         process = self._tree.find(pid, now)
         if not process or not process.parent or process in self._launchers:
             return
-        self._survey(process.parent, now)
+        self._classify(process.parent, now)
         if is_spawned(process) or self._number(process) is not None:
             if self._assigned(process) is None and self._local(process) not in (None, rank):
                 self._local_is_global = False

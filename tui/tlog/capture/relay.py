@@ -9,13 +9,13 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from tlog.capture.lines import BARE, NEWLINE, RETURN, Label, LineInterleaver, stamp
+from tlog.capture.lines import BARE, NEWLINE, RETURN, Label, LineInterleaver, labelled
 from tlog.capture.output_socket import OutputSocket
 from tlog.capture.ranks import RankLabeller
 from tlog.capture.sinks import Sink
 from tlog.text import inert
 
-_LOG_PATIENCE = 2.0  # longer than a screen's: a log shows no prompts, and gains from whole lines
+_LOG_HOLD_SECONDS = 2.0  # longer than a screen's, since a log shows no prompts
 _REOPENED = re.compile(
     rb"/dev/std(?:out|err)'?: No such device or address|No such device or address: '/dev/std"
 )
@@ -33,11 +33,11 @@ class OutputRelay:
         # One socket keeps the exact order of writes, so use two only for two destinations.
         if not os.path.sameopenfile(1, 2):
             self.stderr = OutputSocket(2, "standard error")
-        channels = list(dict.fromkeys([self.stdout, self.stderr]))
-        self._open = {channel.ours.fileno(): channel for channel in channels}
-        self._log = LineInterleaver(_LOG_PATIENCE)
+        sockets = list(dict.fromkeys([self.stdout, self.stderr]))
+        self._open = {socket.ours.fileno(): socket for socket in sockets}
+        self._log = LineInterleaver(_LOG_HOLD_SECONDS)
         self._outputs = [_Output(self._log, logs)]
-        self._outputs += [_Output(channel.interleaver, [channel.sink]) for channel in channels]
+        self._outputs += [_Output(socket.interleaver, [socket.sink]) for socket in sockets]
         self.sinks = [sink for output in self._outputs for sink in output.sinks]
         self._said: set[str] = set()
         self._ranks: RankLabeller | None = None
@@ -51,8 +51,8 @@ class OutputRelay:
         self._ready = select.epoll()  # unlike poll, it lists sockets in the order they were written
         for fd in (wakeup, *self._open):
             self._ready.register(fd, select.EPOLLIN)
-        for channel in self._open.values():
-            channel.theirs.close()
+        for socket in self._open.values():
+            socket.theirs.close()
         for sink in self.sinks:
             sink.start()
 
@@ -95,20 +95,20 @@ class OutputRelay:
         self.finish_lines()
         self._log.add("tlog", BARE, f"[launcher]: tlog: {message}\n".encode(), 0)
 
-    def _read(self, channel: OutputSocket, now: float) -> None:
-        screen, log = channel.interleaver, self._log
-        tag = channel.sink.fd << 32  # in the log, a process's stdout and stderr are two writers
-        for pid, data in channel.receive():
+    def _read(self, socket: OutputSocket, now: float) -> None:
+        screen, log = socket.interleaver, self._log
+        tag = socket.sink.fd << 32  # in the log, a process's stdout and stderr are two writers
+        for pid, data in socket.receive():
             label = self._label(pid, data, now)
             # Nearly everything is whole lines, which are labelled once for both.
-            whole = stamp(data, label) if data[-1] == NEWLINE and RETURN not in data else b""
+            whole = labelled(data, label) if data[-1] == NEWLINE and RETURN not in data else b""
             if not (whole and screen.add_whole(pid, whole)):
                 screen.add(pid, label, data, now)
             if not (whole and log.add_whole(tag | pid, whole)):
                 log.add(tag | pid, label, data, now)
-        if channel.has_ended:
-            self._ready.unregister(channel.ours)
-            del self._open[channel.ours.fileno()]
+        if socket.has_ended:
+            self._ready.unregister(socket.ours)
+            del self._open[socket.ours.fileno()]
 
     # If working out ranks ever fails, the job must not lose its reader over it.
 

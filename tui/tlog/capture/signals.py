@@ -34,7 +34,7 @@ class SignalForwarder:
         signal.set_wakeup_fd(notify, warn_on_full_buffer=False)
         for number in caught:
             signal.signal(number, self._note)
-        self._witness = _GroupSignalDetector()
+        self._witness = _Witness()
 
     def restore_in_job(self) -> None:
         """Between fork and exec. Handlers go back to the default by themselves; ignoring stays."""
@@ -46,7 +46,7 @@ class SignalForwarder:
         if now >= self._due:
             self._due = float("inf")
             received, self._received = self._received, set()
-            witness, self._witness = self._witness, _GroupSignalDetector()
+            witness, self._witness = self._witness, _Witness()
             witnessed = witness.dismiss()
             with contextlib.suppress(OSError):
                 in_our_group = os.getpgid(job) == os.getpgrp()
@@ -68,7 +68,7 @@ class SignalForwarder:
             self._due = min(self._due, time.monotonic() + _WITNESS_SECONDS)
 
 
-class _GroupSignalDetector:
+class _Witness:
     def __init__(self) -> None:
         # It reads a pipe that only we hold, so it ends when we do.
         stdin, self._lifeline = os.pipe()

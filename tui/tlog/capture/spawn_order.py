@@ -37,50 +37,50 @@ class SpawnGroup:
 class SpawnOrder:
     def __init__(self) -> None:
         self._sees_all = can_list_children()
-        self._batches: dict[Process, list[SpawnGroup]] = {}
+        self._groups: dict[Process, list[SpawnGroup]] = {}
 
-    def batches(self, parent: Process) -> list[SpawnGroup]:
-        return self._batches.get(parent, [])
+    def groups(self, parent: Process) -> list[SpawnGroup]:
+        return self._groups.get(parent, [])
 
-    def batch_of(self, worker: Process) -> SpawnGroup | None:
-        batches = self.batches(worker.parent) if worker.parent else []
-        return next((batch for batch in batches if worker in batch.workers), None)
+    def group_of(self, worker: Process) -> SpawnGroup | None:
+        groups = self.groups(worker.parent) if worker.parent else []
+        return next((group for group in groups if worker in group.workers), None)
 
     def update(self, parent: Process) -> None:
         """Place new workers. Call it soon after they start: it matters who is alive then."""
         for child in parent.children:
-            if is_spawned(child) and not self.batch_of(child):
+            if is_spawned(child) and not self.group_of(child):
                 self._place(child, parent)
         # Large arguments keep the parent waiting until a worker has done its imports.
-        for batch in self.batches(parent)[-1:]:
+        for group in self.groups(parent)[-1:]:
             now = time.clock_gettime(time.CLOCK_BOOTTIME)
-            if now - batch.busy_until <= _PAUSE_SECONDS and is_writing_to_full_pipe(parent.pid):
-                batch.busy_until = now
+            if now - group.busy_until <= _PAUSE_SECONDS and is_writing_to_full_pipe(parent.pid):
+                group.busy_until = now
 
-    def forget_the_dead(self) -> None:
-        for parent, batches in list(self._batches.items()):
+    def forget_ended(self) -> None:
+        for parent, groups in list(self._groups.items()):
             if all(
                 w.gone_since is not None and w not in parent.children
-                for b in batches
+                for b in groups
                 for w in b.workers
             ):
-                del self._batches[parent]
+                del self._groups[parent]
 
     def _place(self, worker: Process, parent: Process) -> None:
-        batches = self._batches.setdefault(parent, [])
-        last = batches[-1].workers if batches else []
+        groups = self._groups.setdefault(parent, [])
+        last = groups[-1].workers if groups else []
         if len(last) == 1 and listens_on_unix_socket(last[0].pid):  # a multiprocessing.Manager
-            batches[-1].from_zero = False
+            groups[-1].from_zero = False
             last = []
-        if last and _continues(batches[-1], worker):
-            batches[-1].workers.append(worker)
+        if last and _continues(groups[-1], worker):
+            groups[-1].workers.append(worker)
         else:
-            alone = not any(_has_running_worker(batch) for batch in batches)
-            batches.append(SpawnGroup(self._sees_all and alone, [worker]))
-        batches[-1].busy_until = worker.started
+            alone = not any(_has_running_worker(group) for group in groups)
+            groups.append(SpawnGroup(self._sees_all and alone, [worker]))
+        groups[-1].busy_until = worker.started
         if any(_may_be_a_missed_worker(other, worker) for other in parent.children):
-            batches[-1].from_zero = False
-        batches[:-1] = [b for b in batches[:-1] if any(w in parent.children for w in b.workers)]
+            groups[-1].from_zero = False
+        groups[:-1] = [b for b in groups[:-1] if any(w in parent.children for w in b.workers)]
 
 
 def is_spawned(process: Process) -> bool:
@@ -92,9 +92,9 @@ def is_tracker(process: Process) -> bool:
     return "multiprocessing.resource_tracker" in " ".join(process.argv)
 
 
-def _continues(batch: SpawnGroup, worker: Process) -> bool:
-    earlier = batch.workers
-    if worker.started - batch.busy_until > _PAUSE_SECONDS:
+def _continues(group: SpawnGroup, worker: Process) -> bool:
+    earlier = group.workers
+    if worker.started - group.busy_until > _PAUSE_SECONDS:
         return False
     # The parent keeps a pipe open for each worker of a call, so a lower number means a new call.
     running = any(other.gone_since is None for other in earlier)
@@ -106,9 +106,9 @@ def _handle(worker: Process) -> int:
     return int(found[1]) if found else 0
 
 
-def _has_running_worker(batch: SpawnGroup) -> bool:
-    running = [worker for worker in batch.workers if worker.gone_since is None]
-    is_manager = len(batch.workers) == 1 and listens_on_unix_socket(batch.workers[0].pid)
+def _has_running_worker(group: SpawnGroup) -> bool:
+    running = [worker for worker in group.workers if worker.gone_since is None]
+    is_manager = len(group.workers) == 1 and listens_on_unix_socket(group.workers[0].pid)
     return bool(running) and not is_manager
 
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import stat
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -100,7 +98,8 @@ def print_log(
     style: OutputFormat = (
         RawFormat() if raw else JsonFormat() if as_json else TextFormat(wants_colour())
     )
-    live = follow or (not fold and _is_one_pipe(given))
+    # A job that writes to standard input may go on for days, so its lines are printed as they come.
+    live = follow or (not fold and list(given.specs) == ["-"] and given.is_all_pipes)
     given, good = given.only_named(), good and good.only_named()
     with open_good(good) as against, given.open(follow=live) as (run, _):
         for number, snapshot in enumerate(_live(run) if live else [finish(run)]):
@@ -129,14 +128,6 @@ def _only_new(chosen: SelectedRows, against: GoodRunComparison, snapshot: Snapsh
         is_new = against.new_rows(snapshot.index, tick)[chosen.rows]
     gaps = None if chosen.after_gap is None else chosen.after_gap[is_new]
     return chosen._replace(rows=chosen.rows[is_new], after_gap=gaps)
-
-
-def _is_one_pipe(given: RunInput) -> bool:
-    """Its writer may go on for days. A pipe that ends at once still prints from its verdict."""
-    try:
-        return list(given.specs) == ["-"] and not stat.S_ISREG(os.fstat(0).st_mode)
-    except OSError:
-        return False
 
 
 def _live(run: Run) -> Iterator[Snapshot]:

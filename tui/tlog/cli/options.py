@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import gc
-import shutil
+import os
+import stat
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -70,15 +71,23 @@ class RunInput:
 
     @property
     def own_specs(self) -> list[str]:
-        """Those that the user named."""
+        """The sources that the user named, without the output files of `jobs`."""
         of_jobs = {source for job in self.jobs for source in job.sources}
         return [spec for spec in self.specs if spec not in of_jobs]
+
+    @property
+    def is_all_pipes(self) -> bool:
+        try:
+            modes = [(os.fstat(0) if spec == "-" else os.stat(spec)).st_mode for spec in self.specs]
+        except (OSError, ValueError):
+            return False
+        return all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes)
 
     def only_named(self) -> RunInput:
         return replace(self, both_halves=False)
 
     def processes_per_run(self, runs: int = 1) -> int:
-        """How many may scan each of that many runs, which are read at once."""
+        """How many processes may scan each run, when this many runs are read at once."""
         from tlog.scan.workers.cores import default_processes, usable_cores
 
         return max((self.processes or default_processes(usable_cores())) // runs, 1)
@@ -123,7 +132,7 @@ class RunInput:
 
     @contextmanager
     def read(self, *, index: bool = True) -> Iterator[Snapshot]:
-        """To the end. The logs stay open inside the block."""
+        """Read the run to its end. The logs stay open inside the block."""
         with self.open(index=index) as (run, _):
             yield finish(run)
 
@@ -260,7 +269,7 @@ def finish(run: Run, *, prints_verdict: bool = False) -> Snapshot:
             if time.monotonic() > shown_from and not snapshot.ended:
                 text = f"read {snapshot.read / 1e6:,.0f} of {snapshot.size / 1e6:,.0f} MB"
                 text += f"; so far: {snapshot.provisional}" if snapshot.provisional else ""
-                show(text[: max(shutil.get_terminal_size().columns - 8, 20)])
+                show(text)
     for notice in snapshot.notices:
         if notice.warning:
             warn(notice.text)

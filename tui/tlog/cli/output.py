@@ -52,6 +52,7 @@ def status_line() -> Iterator[Callable[[str], None]]:
         nonlocal shown
         if sys.stderr.isatty():
             shown = True
+            text = text[: max(terminal_width(80) - 8, 20)]
             print(f"\rtlog: {text}\x1b[K", end="", file=sys.stderr, flush=True)
 
     try:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
@@ -85,7 +84,7 @@ def _attach(given: RunInput, pid: int | None, save: str | None) -> Dumps:
     with closing(hosts), status_line() as show:
         session = Session(hosts, load_rules(given.packs))
         job = _choose(session.jobs(), pid, slurm_job)
-        show(f"sampling {job}"[: shutil.get_terminal_size().columns - 8])
+        show(f"sampling {job}")
         attached = session.sample(job)
     if save is not None:
         attached.save(save)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import stat
 import sys
 
 import click
@@ -57,7 +56,7 @@ def view(
 
         return print_log(given, follow=follow, ranks=ranks, good=good)
 
-    follow = follow or all(map(_is_pipe, given.specs))
+    follow = follow or given.is_all_pipes
     with open_good(good) as against, given.open(follow=follow) as (run, sources):
         gc.disable()  # until `explore` has frozen what Textual makes as it loads
         from tlog.app.explorer import Explorer
@@ -98,11 +97,3 @@ def _has_terminal() -> bool:
     except OSError:
         return False
     return True
-
-
-def _is_pipe(spec: str) -> bool:
-    try:
-        mode = (os.fstat(0) if spec == "-" else os.stat(spec)).st_mode
-    except (OSError, ValueError):
-        return False
-    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)

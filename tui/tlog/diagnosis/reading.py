@@ -8,7 +8,7 @@ from dataclasses import replace
 from tlog.diagnosis.verdict import Verdict
 from tlog.remarks import Confidence, Remark
 from tlog.sources import Log
-from tlog.sources.appender import spoken_name
+from tlog.sources.appender import display_name
 from tlog.text import inert
 from tlog.words import first_few_and_more
 
@@ -42,4 +42,4 @@ def _on_part_of_the_log(verdict: Verdict, names: str) -> Verdict:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return first_few_and_more([inert(spoken_name(name)) for name in dict.fromkeys(names)], 3)
+    return first_few_and_more([inert(display_name(name)) for name in dict.fromkeys(names)], 3)

@@ -10,7 +10,7 @@ from tlog.sources.stored_log import StoredLog
 from tlog.sources.watching import without_own_lines
 
 
-def spoken_name(name: str) -> str:
+def display_name(name: str) -> str:
     return "standard input" if name == "-" else name
 
 
@@ -18,7 +18,7 @@ def binary_refusal(name: str) -> TlogError:
     if "_trace_rank_" in name:
         why = "a dump holds only plain values, and a pickle that names a class is never loaded"
         return TlogError(f"{name} is not a flight-recorder dump: {why}")
-    return TlogError(f"{spoken_name(name)} is binary data, not a log")
+    return TlogError(f"{display_name(name)} is binary data, not a log")
 
 
 class LogAppender:
@@ -35,8 +35,8 @@ class LogAppender:
         self.dump = dump
         self.is_posted = False
         self.is_complete = False
-        self.is_withheld = False  # only `post` makes the log known
-        self.announcement: str | None = None  # a notice to give when the log becomes known
+        self.is_withheld = False  # if so, it is published only by a call of `post`
+        self.announcement: str | None = None  # a notice to give when the log is first published
         self._status = status
         self._stream = stream
         self._remarks_told = 0
@@ -47,7 +47,7 @@ class LogAppender:
         return self._stream is None or self._stream.is_plain
 
     def post(self) -> None:
-        """Make the log known. Its first text does so too."""
+        """Publish the log and its size. Unless it is withheld, each piece of text does this."""
         if self.announcement and not self.is_posted:
             self._status.notify(self.announcement)
         self.is_posted = True
@@ -85,5 +85,5 @@ class LogAppender:
         self.log.is_partial |= self._stream.state.is_partial
         remarks = list(self._stream.state.remarks.items())
         for text, warning in remarks[self._remarks_told :]:
-            self._status.notify(f"{spoken_name(self.log.name)} {text}", warning=warning)
+            self._status.notify(f"{display_name(self.log.name)} {text}", warning=warning)
         self._remarks_told = len(remarks)

@@ -44,14 +44,14 @@ class Log(Protocol):
 
     @property
     def is_partial(self) -> bool:
-        """Lines are known to be missing, as from one page of an export, so its end is no end."""
+        """Lines are known to be missing, as from one page of an export, so it may not end here."""
 
     @property
     def was_replaced(self) -> bool:
-        """Its file was emptied or taken away, and not rotated: the next one is a new launch's."""
+        """Its file was emptied or removed, not rotated, so the next log is a new launch's."""
 
     def read(self, offset: int, length: int) -> bytes:
-        """Safe from any thread. Short, never an exception, if the bytes are gone."""
+        """Safe from any thread. If the bytes are gone it returns fewer, and never raises."""
 
 
 def is_slurms_report(log_name: str) -> bool:

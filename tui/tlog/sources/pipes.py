@@ -13,7 +13,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from tlog.errors import TlogError
-from tlog.sources.appender import LogAppender, binary_refusal, spoken_name
+from tlog.sources.appender import LogAppender, binary_refusal, display_name
 from tlog.sources.files.descriptors import Descriptor
 from tlog.sources.formats.detect import is_archive
 from tlog.sources.formats.expansion import ExpansionError
@@ -41,7 +41,7 @@ class PipeReader:
         log = StoredLog(name, None, SpooledBytes(spool))
         self._appender = LogAppender(status, log, TextStream(FileState(follow)))
         self._spool = spool
-        self._start = b""  # what has come, until it is known to be no archive
+        self._start = b""  # the first bytes, in case they turn out to be an archive
         self._archive: SpooledBytes | None = None
         self._is_spooling = True
         self._is_handed_over = False
@@ -118,11 +118,12 @@ class PipeReader:
         if self._archive:
             return self._archive.append(data)
         is_early = not self._appender.log.size and len(self._start) < ARCHIVE_START_BYTES
-        self._start += data * is_early
+        if is_early:
+            self._start += data
         try:
             return self._appender.feed(data, is_last=is_last)
         except ExpansionError as error:
-            raise TlogError(f"{spoken_name(self._name)} {error}") from None
+            raise TlogError(f"{display_name(self._name)} {error}") from None
         except BinaryError:
             if not is_early or not is_archive(self._start, self._name, is_named=True):
                 raise binary_refusal(self._name) from None

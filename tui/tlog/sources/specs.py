@@ -43,7 +43,7 @@ class FileSpec(NamedTuple):
 
 
 def parse(spec: str) -> list[PipeSpec | FileSpec]:
-    """A local file of that name comes before reading the spec as a glob or as `host:path`."""
+    """If a local file has this very name, the spec is not read as a glob or as `host:path`."""
     if not spec or "\0" in spec:
         raise TlogError(f"{spec!r} is not a file name")
     if spec in ("-", "/dev/stdin", "/dev/fd/0"):

@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from tlog.errors import TlogError
 from tlog.sources.files.descriptors import Descriptor, FileRange, read_ranges
+from tlog.sources.formats.expansion import megabytes_in
 
 LIMIT_VARIABLE = "TLOG_SPOOL_LIMIT_MB"
 DEFAULT_LIMIT_MB = 65_536
@@ -28,10 +29,7 @@ class Spool:
         self._closed = False
         self._reserved = 0
         self._written = 0
-        try:
-            self._limit_mb = int(os.environ.get(LIMIT_VARIABLE) or DEFAULT_LIMIT_MB)
-        except ValueError:
-            raise TlogError(f"{LIMIT_VARIABLE} must be a whole number of megabytes") from None
+        self._limit_mb = megabytes_in(LIMIT_VARIABLE, DEFAULT_LIMIT_MB)
 
     def reserve(self, length: int) -> int:
         with self._lock:
@@ -41,7 +39,7 @@ class Spool:
     def spare_bytes(self) -> int:
         """The room that optional copies may take."""
         try:
-            file = self._admit(0)
+            file = self._file_for(0)
             disk = os.fstatvfs(file.number) if file else None
         except OSError:
             return 0
@@ -49,7 +47,7 @@ class Spool:
 
     def write(self, position: int, data: memoryview) -> None:
         try:
-            file = self._admit(len(data))
+            file = self._file_for(len(data))
             while file and data:
                 written = os.pwrite(file.number, data, position)
                 position, data = position + written, data[written:]
@@ -73,7 +71,8 @@ class Spool:
             with suppress(RuntimeError):  # no new threads while Python exits
                 threading.Thread(target=last_reference.clear, daemon=True).start()
 
-    def _admit(self, length: int) -> Descriptor | None:
+    def _file_for(self, length: int) -> Descriptor | None:
+        """Checks that there is room for `length` more bytes. Returns None once closed."""
         with self._lock:
             if self._closed:
                 return None

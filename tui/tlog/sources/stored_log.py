@@ -1,4 +1,4 @@
-"""The one implementation of `Log`: bytes still in their file, then bytes in the spool."""
+"""A `Log` whose first bytes may be read from their own file, and the rest from the spool."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class InPlace:
         return self._copied_from == 0
 
     def plan_copy(self, spool: Spool, length: int) -> None:
-        """Set out to keep the last `length` bytes. The end, which is on screen, goes first."""
+        """Reserve room for the last `length` bytes. The end is on screen, so it is copied first."""
         self._wanted_from = self.size - length
         self._origin = spool.reserve(length) - self._wanted_from
         self._spool = spool

@@ -12,7 +12,7 @@ from tlog.app.draw.theme import BOLD
 from tlog.app.model.workspace import Workspace
 from tlog.app.widgets.panel import Panel
 from tlog.labels.times import format_duration
-from tlog.sources.appender import spoken_name
+from tlog.sources.appender import display_name
 from tlog.text import inert
 
 _BAR = 12
@@ -55,7 +55,7 @@ class Header(Panel):
 
 def _title(names: set[str]) -> str:
     if len(names) == 1:
-        return inert(spoken_name(*names))
+        return inert(display_name(*names))
     if len(stems := {name.rpartition(".")[0] for name in names}) == 1 and "" not in stems:
         return inert(f"{stems.pop()}.*")
     folder = min(names, default="").rpartition("/")[0]

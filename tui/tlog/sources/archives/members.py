@@ -24,7 +24,7 @@ class Member(NamedTuple):
     size: int
     modified: float | None
     open: Callable[[], IO[bytes] | None] | None  # none for a link or a device
-    is_unpacked_anyway: bool  # in a compressed tar file, even if it is skipped
+    is_unpacked_anyway: bool  # a compressed tar file is decompressed even where it is skipped
 
 
 def members(read: ReadAt, size: int) -> Iterator[Member]:

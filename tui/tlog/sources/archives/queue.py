@@ -25,7 +25,7 @@ class ArchiveQueue:
         self._room = IN_FOLDER_BYTES
 
     def add(self, file: SniffedFile, among: PatternFiles) -> str | None:
-        """Returns why not, if it won't be opened."""
+        """Returns the reason if the archive will not be opened."""
         if file.stat.identity in self._added:
             return None
         if not among.found.named:

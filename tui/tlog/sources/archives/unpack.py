@@ -10,7 +10,7 @@ from contextlib import suppress
 from itertools import chain, takewhile
 
 from tlog.errors import TlogError
-from tlog.sources.appender import LogAppender, spoken_name
+from tlog.sources.appender import LogAppender, display_name
 from tlog.sources.archives.members import Member, ReadAt, members
 from tlog.sources.files.names import FILTERED, filtered_twin, rotations_first
 from tlog.sources.files.skipped import BINARY, HIDDEN, NO_FILE, skipped_warning
@@ -43,7 +43,7 @@ class ArchiveError(TlogError):
 
 
 class Unpacker:
-    """For one archive. `is_copy` says, of a member's path and size, that it is read elsewhere."""
+    """Unpacks one archive. `is_copy(path, size)` says whether a member is also read elsewhere."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class Unpacker:
         self._members = 0
 
     def unpack(self, read: ReadAt, size: int) -> None:
-        name = spoken_name(self._name)
+        name = display_name(self._name)
         try:
             self._limit = ExpansionLimit(size)
             self._read_archive(read, size, "", skips_hidden=True)
@@ -95,7 +95,7 @@ class Unpacker:
                     _check_headers(read, size)
                 if member.path == _OFFICE_MEMBER and not folder:
                     advice = "is an Excel or Word file; save it as CSV or text"
-                    raise ArchiveError(f"{spoken_name(self._name)} {advice}")
+                    raise ArchiveError(f"{display_name(self._name)} {advice}")
                 parts = [part for part in member.path.split("/") if part not in ("", ".", "..")]
                 hidden = [at for at, part in enumerate(parts) if part.startswith((".", "__MACOSX"))]
                 self._limit.add(member.size * member.is_unpacked_anyway)

@@ -128,7 +128,7 @@ class FileCopier:
         self.archives.unpack_all()
 
     def copy_some(self) -> list[tuple[TrackedFile, OSError | None]]:
-        """Copy one batch. Returns the files that failed; no error means one was rewritten."""
+        """Copy one batch. Returns each file that failed, with None if it was rewritten."""
         batch = self._next_batch()
         failures: list[tuple[TrackedFile, OSError | None]] = []
         for (tracked, wanted), data in zip(
@@ -141,7 +141,7 @@ class FileCopier:
             elif not tracked.is_continued_in(data):
                 failures.append((tracked, None))
             else:
-                self._take(tracked, data, is_full=len(data) == wanted.length)
+                self._append(tracked, data, is_full=len(data) == wanted.length)
         return failures
 
     def keep_some(self) -> bool:
@@ -184,7 +184,7 @@ class FileCopier:
         return self.tracked_files.get(tracked.stat.identity) is tracked
 
     def _add_other_half(self, half: PatternFiles) -> None:
-        """Nothing that is wrong with it keeps the named files from being read."""
+        """Problems with it are only warnings, since the user did not name it."""
         self._other_halves.update(half.files)
         for path, file in half.files.items():
             if half.is_stale:
@@ -259,7 +259,8 @@ class FileCopier:
             room -= length
         return batch
 
-    def _take(self, tracked: TrackedFile, data: bytes, *, is_full: bool) -> None:
+    def _append(self, tracked: TrackedFile, data: bytes, *, is_full: bool) -> None:
+        """`data` starts with the bytes read last. If the read was full, there may be more."""
         new = data[len(tracked.last_bytes) :]
         tracked.modified_when_read = tracked.stat.modified
         tracked.appender.log.modified = tracked.stat.time or tracked.appender.log.modified
@@ -296,6 +297,7 @@ class FileCopier:
             self.finish(tracked)
 
     def _before_gap(self, tracked: TrackedFile, new: bytes) -> bytes:
+        """Holds back a run of NULs and what follows, for up to GAP_SECONDS."""
         gap, now = new.find(GAP), time.monotonic()
         if gap > 0:
             self.gaps[tracked] = now + GAP_SECONDS

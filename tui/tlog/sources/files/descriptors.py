@@ -31,7 +31,8 @@ class FileRange(NamedTuple):
     file: Descriptor
     position: int
     length: int
-    # A followed file may be truncated and written again. Its bytes count only while these stand.
+    # A followed file may be truncated and written again. A read is valid only if these
+    # bytes are still at that place.
     last_bytes: bytes = b""
     last_bytes_at: int = 0
 
@@ -47,7 +48,7 @@ class FileRange(NamedTuple):
 
 
 def read_ranges(ranges: Iterable[FileRange]) -> bytes:
-    """One after another, up to the first bytes that are gone."""
+    """Joins the ranges' bytes, and stops at the first range that comes back short."""
     parts = []
     for each in ranges:
         parts.append(each.read())

@@ -123,7 +123,7 @@ def _may_be_nfs(stat: Stat) -> bool:
 def _walk(
     root: str, visited: set[Identity], unreadable: list[str], left_out: list[tuple[str, str]]
 ) -> Iterator[tuple[str, list[str]]]:
-    """Each folder with its files, but nothing hidden. Real names win over symlinks."""
+    """Each folder with its files, but nothing hidden. Symlinked folders are visited last."""
     folders, linked = [root], list[str]()
     while folders or linked:
         folder = (folders or linked).pop()

@@ -59,7 +59,8 @@ class ChangeDetector:
         self._truncated_at: dict[str, int] = {}
         self._leaving: dict[TrackedFile, None] = {}  # those that are no longer at their origin
         self._passed_over: set[Stat] = set()  # binary files, copies and second names
-        self._told: set[str] = set()
+        self._told: set[str] = set()  # notices that are given only once
+        self._deleted: set[str] = set()  # names of logs
         for tracked in copier.tracked_files.values():
             self._add(tracked)
         for listing in discovered:
@@ -75,7 +76,7 @@ class ChangeDetector:
     def has_opened(self, path: str) -> bool:
         return path in self._generations
 
-    def unname(self, path: str) -> None:
+    def treat_as_folder(self, path: str) -> None:
         self._named.discard(path)
         self._status.clear_trouble(self._disk.name(path))
 
@@ -116,7 +117,7 @@ class ChangeDetector:
         return changed + [path for path in arrivals if path in self._at]
 
     def read_failed(self, tracked: TrackedFile, error: OSError | None) -> None:
-        """No error means that the file no longer holds what we read from it."""
+        """`error` is None if the file no longer holds what was read from it."""
         if tracked.is_lost:
             tracked.is_held_open = False
             self._copier.gaps.pop(tracked, None)
@@ -131,7 +132,7 @@ class ChangeDetector:
                 if not isinstance(error, _GONE):
                     self._status.set_trouble(self._disk.name(tracked.path), str(error.strerror))
 
-    def tidy(self) -> None:
+    def end_departed(self) -> None:
         """End the logs of rotated and deleted files once their writers have moved on."""
         now = time.monotonic()
         for tracked in [each for each in self._leaving if dirname(each.path) not in self._to_list]:
@@ -198,7 +199,7 @@ class ChangeDetector:
         is_anothers = path != tracked.origin and path in self._generations
         is_likely = is_rotation or stat == tracked.stat or (tracked.offset > 0 and not is_anothers)
         if is_likely and continues(self._disk, tracked, path, stat):
-            self._find(tracked, path, stat)
+            self._resume(tracked, path, stat)
             return True
         self._copier.drop(tracked)
         return False
@@ -225,11 +226,12 @@ class ChangeDetector:
                 tracked.is_lost and tracked.offset and stat.modified >= tracked.modified_when_read
             )
             if could_be and continues(self._disk, tracked, path, stat):
-                self._find(tracked, path, stat)
+                self._resume(tracked, path, stat)
                 return True
         return False
 
     def _repeats(self, path: str, origin: str, files: dict[str, Stat]) -> bool:
+        """Whether the file holds only text that was or will be read from `origin`."""
         stat, disk, tracked_files = files[path], self._disk, self._generations.get(origin, ())
         if stat in self._passed_over or not stat.size:
             return True
@@ -295,8 +297,8 @@ class ChangeDetector:
             return None
         tracked = self._copier.open(file, origin)
         tracked.hole = hole
-        if name in self._told:
-            self._told.discard(name)
+        if name in self._deleted:
+            self._deleted.discard(name)
             self._status.notify(f"{name} has appeared again")
         tracked.appender.announcement = f"{name} has appeared" if is_first else None
         if not is_first or tracked.offset or origin in self._named:
@@ -322,7 +324,7 @@ class ChangeDetector:
         self._leaving[tracked] = None
         self._departures.setdefault(tracked, _Departure(tracked.path, by_truncation))
 
-    def _find(self, tracked: TrackedFile, path: str, stat: Stat) -> None:
+    def _resume(self, tracked: TrackedFile, path: str, stat: Stat) -> None:
         self._copier.move(tracked, path, stat)
         self._at[path] = tracked
         self._leaving[tracked] = None
@@ -348,7 +350,7 @@ class ChangeDetector:
             fate = f"{'rotated' if is_rotated else 'renamed'} to {self._disk.name(tracked.path)}"
         tracked.appender.log.was_replaced = not fate.startswith("rotated")
         if fate == "deleted":
-            self._told.add(tracked.name)
+            self._deleted.add(tracked.name)
         if not is_readable and in_place and not in_place.is_copied:
             loss = "; part of its earlier text can no longer be shown"
         elif not is_readable and (is_behind or time.monotonic() - tracked.seen_at > BLIND_SECONDS):

@@ -59,7 +59,7 @@ class Follower:
         started = time.monotonic()
         paths = self._schedule.next_round()
         self._schedule.report(self._changes.look(paths))
-        self._changes.tidy()
+        self._changes.end_departed()
         self._copier.behind.update(dict.fromkeys(self._copier.gaps))
         now = time.monotonic()
         rest = self._copier.disk.poll_seconds * (1 + min(1, len(paths) * REST_PER_FILE))
@@ -73,7 +73,7 @@ class Follower:
             if not disk.find(pattern).named:
                 self._missing_names.remove(pattern)
                 self._patterns.append(pattern)
-                self._changes.unname(pattern)
+                self._changes.treat_as_folder(pattern)
             elif self._changes.has_opened(pattern):
                 self._missing_names.remove(pattern)
         listings = find_all(disk, self._patterns, follow=True)

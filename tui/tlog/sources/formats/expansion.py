@@ -14,6 +14,13 @@ FREE_BYTES = 256 << 20
 LINE_BYTES = 50  # the work of reading one more line, in bytes
 
 
+def megabytes_in(variable: str, default: int) -> int:
+    try:
+        return int(os.environ.get(variable) or default)
+    except ValueError:
+        raise TlogError(f"{variable} must be a whole number of megabytes") from None
+
+
 class ExpansionError(Exception):
     """Its message is the rest of a sentence that starts with the file's name."""
 
@@ -24,10 +31,7 @@ class ExpansionLimit:
     def __init__(self, archive_size: int = 0) -> None:
         self._archive_size = archive_size
         self._bytes = self._lines = 0
-        try:
-            self._users_mb = int(os.environ.get(LIMIT_VARIABLE) or 0)
-        except ValueError:
-            raise TlogError(f"{LIMIT_VARIABLE} must be a whole number of megabytes") from None
+        self._users_mb = megabytes_in(LIMIT_VARIABLE, default=0)
 
     def add(self, size: int, lines: int = 0, packed_so_far: int = 0) -> None:
         self._bytes += size

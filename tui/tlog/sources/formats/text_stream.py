@@ -78,14 +78,15 @@ class _ConvertingThread(io.RawIOBase):
     def __init__(self, head: bytes, state: FileState) -> None:
         self._state = state
         self._input: Queue[bytes] = Queue()
-        self._output: Queue[bytes | Exception | None] = Queue(2)  # None asks for input
+        # Text, then None to ask for more input, or StopIteration or an error to end.
+        self._output: Queue[bytes | Exception | None] = Queue(2)
         self._unread, self._text = memoryview(b""), bytearray()
         self._has_input_ended = self._has_ended = False
         threading.Thread(target=self._run, args=(head,), daemon=True).start()
         self._output.get()
 
     def feed(self, data: bytes) -> Iterator[bytes]:
-        """All the text that these bytes complete. No bytes mean the end."""
+        """Yields all the text that these bytes complete. Empty `data` marks the end."""
         if self._has_ended:
             return
         self._input.put(data)
@@ -123,6 +124,8 @@ class _ConvertingThread(io.RawIOBase):
             self._hand_over(error)
 
     def _hand_over(self, *then: Exception | None) -> None:
-        text, self._text = bytes(self._text), bytearray()
-        for item in (*[text] * bool(text), *then):
+        if self._text:
+            self._output.put(bytes(self._text))
+            self._text.clear()
+        for item in then:
             self._output.put(item)
