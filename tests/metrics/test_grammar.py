@@ -131,3 +131,14 @@ phrases:
     assert [metric.name for metric in found.metrics.metrics] == ["objective", "lr"]
     assert found.findings == [("nonfinite", 3, ())]
     assert (found.progress.finding.name, found.progress.finding.step) == ("objective", 3)
+
+
+def test_a_packs_own_wording_of_a_step_reaches_the_table(tmp_path):
+    pack = tmp_path / "pack.yaml"
+    pack.write_text(r"""
+phrases:
+  - {id: our.round, means: progress.step, match: 'round (?P<step>\d+) out of (?P<total>\d+)'}
+""")
+    text = "".join(f"round {n} out of 50\n" for n in range(1, 8))
+    progress = read(text, packs=[str(pack)]).progress
+    assert (progress.last.step, progress.total) == (7, 50)
