@@ -184,8 +184,9 @@ def test_a_scan_that_pauses_for_long_loses_nothing_with_its_workers(
     assert workers_of() == []
 
 
-def test_the_scan_goes_on_alone_where_no_worker_can_start(varied, monkeypatch):
-    monkeypatch.setattr(sys, "executable", "/no/such/python")
+@pytest.mark.parametrize("python", ["/no/such/python", "false"])
+def test_the_scan_goes_on_alone_where_no_worker_can_start(python, varied, monkeypatch):
+    monkeypatch.setattr(sys, "executable", python)
     with Sources([str(varied)]) as sources:
         scan = Scan(CompiledRules(rules(()), MARKS), CHUNK, WorkerPool(3))
         list(scan.advance(sources.poll().extents))

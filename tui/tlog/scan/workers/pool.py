@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from tlog.scan.workers.process import WorkerProcess
     from tlog.sources.files.descriptors import FileRange
 
+_MOST_PROCESSES = 64  # more would only wait for this one, and use up its open files
 _CHUNKS_PER_PROCESS = 16  # about what this process scans while a worker starts
 _FILES_PER_CHUNK = 16  # that many small files take as long as a whole chunk
 _QUEUED = 3  # chunks for each worker, which keep it busy while this process scans one itself
@@ -32,7 +33,7 @@ class WorkerPool:
 
     def __init__(self, processes: int = 1) -> None:
         """`processes` includes this one."""
-        self._most = processes - 1
+        self._most = min(processes, _MOST_PROCESSES) - 1
         self._workers: list[WorkerProcess] = []
         self._needed_at = 0.0
         self._lock = threading.Lock()
@@ -112,4 +113,9 @@ class WorkerPool:
         try:
             yield
         except (EOFError, ConnectionError):
-            raise Cancelled if self._is_closed else worker.death() from None
+            if self._is_closed:
+                raise Cancelled from None
+            if worker.is_ready or worker.process.wait() < 0:
+                raise worker.death() from None
+            self._selector.unregister(worker.channel)  # it could not start, as under a low ulimit
+            self._workers.remove(worker)
