@@ -198,3 +198,24 @@ def test_an_import_that_the_script_says_it_does_without():
     missing = traceback("ModuleNotFoundError: No module named 'apex'")
     log = missing, "apex is missing, falling back to PyTorch\n", traceback(LEAF)
     assert judge(*log).failures[0].signature == "autograd.leaf-inplace"
+
+
+def test_the_last_line_of_a_long_bar_is_its_last_state():
+    bar = "".join(f"\r{n // 5:3}%|#| {n}/500 [00:01<00:01, 1.0it/s]" for n in range(400))
+    assert "399/500" in judge(bar + "\n").notes[0].text
+
+
+def test_a_thread_that_dies_after_a_workers_exit_is_no_cause():
+    thread = "Exception in thread loader:\n" + traceback("EOFError: Ran out of input", entry="run")
+    verdict = judge(
+        "no such device\n", "srun: error: n1: task 1: Exited with exit code 1\n", thread
+    )
+    assert (verdict.rule, verdict.failures[0].message.splitlines()[-1]) == (
+        "exited",
+        "no such device",
+    )
+
+
+def test_an_exception_with_no_message_is_not_named_by_the_next_line():
+    log = traceback("NotImplementedError"), "Set the variable FULL_ERROR=1 for a complete trace.\n"
+    assert judge(*log).failures[0].title == "NotImplementedError"

@@ -88,13 +88,14 @@ def test_a_sweep_in_a_loop_after_a_preamble():
     "log",
     [
         START_UP + train(1, 20) + WARNING * 4 + train(21, 40),
+        (WARNING + WARNING.replace("this", "that") + WARNING.replace("this", "a") + "{'loss': 0.5, 'epoch': 0.1}\n" * 4) * 3,
         START_UP + START_UP + train(1, 40),
         (WARNING + traceback(LEAF)) * 3 + worker_failed(0) + summary({0: 1, 1: 1, 2: 1}, root=0),
         WARNING + traceback(LEAF) + WARNING + traceback(PEER_CLOSED) + worker_failed(0),
         "".join(labelled(f"{task}: ", START_UP + train(1, 40)) for task in range(3)),
         "".join(f"=== Step {n}/9 ===\npreparing the batch\ngenerating answers\nloss: 0.{n}\n" for n in range(3, 9)),
     ],
-    ids=["loader-workers", "two-ranks", "all-fail", "victim", "buffered-tasks", "starts-in-mid-run"],
+    ids=["loader-workers", "warnings-again", "two-ranks", "all-fail", "victim", "buffered-tasks", "starts-in-mid-run"],
 )  # fmt: skip
 def test_what_is_one_launch(log):
     assert len(judge(log).launches) == 1

@@ -194,7 +194,7 @@ class RegionReader:
                 Place(self._source, self._offset + starts[row]),
                 self._file,
                 None if self._extent.log.skipped else number,
-                text if row in hit else text[:_LONGEST_RAW],  # a hit may lie anywhere
+                text if row in hit else _shortened(text),  # a hit may lie anywhere
                 *(writer, who, flags, parser, who.doubted != table.writers[writer].doubted),
             )
             line.split(None if line.has_false_label else prefixes[row])
@@ -239,3 +239,9 @@ class RegionReader:
             inner.header, inner.flags = "", line.flags | CONTINUES
             self._match(inner)
             yield inner
+
+
+def _shortened(text: bytes) -> bytes:
+    """A long line's start and, if it is a progress bar, the state in which it was left."""
+    last = text.rfind(b"\r", _LONGEST_RAW)
+    return text[:_LONGEST_RAW] + (text[last : last + _LONGEST_TEXT] if last > 0 else b"")

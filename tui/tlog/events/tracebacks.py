@@ -190,6 +190,8 @@ class TracebackBuilder:
         labelled = self._headed or line.writer.rank is not None
         if line.matches and not labelled and (raised.is_terse or self.event.in_thread):
             return False
+        if ":" not in raised.lines[0].message:  # it has no message
+            return False
         # A word or two after a whole sentence is other output, such as a web page's buttons.
         is_scrap = len(text.split()) <= 2 and not text.rstrip().endswith(":") and not line.matches
         if is_scrap and not labelled and raised.lines[-1].message.rstrip().endswith("."):

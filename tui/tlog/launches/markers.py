@@ -78,6 +78,7 @@ def _opening_texts(passages: Passages) -> list[bytes]:
             fixed = re.split(r"\S*\d\S*", TIME.sub("0", line.message[:160]))
             parts = (part.strip(" =-*#|+") for part in fixed)
             text = max(parts, key=len).encode()[:_LONGEST]
-            if len(text) >= _SHORTEST and text in line.raw and not line.message[0].isspace():
+            is_source = line.message[0].isspace() and bool(texts)  # as under a warning
+            if len(text) >= _SHORTEST and text in line.raw and not is_source:
                 texts[text] = None
     return list(texts)

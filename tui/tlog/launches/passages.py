@@ -41,6 +41,7 @@ class StartUp:
 
     end: int = 0  # the offset of the last line that was read
     wordings: dict[str, set[object]] = field(default_factory=dict)  # and who printed each
+    warnings: set[str] = field(default_factory=set)  # those that any library may print at any time
     stop: Line | None = None  # the first line after it, if that is near enough to be read
     stop_kind: LineKind | None = None
 
@@ -54,6 +55,11 @@ def opening_words(line: Line) -> str:
 def _letters(text: bytes) -> str:
     letters = "".join(filter(str.isalpha, wording(text.decode())))[:32]
     return letters if len(letters) >= 6 else ""
+
+
+def is_warning(line: Line) -> bool:
+    """One of Python's, or the source line under it."""
+    return "Warning: " in line.body or line.message.lstrip().startswith(("warnings.warn", "warn("))
 
 
 def rank_labels(line: Line) -> object:
@@ -98,6 +104,7 @@ class Passages:
                 break
             if text := opening_words(line):
                 found.wordings.setdefault(text, set()).add(rank_labels(line))
+                found.warnings.update([text] * is_warning(line))
             if len(found.wordings) >= _MOST_WORDINGS:
                 break
         return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import dropwhile
 from typing import NamedTuple
 
 from tlog.labels.line import Line
@@ -54,7 +55,10 @@ def repeated_start(
         )
         is_over |= is_later and marker.is_first_line and _is_repeated_whole(old, new)
     else:
-        is_over = before.end is not None or _starts_afresh(passages, marker, old, new, before)
+        is_over = before.end is not None or (
+            not _comes_between_steps(line, above)
+            and _starts_afresh(passages, marker, old, new, before)
+        )
     if not is_over:
         return None
     lead = passages.lines(max(earlier_start, earlier.offset - _LOOK_BACK), earlier.offset)
@@ -124,15 +128,22 @@ def _is_optional(error: str, passages: Passages) -> bool:
     return any(phrase.means == "error.optional" for phrase in phrases)
 
 
+def _comes_between_steps(line: Line, above: list[tuple[Line, LineKind]]) -> bool:
+    training = dropwhile(lambda each: each[1] is not LineKind.TRAINING, above)
+    lines = list(dropwhile(lambda each: opening_words(each[0]) != opening_words(line), training))
+    return any(kind is LineKind.TRAINING for _, kind in lines)
+
+
 def _starts_afresh(
     passages: Passages, marker: Marker, old: StartUp, new: StartUp, before: _Before
 ) -> bool:
     """With no end above it. A helper process prints only a start-up's first lines, in mid-run."""
-    shared = len(old.wordings.keys() & new.wordings)
     if marker.is_known:
         return True
-    is_whole = _is_repeated_whole(old, new)
-    is_most = marker.is_first_line and 2 * shared >= len(old.wordings)
+    own = old.wordings.keys() - old.warnings
+    shared = len(own & new.wordings.keys())
+    is_whole = shared >= max(_SUBSTANTIAL, 0.7 * len(own))
+    is_most = marker.is_first_line and 2 * shared >= len(own) > 0
     if not (before.last_step and old.stop and new.stop and new.stop_kind is LineKind.TRAINING):
         return is_whole or (is_most and shared > 2)
     first, last, now = map(passages.position, (old.stop, before.last_step, new.stop))

@@ -53,6 +53,8 @@ def _by_the_launcher(
     crashes = {f.signal for f in exits if f.values.get("pid") not in stopped} - {"SIGKILL"}
     time_out = next((fact for fact in fatal if fact.has(Trait.WAITED)), None)
     named_death = next((fact for fact in fatal if fact.ranks and "pid" in fact.values), None)
+    if exits:  # threads fail as the job is taken down around them
+        yield from (f for f in causes if f.event.in_thread and is_after(f, exits[0]))
     for fact in (each for each in causes if isinstance(each, Exited)):
         if fact.values.get("pid") in stopped:
             yield from [fact] * (fact.signal not in crashes)
