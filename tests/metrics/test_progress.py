@@ -9,7 +9,7 @@ from tlog.metrics import sample
 from tlog.metrics.drawing.sparkline import sparkline
 from tlog.metrics.progress import read_progress
 from tlog.numbers.reader import NumberReader
-from tlog.report.metrics_plot import odd_stream
+from tlog.report.metrics.plot import odd_stream
 from tlog.run import Run
 from tlog.sources import Sources
 from training import bar, hf_trainer, key_value, lightning, nan_from, plain, read, scaled, train

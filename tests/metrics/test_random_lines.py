@@ -8,8 +8,8 @@ import pytest
 
 from support import seeds
 from tlog.metrics.drawing.spread import spread_of
-from tlog.report.metrics import table_lines, write_csv, write_json
-from tlog.report.metrics_plot import draw_plot, is_wide, marks_on
+from tlog.report.metrics.plot import draw_plot, is_wide, marks_on
+from tlog.report.metrics.table import table_lines, write_csv, write_json
 from training import read
 
 WORDS = [

@@ -200,3 +200,16 @@ def test_failures_each_is_runs_and_reads_the_err_files(tmp_path, form):
     )
     assert (each.returncode, each.stdout) == (runs.returncode, runs.stdout)
     assert each.returncode == 1 and "bad01" in each.stdout
+
+
+FRAGMENT = "ERROR:root:Exception: Please convert all Tensors to FakeTensors first\n" + "".join(
+    f"the page's line {word}\n" for word in "abcdefgh"
+)
+
+
+@pytest.mark.parametrize("text", [steps([0, 1]), FRAGMENT], ids=["steps", "fragment"])
+def test_an_unfinished_run_has_the_same_verdict_as_when_it_is_read_alone(tmp_path, text):
+    (tmp_path / "run.log").write_text(text)
+    alone = json.loads(tlog("failures", "--json", "run.log", cwd=tmp_path).stdout)
+    summary = summarise(RunTask("run", (str(tmp_path / "run.log"),), pickled_packs(())))
+    assert (summary.outcome, summary.sentence) == ("unfinished", alone["verdict"])

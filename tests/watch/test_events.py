@@ -7,7 +7,7 @@ import pytest
 
 from engine import LEAF, rules, summary, traceback, worker_failed
 from support import wait_for
-from tlog.report.events import event_json, event_line
+from tlog.report.watch import event_json, event_line
 from tlog.sources.files import copier
 from tlog.watch import finding, watcher
 from tlog.watch.finding import Candidate, RunFinder

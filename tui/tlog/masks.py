@@ -1,6 +1,6 @@
 """A message without its variable parts, by which messages are known to be of one kind.
 
-Use `wording`. `compare/templates.py` does the same for millions of lines at once, more coarsely.
+Use `wording`. `compare/templates.py` masks millions of lines at once, and keeps their counters.
 """
 
 from __future__ import annotations

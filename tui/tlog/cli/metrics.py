@@ -50,7 +50,13 @@ def metrics(
     wanted = frozenset[int]().union(*map(parse_ranks, ranks))
     from tlog.events.regions import line_at
     from tlog.metrics.run_metrics import ChunkNumbers, MetricsReader
-    from tlog.report.metrics import NO_NUMBERS, finding_lines, table_lines, write_csv, write_json
+    from tlog.report.metrics.table import (
+        NO_NUMBERS,
+        finding_lines,
+        table_lines,
+        write_csv,
+        write_json,
+    )
 
     with given.open(index=False) as (run, _):
         reader = MetricsReader(rules := run.scanned().compiled.rules)
@@ -100,7 +106,7 @@ def _plot_lines(
     metric: Metric, findings: list[Finding], verdict: Verdict | None, width: int, colour: bool
 ) -> Iterator[str]:
     from tlog.metrics.drawing.spread import spread_of
-    from tlog.report import metrics_plot as plots
+    from tlog.report.metrics import plot as plots
 
     series, spread = metric.series(plots.odd_stream(metric, findings)), spread_of(metric)
     marks, size = plots.marks_on(series, findings, verdict), (min(width, 160), _PLOT_HEIGHT)

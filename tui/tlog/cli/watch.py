@@ -170,7 +170,7 @@ class _Teller:
         self._last_command: Future[Any] | None = None
 
     def tell(self, event: Event) -> None:
-        from tlog.report.events import event_json, event_line, event_message
+        from tlog.report.watch import event_json, event_line, event_message
         from tlog.watch.command import run_command
 
         name, text = event.change.event, json.dumps(event_json(event))

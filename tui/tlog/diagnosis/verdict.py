@@ -146,14 +146,18 @@ class Verdict:
     launch_number: int = 1  # this one's, counted from 1
 
     @property
+    def launch(self) -> Launch | None:
+        """The launch that this verdict is about. None if the log has only one."""
+        return self.launches[self.launch_number - 1].launch if len(self.launches) > 1 else None
+
+    @property
     def curves(self) -> Launch | None:
         """The part of the logs that the curves cover: this launch, and any that it resumed.
 
         The last launch has no `ends`, since it may have grown. None if there is only one.
         """
-        if len(self.launches) < 2:
+        if not (launch := self.launch):
             return None
-        launch = self.launches[self.launch_number - 1].launch
         ends = launch.ends if self.launch_number < len(self.launches) else ()
         return launch._replace(starts=self.progress.starts or launch.starts, ends=ends)
 

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from tlog.compare.against import ChangedSetting, GoodRunComparison, Message, NoiseMask
-from tlog.launches import Launch
 from tlog.metrics.run_metrics import metrics_of
 from tlog.run import Snapshot
 from tlog.runs.curves import CurvePair, compare_curves
@@ -34,8 +33,9 @@ class Changes:
 
 
 def find_changes(good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = bool) -> Changes:
-    """Between the launches that their verdicts are on. Both need an index. May raise Cancelled."""
-    against = GoodRunComparison(good.index, good.rules, _launch_of(good), _launch_of(run))
+    """Compare the launches that the verdicts are about. Both need an index. May raise Cancelled."""
+    launches = (each.verdict.launch if each.verdict else None for each in (good, run))
+    against = GoodRunComparison(good.index, good.rules, *launches)
     against.update(run.index, cancelled)
     sizes = [each.verdict.details.world_size if each.verdict else 0 for each in (good, run)]
     settings = against.settings()
@@ -54,14 +54,6 @@ def find_changes(good: Snapshot, run: Snapshot, cancelled: Callable[[], bool] = 
     )
     curves = list(compare_curves(*numbers))
     return Changes(good, run, settings, *new, *gone, curves, against.noise)
-
-
-def _launch_of(snapshot: Snapshot) -> Launch | None:
-    """None if the log has only one."""
-    verdict = snapshot.verdict
-    if not verdict or len(verdict.launches) < 2:
-        return None
-    return verdict.launches[verdict.launch_number - 1].launch
 
 
 def name_of(snapshot: Snapshot) -> str:

@@ -134,7 +134,7 @@ def _logs_on(
 
 
 def _likely_logs(paths: list[str], root: str, or_any: bool = True) -> list[str]:
-    """Where nothing looks like a log, all might be: a folder of JSON exports, say."""
+    """With `or_any`, all of them if none looks like a log, as in a folder of JSON exports."""
     below = root or os.path.dirname(os.path.commonprefix(paths))  # noqa: RUF071
     own = [path for path in paths if not _OF_WANDB.search(path)] or paths
     return [p for p in own if not _NOT_A_LOG.search("/" + p.removeprefix(below))] or own * or_any

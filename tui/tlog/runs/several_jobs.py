@@ -9,7 +9,6 @@ from functools import cmp_to_key
 from itertools import pairwise
 
 from tlog.labels.escapes import visible
-from tlog.labels.rows import Place
 from tlog.labels.time_and_flags import time_in
 from tlog.labels.times import SECOND, elapsed
 from tlog.run import Snapshot
@@ -37,7 +36,7 @@ def warning_of_several_jobs(snapshots: Iterable[Snapshot]) -> Iterator[Snapshot]
 
 
 def several_jobs(snapshot: Snapshot) -> list[FoundRun]:
-    """None unless something besides their names keeps them apart: `a.log` may be a node's."""
+    """Empty unless more than their names shows them to be apart, as `a.log` may be one node's."""
     sources_of: dict[str, list[int]] = defaultdict(list)
     for number, log in enumerate(snapshot.logs):
         if is_slurms_report(log.name):
@@ -72,7 +71,7 @@ def _share_a_rank(snapshot: Snapshot, sources: list[list[int]]) -> bool:
 
 
 def _ran_in_turn(snapshot: Snapshot, sources: list[list[int]]) -> bool:
-    ends = {last.source: last.offset for last in sorted(_lasts(snapshot))}
+    ends = dict(sorted(last for stream in snapshot.roster.streams for last in stream.lasts))
     in_time = cmp_to_key(_later_by)
     spans = []
     for numbers in sources[:_MOST_TIMED]:
@@ -86,10 +85,6 @@ def _ran_in_turn(snapshot: Snapshot, sources: list[list[int]]) -> bool:
 
 def _later_by(one: int, other: int) -> int:
     return elapsed(other, one)
-
-
-def _lasts(snapshot: Snapshot) -> Iterator[Place]:
-    return (last for stream in snapshot.roster.streams for last in stream.lasts)
 
 
 def _times(snapshot: Snapshot, source: int, offset: int) -> Iterator[int]:

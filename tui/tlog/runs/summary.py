@@ -10,6 +10,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
+from tlog.diagnosis.telling.sentences import unfinished_sentence
 from tlog.diagnosis.verdict import Outcome, Verdict
 from tlog.errors import TlogError, report_bug
 from tlog.labels.times import SECOND, elapsed, format_duration
@@ -19,7 +20,7 @@ from tlog.rules.lookup import built_in_packs, combine, user_packs
 from tlog.run import Run, Snapshot
 from tlog.runs.causes import cause_keys, hosts_at_fault
 from tlog.runs.several_jobs import warning_of_several_jobs
-from tlog.runs.states import DIVERGED, HUNG, QUIET, state_of
+from tlog.runs.states import DIVERGED, FAILED, FINISHED, HUNG, QUIET, state_of
 from tlog.scan.workers.pool import WorkerPool
 from tlog.sources import Sources
 from tlog.sources.slurm import SlurmJob
@@ -78,21 +79,19 @@ class RunSummary:
 
     @property
     def failed(self) -> bool:
-        return self.outcome == "failed"
+        return self.outcome == FAILED
 
     @property
     def state(self) -> str:
         """The outcome, but `diverged` for a run that didn't fail though its loss went bad."""
-        return "diverged" if self.loss_went_bad and not self.failed else self.outcome
+        return DIVERGED if self.loss_went_bad and not self.failed else self.outcome
 
     @property
     def shown_state(self) -> str:
-        """A bad loss outweighs a good end."""
-        return (
-            DIVERGED
-            if self.live_state == "finished" and self.loss_went_bad
-            else self.live_state or self.state
-        )
+        """The live state if there is one. A run that finished with a bad loss is `diverged`."""
+        if self.live_state == FINISHED and self.loss_went_bad:
+            return DIVERGED
+        return self.live_state or self.state
 
 
 def pickled_packs(extra: Sequence[str]) -> bytes:
@@ -211,13 +210,10 @@ def _trouble(verdict: Verdict, stall: Stall | None) -> str:
 
 
 def _sentence(verdict: Verdict, stall: Stall | None) -> str:
-    """Without how long the log has been quiet, so that it is the same whenever it is read."""
-    is_all_quiet = verdict.last_output and not (verdict.hang or verdict.loss_went_bad)
-    if verdict.outcome is not Outcome.UNFINISHED or not is_all_quiet:
-        return verdict.sentence.removesuffix(f" {stall}.") if stall else verdict.sentence
-    step = verdict.details.last_step
-    where = "" if step is None else f": the log stops after step {step:,}"
-    return f"No failure found, and no end{where}. The job may be running, hung or gone."
+    """The verdict without how long the log has been quiet, which depends on when it is read."""
+    if stall and not (verdict.hang or verdict.loss_went_bad):
+        return unfinished_sentence(verdict)
+    return verdict.sentence.removesuffix(f" {stall}.") if stall else verdict.sentence
 
 
 def _gpu_hours_lost(verdict: Verdict) -> float | None:

@@ -14,7 +14,7 @@ from tlog.app.model.plots import PlotData
 from tlog.index.index import Index
 from tlog.labels.rows import Place
 from tlog.metrics.findings.finding import Finding, figure
-from tlog.report import metrics_plot as plots
+from tlog.report.metrics import plot as plots
 from tlog.text import verbatim
 
 

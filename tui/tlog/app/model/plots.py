@@ -21,7 +21,7 @@ from tlog.metrics.run_metrics import MetricsReader, RunMetrics
 from tlog.metrics.table.catalogue import Metric
 from tlog.metrics.table.series import Series
 from tlog.ranks.roster import StreamKey
-from tlog.report.metrics_plot import Mark, marks_on, odd_stream
+from tlog.report.metrics.plot import Mark, marks_on, odd_stream
 
 _FEWEST_POINTS = 8  # that zooming leaves
 _readers: WeakKeyDictionary[Workspace, tuple[MetricsReader, threading.Lock]] = WeakKeyDictionary()

@@ -25,8 +25,8 @@ from tlog.labels.rows import Place
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.run_metrics import RunMetrics, metrics_of
 from tlog.ranks.roster import StreamKey
-from tlog.report.metrics import NO_NUMBERS
-from tlog.report.metrics_plot import LEFT, OTHER_CURVES, Plot, draw_plot, is_wide
+from tlog.report.metrics.plot import LEFT, OTHER_CURVES, Plot, draw_plot, is_wide
+from tlog.report.metrics.table import NO_NUMBERS
 from tlog.run import Snapshot
 
 _FIRST_LOOK = 0.2  # seconds of reading before the first plot

@@ -20,7 +20,7 @@ from tlog.metrics.drawing.spread import spread_of
 from tlog.metrics.findings.finding import figure
 from tlog.metrics.run_metrics import metrics_of
 from tlog.metrics.table.series import Series
-from tlog.report.metrics_plot import OTHER_CURVES, Plot, draw_plot, is_wide
+from tlog.report.metrics.plot import OTHER_CURVES, Plot, draw_plot, is_wide
 from tlog.runs.summary import RunSummary
 
 MOST_RUNS = 1 + len(OTHER_CURVES)

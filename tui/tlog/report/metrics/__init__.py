@@ -1,0 +1,1 @@
+"""A run's numbers as a table, a plot, JSON and CSV."""
