@@ -42,6 +42,9 @@ class Direction(NamedTuple):
         return self.back > 2 and self.may_be_newest_first
 
 
+_FORWARD = Direction(forward=1, back=0)
+
+
 def text_in_order(texts: Iterator[str], state: FileState) -> Iterator[str]:
     text = next(texts)
     start = text_direction(text)
@@ -164,21 +167,23 @@ def _entries(
     return lines[: bounds[0]], [lines[start:end] for start, end in pairwise(bounds)]
 
 
-def _direction(pairs: Iterable[tuple[str, str]]) -> Direction:
-    moves = [earlier < later for earlier, later in pairs if earlier != later]
-    return Direction(sum(moves), len(moves) - sum(moves))
-
-
 def _record_direction(records: list[ExportRecord]) -> Direction:
-    return _direction(pairwise(record.stamp for record in records if record.stamp))
+    stamps = (record.stamp for record in records if record.stamp)
+    moves = [earlier < later for earlier, later in pairwise(stamps) if earlier != later]
+    return Direction(sum(moves), len(moves) - sum(moves))
 
 
 def _line_direction(lines: Sequence[str]) -> Direction:
     """Only times within one day are compared, since a date's spelling may not sort."""
-    times = [_day_and_time(stamp) for line in lines if (stamp := _leading_stamp(line))]
-    if len(times) < max(2, (len(lines) - 1) / 2):
-        return Direction(forward=1, back=0)
-    return _direction((a[1], b[1]) for a, b in pairwise(times) if a[0] == b[0])
+    pairs = forward = back = 0
+    times = map(_day_and_time, filter(None, map(_leading_stamp, lines)))
+    for (day, time), (next_day, next_time) in pairwise(times):
+        pairs += 1
+        forward += day == next_day and time < next_time
+        back += day == next_day and time > next_time
+        if forward * 10 > len(lines):  # the other lines could not outweigh these
+            return _FORWARD
+    return Direction(forward, back) if pairs + 1 >= max(2, (len(lines) - 1) / 2) else _FORWARD
 
 
 def _traceback_direction(neighbours: Iterable[tuple[str, str]]) -> Direction:
