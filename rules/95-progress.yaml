@@ -116,7 +116,7 @@ phrases:
       - '(?i)^\W*(?:all )?(?:done|finished)\W*$'
       - '(?i)(?:^\W*|[a-z] )(?:finished|completed|exits) successfully'
       - '(?i)^(?:total )?training time:? +\d'
-      - '(?i)\btotal (?:wall|elapsed|run)[ -]?time:? +\d'
+      - '(?i)\btotal (?:wall|elapsed|run|running|execution)[ -]?time:? +\d'
     examples: ['Done.', 'Training time 2:10:44']
 
   - id: progress.stage-begins

@@ -219,3 +219,15 @@ def test_a_thread_that_dies_after_a_workers_exit_is_no_cause():
 def test_an_exception_with_no_message_is_not_named_by_the_next_line():
     log = traceback("NotImplementedError"), "Set the variable FULL_ERROR=1 for a complete trace.\n"
     assert judge(*log).failures[0].title == "NotImplementedError"
+
+
+def test_a_plain_remark_before_ctrl_c_is_no_cause():
+    remark = "size mismatch for conv1.weight: copying a param with shape torch.Size([64, 3])\n"
+    assert judge(remark, traceback("KeyboardInterrupt")).rule == "ended-from-outside"
+
+
+def test_a_handler_that_prints_again_and_again_ends_no_job():
+    def caught(name):
+        return labelled("(Worker pid=7) ", traceback(f"{name}Error: a bad sample", entry="rollout"))
+
+    assert not judge(*map(caught, ("Key", "Type", "Value", "Index"))).failed

@@ -167,3 +167,8 @@ def test_stamps_tell_quick_relaunches_from_ranks_that_fail_together():
 
     assert len(judge(launch("10:00:00"), launch("10:05:00")).launches) == 2
     assert len(judge(launch("10:00:00"), launch("10:00:01")).launches) == 1
+
+
+def test_the_first_line_again_after_hours_is_a_launch():
+    first = "2026-03-04 {}:00:00,000 INFO loaded the encoder\n".format
+    assert len(judge(first("09"), train(1, 20, "10:00"), first("18")).launches) == 2

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 
@@ -24,7 +24,7 @@ from tlog.facts.model import (
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
 from tlog.numbers.counters import step_counters
-from tlog.ranks.roster import Roster, StreamKey
+from tlog.ranks.roster import Roster, StreamKey, StreamKind
 from tlog.rules import Role, RuleSet, Trait
 
 ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
@@ -64,6 +64,11 @@ class _Survival:
         for each in facts:
             if each.event.uncaught and each.ranks and each.line.writer.rank is None:
                 self._deaths[each.ranks].add(each.signature.id)
+        # A process dies once, so a handler that prints often in one process lets it go on.
+        caught = Counter(
+            (_catcher(f), f.stream.key) for f in facts if f.stream.kind < StreamKind.LAUNCHER
+        )
+        self._in_loops = {frame for (frame, _), count in caught.items() if frame and count > 2}
         self._waits = {rank: f for f in facts if isinstance(f, WaitedIn) for rank in f.ranks}
         self._routine: set[str] = set()  # signatures that the job has already lived through
         self._teardowns = [
@@ -98,7 +103,9 @@ class _Survival:
             self._routine.add(fact.signature.id)
         elif fact.signature.id in self._routine or _is_only_a_warning(fact):
             return WhatFollowed.DOUBTFUL
-        return followed
+        return (
+            max(followed, WhatFollowed.LINGERED) if _catcher(fact) in self._in_loops else followed
+        )
 
     def _is_start_up_noise(self, fact: Fact) -> bool:
         """A thread dies, or an optional import fails, and the job starts all the same."""
@@ -216,6 +223,12 @@ class _Survival:
 
     def _is_finished(self, fact: Fact) -> bool:
         return any(self._timeline.compare(fact, each) < 0 for each in self._finishes[-1:])
+
+
+def _catcher(fact: Fact) -> Frame | None:
+    """Where a traceback was caught."""
+    frames = fact.event.chain[-1].frames if fact.event.chain else fact.event.frames
+    return frames[0] if frames and not fact.event.uncaught else None
 
 
 def _is_no_part_of_training(frame: Frame) -> bool:

@@ -22,7 +22,7 @@ from tlog.scan.scan import ScanResult
 _MOST_PLACES = 128  # that are looked at, in all logs together; the last ones count
 _MOST_MISSES = 6  # in a row, after which a line is taken for one that any process may print
 _NEAR = 1 << 10  # bytes within which markers are taken for copies of one,
-_FEW = 6  # unless there are no more than this
+_FEW = 32  # unless there are no more than this
 _STAMPED_END = 4 << 10
 _SLACK = 60 * SECOND
 

@@ -8,13 +8,22 @@ from typing import NamedTuple
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
 from tlog.launches.markers import Marker
-from tlog.launches.passages import WINDOW, LineKind, Passages, StartUp, opening_words, rank_labels
+from tlog.launches.passages import (
+    WINDOW,
+    LineKind,
+    Passages,
+    StartUp,
+    is_warning,
+    opening_words,
+    rank_labels,
+)
 from tlog.masks import wording
 from tlog.rules import Trait
 
 _LOOK_BACK = 12 << 10
 _LAST_WORDS = 12  # lines that a script may print between a job's error and its next launch
 _ONE_START = 10 * SECOND  # within which ranks print their copies of a line
+_LONG_PAUSE = 3600 * SECOND
 _SUBSTANTIAL = 8  # lines that two start-ups don't share by chance
 _FAILURES = (LineKind.ERROR, LineKind.REPORT)
 
@@ -57,7 +66,10 @@ def repeated_start(
     else:
         is_over = before.end is not None or (
             not _comes_between_steps(line, above)
-            and _starts_afresh(passages, marker, old, new, before)
+            and (
+                _is_after_a_pause(marker, line, above)
+                or _starts_afresh(passages, marker, old, new, before)
+            )
         )
     if not is_over:
         return None
@@ -126,6 +138,13 @@ def _is_optional(error: str, passages: Passages) -> bool:
     """Each process may print the same failed import, and carry on."""
     phrases = passages.rules.topic("error").matching(error.partition(":")[0])
     return any(phrase.means == "error.optional" for phrase in phrases)
+
+
+def _is_after_a_pause(marker: Marker, line: Line, above: list[tuple[Line, LineKind]]) -> bool:
+    """The log's own first line, long after the one above it."""
+    last = above[-1][0].time if above else None
+    is_own = marker.is_first_line and not is_warning(line)
+    return is_own and bool(last and line.time and elapsed(last, line.time) > _LONG_PAUSE)
 
 
 def _comes_between_steps(line: Line, above: list[tuple[Line, LineKind]]) -> bool:

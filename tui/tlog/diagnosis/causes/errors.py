@@ -9,7 +9,9 @@ from tlog.diagnosis.causes.suspects import Cause, Suspects
 from tlog.diagnosis.hangs import find_holdup
 from tlog.diagnosis.history import by_signature, ranks_of
 from tlog.events.model import EventKind
-from tlog.facts.model import Fact, Mismatched, Raised, WaitedIn
+from tlog.events.tracebacks import sure_exception
+from tlog.facts.model import Fact, Mismatched, Raised, StoppedFromOutside, WaitedIn
+from tlog.labels.levels import Level
 from tlog.rules import Trait
 
 _NEAR = 1 << 20  # bytes
@@ -51,7 +53,10 @@ def own_error(suspects: Suspects) -> Cause | None:
 def error_line(suspects: Suspects) -> Cause | None:
     """A known error with no traceback, after which its writer said little more."""
     vague = set(suspects.vague_errors)
-    return error_among([f for f in suspects.errors if f not in vague], suspects, is_clear=False)
+    errors = [fact for fact in suspects.errors if fact not in vague]
+    if suspects.of(StoppedFromOutside):  # the job lived on, perhaps, after a plain remark
+        errors = [f for f in errors if f.line.level >= Level.WARNING or sure_exception(f.line.body)]
+    return error_among(errors, suspects, is_clear=False)
 
 
 def vague_error(suspects: Suspects) -> Cause | None:

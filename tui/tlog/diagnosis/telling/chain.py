@@ -44,7 +44,7 @@ def _is_echo(fact: Fact, cause: Cause, suspects: Suspects) -> bool:
         or fact.line.writer.launcher
     ):
         return False
-    if not fact.is_known or fact.has(Trait.COUNTERS) or fact.role is Role.WRAPPER:
+    if not fact.signature.match or fact.has(Trait.COUNTERS) or fact.role is Role.WRAPPER:
         return False
     is_later = fact in cause.explains or not suspects.history.timeline.is_after(cause.first, fact)
     return fact.role is Role.SYMPTOM or (is_later and fact not in suspects.aftermath)
