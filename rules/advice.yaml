@@ -241,6 +241,16 @@ advice:
     action: inspect
     next: Check the image's name, and that the node can reach its registry.
 
+  # Crashes
+
+  - id: advice.crash-with-stack
+    for: [signal.segv, host.heap-corruption, host.native-assertion]
+    when: {log: 'Fatal Python error: (?:Segmentation fault|Aborted)'}
+    hint: >-
+      Native code crashed, and faulthandler printed the Python call that led there. Suspect the
+      library that it calls: one built for another PyTorch or CUDA, or two copies of one.
+    next: Read faulthandler's stack, and check the library that its innermost frame calls.
+
   # Errors that no signature knows
 
   - id: advice.library-call-does-not-fit

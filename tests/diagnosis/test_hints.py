@@ -18,6 +18,7 @@ UNKNOWN = "RuntimeError: CUDA error: unknown error"
 NO_ROUTE = "RuntimeError: NCCL error: unhandled system error\nsocketStartConnect: Connect to 10.0.0.7<5282> failed : No route to host"
 FORKED = "RuntimeError: Cannot re-initialize CUDA in forked subprocess."
 BATCH = "AssertionError: Check batch related parameters."
+CRASH = 'Fatal Python error: Segmentation fault\n\nCurrent thread 0x00007f01 (most recent call first):\n  File "/proj/data.py", line 7 in read\n'
 PORT = "RuntimeError: Address already in use"
 UNAVAILABLE = "requests.exceptions.HTTPError: 503 Server Error: Busy for url: http://{}/a"
 
@@ -58,6 +59,8 @@ HINTS = [
     ("needs a launcher", traceback("RuntimeError: 'weight' must be 2-D"), traceback("RuntimeError: 'weight' must be 2-D", 1)),
     ("has no optimizer", traceback("KeyError: 'optimizer'").replace("inner(x)", "ckpt['optimizer']"), traceback("KeyError: 'optimizer'").replace("step(model)", "ckpt['a']")),
     ("version has no", traceback("AttributeError: 'Trainer' object has no attribute 'a'"), traceback("AttributeError: 'NoneType' object has no attribute 'a'")),
+    ("faulthandler printed", CRASH, "Signal 11 (SIGSEGV)\n"),
+    ("faulthandler printed", "free(): invalid pointer\n" + CRASH.replace("Segmentation fault", "Aborted"), "free(): invalid pointer\n"),
     ("peft refused", raised_in("peft/config.py", "check", "ValueError: bad"), steps([0]) + raised_in("peft/config.py", "check", "ValueError: bad")),
 ]  # fmt: skip
 
