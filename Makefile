@@ -4,7 +4,7 @@ INSTALLED := .venv/.installed
 # Many tests start tlog, and compiling it each time would double their length.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test soak test-lowest lint check package bench screens screenshot
+.PHONY: demo test soak test-lowest lint check package bench docs screens screenshot
 
 demo: $(INSTALLED)
 	$(BIN)/tlog view sample_logs/leaf-inplace.log
@@ -36,6 +36,10 @@ package: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python benchmarks/run.py $(PARTS)
+
+# Writes the manual's pages of flags and keys.
+docs: $(INSTALLED)
+	$(BIN)/python tools/reference.py
 
 # Accepts how the explorer's screens look now. Look at the new pictures in build/screens/.
 screens: $(INSTALLED)

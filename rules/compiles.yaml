@@ -1,5 +1,11 @@
-# What torch.compile logs from 2.1 on, and what to do about it. docs/compiles.md says what each
-# meaning is for. Within a topic, the first phrase that matches wins. Lines have no indentation.
+# What torch.compile logs from 2.1 on, and what to do about it. Within a topic, the first phrase
+# that matches wins. Lines have no indentation. The topics are matched against:
+#
+#   compile, compile-line              a message's first line, and its later ones
+#   guard                              a failed guard, with L['x'] written as x
+#   graph-break                        torch's reason and explanation; `none` leaves the break out
+#   compile-error, compile-operation   the lines of a failed compile
+#   compile-dump                       the header of a line that the explorer collapses
 version: 1
 phrases:
   # The first line of a message

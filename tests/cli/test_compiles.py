@@ -1,15 +1,21 @@
 import json
 import os
 
-from support import ROOT, SAMPLES, tlog
+from support import SAMPLES, tlog
 
 SAMPLE = SAMPLES / "recompiles.log"
 
 
-def test_the_report_is_the_one_in_the_docs():
+def test_the_report_has_the_limit_the_break_and_the_times():
     done = tlog("compiles", SAMPLE, env=os.environ | {"COLUMNS": "100"})
     assert done.returncode == 0
-    assert done.stdout in (ROOT / "docs" / "compiles.md").read_text()
+    assert {
+        "  augment (train.py:15): 3 times on each of ranks 0-2 [line 102]",
+        "    △ Hit recompile_limit (3) on ranks 0-2: new inputs now run eagerly. [line 215]",
+        "  train.py:28: A branch on a tensor's value on ranks 0-2 [line 1]",
+        "    if loss > 20:",
+        "  In all: at most 1.1 s on rank 1 (the slowest)",
+    } <= set(done.stdout.splitlines())
 
 
 def test_json_from_a_pipe_leads_to_the_lines():

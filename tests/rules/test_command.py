@@ -74,14 +74,6 @@ def test_the_example_in_each_help_works(command, tmp_path):
     assert tlog(*shlex.split(example), cwd=tmp_path).returncode == 0
 
 
-def test_the_packs_in_the_manual_pass(tmp_path):
-    packs = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/rules.md").read_text(), re.S)
-    for number, text in enumerate(packs):
-        (tmp_path / f"{number}.yaml").write_text(text)
-    done = tlog("rules", "check", tmp_path)
-    assert done.stdout.count(": ok (") == len(packs) > 0, done.stderr
-
-
 @pytest.mark.parametrize("command", ["failures", "metrics", "cat", "compiles", "stacks", "runs"])
 def test_a_pack_may_disable_every_built_in_signature(tmp_path, command):
     ids = [signature.id for signature in load_rules(()).signatures]

@@ -148,7 +148,7 @@ Rule = Signature | Format | Phrase | Advice
 PATTERN_CONDITIONS = ("value", "text", "frame", "log")
 SUBJECT_KINDS = ("unknown", "hang", *(each.value for each in (*Role, *Trait)))
 
-# docs/rank-formats.md says what each means.
+# docs/rules.md says what each means. Outside the tee layer, `maybe_rank` is a printed rank.
 FORMAT_GROUPS = frozenset(
     {"rank", "local_rank", "task", "host", "pid", "thread", "name", "axes", "level", "time"}
     | {"maybe_rank", "maybe_local_rank", "maybe_task", "maybe_host"}

@@ -1,6 +1,16 @@
 """The marks and the last view of a set of sources, kept in the user's state folder.
 
-docs/explorer.md describes the file. Every later release must open version 1.
+Every later release must open version 1, and a file of a higher version is left alone. It is JSON,
+named by the first 32 hex digits of the SHA-256 of its sources, joined by NUL. It has:
+
+    version   1
+    sources   sorted, as real paths or host:path
+    marks     a place for each letter
+    last      absent, null, or: place, streams (such as "rank 3"), filters (each text, regex,
+              wanted), search (text, regex; or null), level, context, folded and collapsed
+
+A place is a `file`, the line's byte `offset`, its `length` up to 4,096, and the `sha256` of those
+bytes with up to 256 before them. No text of the log is stored.
 """
 
 from __future__ import annotations

@@ -12,7 +12,7 @@ from engine import LEAF, steps, summary, traceback
 from slurm import Slurm
 from support import ROOT, TLOG, need_program
 
-LOOP = re.search(r"```sh\n(.*?)```", (ROOT / "docs" / "next.md").read_text(), re.DOTALL)[1]
+LOOP = re.search(r"```sh\n(#!.*?)```", (ROOT / "docs/guide.md").read_text(), re.DOTALL)[1]
 ECC = traceback("RuntimeError: CUDA error: uncorrectable ECC error encountered", 0)
 # Each try notes what it was given, prints its part, and fails unless that is the last.
 JOB = """#!/bin/sh
