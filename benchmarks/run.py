@@ -33,6 +33,7 @@ from tlog.scan.workers.cores import usable_cores
 
 Row = tuple[str, ...]
 NEEDLE = "no such words"
+_SMALL_LOG = logs.HERE.parent / "sample_logs" / "leaf-inplace.log"
 
 
 class Bench:
@@ -74,7 +75,7 @@ class Bench:
 
     def sizes(self) -> Iterator[Row]:
         yield "`tlog failures` on", "Time", "Peak memory"
-        small = cost(*TLOG, "failures", logs.HERE.parent / "sample_logs" / "leaf-inplace.log")
+        small = cost(*TLOG, "failures", _SMALL_LOG)
         yield "a small log", _seconds(small), _megabytes(small)
         huge, name = self.folder / "huge.log", self.names[0]
         size = self.log(name).stat().st_size
@@ -239,7 +240,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="tlog-bench-") as folder:
         # As for an installed tlog, bytecode is cached. lnav's settings stay out of the real home.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ |= {"PYTHONPYCACHEPREFIX": f"{folder}/bytecode", "HOME": folder}
+        os.environ.setdefault("PYTHONPYCACHEPREFIX", f"{folder}/bytecode")
+        os.environ["HOME"] = folder
+        cost(*TLOG, "failures", _SMALL_LOG, rounds=1)  # fills the caches
         bench = Bench(Path(folder), options)
         for part in options.parts or PARTS:
             measure: Callable[[], Iterator[Row]] = getattr(bench, part)
