@@ -43,7 +43,7 @@ class Replay:
         self.now, self.events = 1e9, list[tuple[str, float, str]]()
         self._log = StoredLog("run.log", None, SpooledBytes(Spool()))
         self._run = Run(self, RULES, index=False, clock=lambda: self.now)
-        self._tracker, self._judged, self._judged_size = ChangeTracker(), Counter(), 0
+        self.tracker, self._judged, self._judged_size = ChangeTracker(), Counter(), 0
 
     def poll(self) -> SourcesState:
         return self._state
@@ -60,7 +60,7 @@ class Replay:
         words = wording(text[-4000:].decode(errors="replace").rstrip().rpartition("\n")[2])
         is_new = silence >= LAST_WORDS and silence > self._judged[words] * 1.2
         diagnose = (
-            is_new or self._log.size > 1.5 * self._judged_size or self._tracker.state != "running"
+            is_new or self._log.size > 1.5 * self._judged_size or self.tracker.state != "running"
         )
         if diagnose:
             self._judged[words], self._judged_size = (
@@ -70,7 +70,7 @@ class Replay:
         began = self.now
         while True:
             snapshot = self._run.look(diagnose=diagnose)
-            for change in self._tracker.update(snapshot, self.now, None, None):
+            for change in self.tracker.update(snapshot, self.now, None, None):
                 self.events.append((change.event, self.now - began, change.verdict.sentence))
             if self.now >= began + silence or until in [event for event, *_ in self.events[-1:]]:
                 return
@@ -108,28 +108,41 @@ def healthy_runs(folder: Path) -> Iterator[tuple[Path, list[Burst]]]:
             yield path, bursts
 
 
+def time_to_notice(bursts: list[Burst]) -> tuple[bool, float | None]:
+    """For a hang halfway: whether the log shows a loss by then, and the seconds until `quiet`."""
+    replay, middle = Replay(), len(bursts) // 2
+    for silence, text in bursts[:middle]:
+        replay.play(text, silence)
+    replay.events.clear()
+    replay.play(bursts[middle][1], 86_400, until="quiet")
+    delays = (seconds for event, seconds, _ in replay.events if event == "quiet")
+    return bool(replay.tracker.verdict.progress.loss), next(delays, None)
+
+
+def print_delays(results: list[tuple[bool, float | None]]) -> None:
+    for wanted, name in ((True, "with a loss"), (False, "without")):
+        found = [delay for has_loss, delay in results if has_loss == wanted]
+        delays = sorted(delay for delay in found if delay is not None) or [0]
+        print(
+            f"Hangs {name}: {len(found) - found.count(None)} of {len(found)} noticed, after "
+            f"{delays[0]:.0f} s at least, {statistics.median(delays):.0f} s in the median, and "
+            f"{delays[len(delays) * 9 // 10]:.0f} s for nine in ten"
+        )
+
+
 def main() -> None:
-    runs, alarms, delays = 0, Counter[str](), []
+    alarms, hangs = Counter[str](), []
     for path, bursts in healthy_runs(Path(sys.argv[1])):
-        whole, half = Replay(), Replay()
+        replay = Replay()
         for silence, text in bursts:
-            whole.play(text, silence)
-        runs += 1
-        for event, (seconds, sentence) in {e: rest for e, *rest in whole.events[::-1]}.items():
+            replay.play(text, silence)
+        for event, (seconds, sentence) in {e: rest for e, *rest in replay.events[::-1]}.items():
             alarms[event] += 1
             if event != "resumed":
                 print(f"{event} after {seconds:.0f} s: {path}: {sentence}", flush=True)
-        for silence, text in bursts[: len(bursts) // 2]:
-            half.play(text, silence)
-        half.events.clear()
-        half.play(bursts[len(bursts) // 2][1], 86_400, until="quiet")
-        delays += [seconds for event, seconds, _ in half.events if event == "quiet"]
-    print(f"{runs} healthy runs. Those with an event before their last line: {dict(alarms)}")
-    deciles = statistics.quantiles(delays, n=10)
-    print(
-        f"{len(delays)} hangs noticed, after {min(delays):.0f} s at least, {deciles[4]:.0f} s in "
-        f"the median, and {deciles[8]:.0f} s for nine in ten"
-    )
+        hangs.append(time_to_notice(bursts))
+    print(f"{len(hangs)} healthy runs. Those with an event before their last line: {dict(alarms)}")
+    print_delays(hangs)
 
 
 if __name__ == "__main__":
