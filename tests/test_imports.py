@@ -10,35 +10,9 @@ PACKAGE = ROOT / "tui" / "tlog"
 # A part imports only from those before it.
 ORDER = [
     *("errors", "words", "signs", "secrets", "masks", "text", "ranksets", "columns", "stamps"),
-    *(
-        "sources",
-        "matching",
-        "rules",
-        "labels",
-        "numbers",
-        "scan",
-        "events",
-        "ranks",
-        "launches",
-        "index",
-        "compare",
-    ),
-    *(
-        "remarks",
-        "waits",
-        "dumps",
-        "metrics",
-        "compiles",
-        "facts",
-        "diagnosis",
-        "analysis",
-        "provisional",
-        "stalls",
-        "run",
-        "runs",
-        "attach",
-        "watch",
-    ),
+    *("sources", "matching", "rules", "labels", "numbers", "scan", "events", "ranks", "launches"),
+    *("index", "compare", "remarks", "waits", "dumps", "metrics", "compiles", "facts", "diagnosis"),
+    *("analysis", "provisional", "stalls", "run", "runs", "attach", "watch"),
     *("capture", "report", "app", "cli", "__main__"),
 ]
 MODULES = sorted(set(PACKAGE.rglob("*.py")) - {PACKAGE / "__init__.py"})

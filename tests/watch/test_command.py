@@ -113,7 +113,7 @@ def test_a_slurm_job_from_pending_to_its_end_and_a_watcher_inside_it(slurm, tmp_
     inside = (
         f"{TLOG} watch --quiet-after 1s job.out & until grep -q quiet job.out; do sleep .2; done"
     )
-    script = f"echo step 1 loss 2; {inside}; exit 3"
+    script = f"echo step 1 loss 2; {inside}; kill $!; exit 3"
     job = slurm.submit(script, "--hold", "-J", "train", "-o", "job.out", cwd=tmp_path)
     command = "echo $TLOG_JOB > id"
     with watching("--exec", command, "--job", job, env=slurm.env, cwd=tmp_path) as (process, line):

@@ -223,7 +223,7 @@ def with_stall(verdict: Verdict, stall: Stall) -> Verdict:
     said = f"{stall}." + (position and f" It had reached {position}.")
     if verdict.hang or verdict.loss_went_bad:
         return replace(verdict, sentence=f"{verdict.sentence} {stall}.")
-    return replace(verdict, sentence=f"{said} The job may be hung, or gone without a word.")
+    return replace(verdict, sentence=f"{said} The job may be hung, or have ended without a word.")
 
 
 def _waits_in(stall: Stall) -> list[Wait]:

@@ -57,20 +57,15 @@ def repeated_start(
     if is_stage and not any(each.has(Trait.OUTSIDE) and each.writer.launcher for each, _ in above):
         return None
     before = _standing(above, marker.is_first_line)
-    if not before.has_worked and current.stop_kind is not LineKind.TRAINING:
-        is_later = bool(was.time and line.time)  # ranks' copies are stamped alike
-        is_over = before.end is not None and not _failed_together(
-            passages, old, new, before, is_later
-        )
-        is_over |= is_later and marker.is_first_line and _is_repeated_whole(old, new)
+    if before.has_worked or current.stop_kind is LineKind.TRAINING:
+        is_afresh = _is_after_a_pause(marker, line, above)
+        is_afresh |= _starts_afresh(passages, marker, old, new, before)
+        is_over = before.end is not None or (is_afresh and not _comes_between_steps(line, above))
     else:
-        is_over = before.end is not None or (
-            not _comes_between_steps(line, above)
-            and (
-                _is_after_a_pause(marker, line, above)
-                or _starts_afresh(passages, marker, old, new, before)
-            )
-        )
+        is_later = bool(was.time and line.time)  # ranks' copies are stamped alike
+        is_over = is_later and marker.is_first_line and _is_repeated_whole(old, new)
+        if before.end and not is_over:
+            is_over = not _failed_together(passages, old, new, before, is_later)
     if not is_over:
         return None
     lead = passages.lines(max(earlier_start, earlier.offset - _LOOK_BACK), earlier.offset)
