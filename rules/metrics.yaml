@@ -12,7 +12,7 @@ phrases:
   - id: metrics.step
     means: metrics.step
     match:
-      - '^(?:(?:train|training|trainer) )?(?:global|optimizer|optim|acc) (?:step|iter|iteration)s?$|^num updates$'
+      - '^(?:(?:train|training|trainer) )?(?:global|optimizer|optim|acc) (?:step|iter|iteration)s?$|^(?:train )?num updates$'
       - '^(?:(?:train|training|current|cur) )?step(?: idx| index| num)?$|^steps$'
       - '^(?:(?:train|training|current|cur) )?(?:iter|iteration|itr|it|update|episode)(?: idx| index| num)?$|^iters$'
       - '^(?:(?:train|training) )?(?:batch|minibatch)(?: idx| index)?$'
@@ -136,6 +136,15 @@ phrases:
     means: metrics.line
     match: '\bTotal (?:optimization )?steps = (?P<planned_steps>\d[\d,]*)'
     examples: ['  Total optimization steps = 1,200']
+
+  - id: metrics.line.planned-epochs
+    means: metrics.line
+    match:
+      - '(?i)\b(?:max|total|num|n|num_train)[ _]epochs?[''"]? ?[=:] ?(?P<planned_epochs>\d+)'
+      - '(?i)(?:^|[^\w -] ?|  )epochs[''"]? ?[=:] ?(?P<planned_epochs>\d+)(?:[,)}]|\s*$)'
+      - '(?i)batch[ _]size.*train(?:ing)? epochs?: (?P<planned_epochs>\d+)\.?\s*$'
+    examples: ['total_epochs = 40', 'Namespace(epochs=9, lr=0.1)', 'batch size: 8, train epoch: 30']
+    counterexamples: ['warmup_epochs: 10', 'warmup epochs: 10', 'Training epoch: 3', 'Epochs: 3/10']
 
   # It shows that the job trains, so that its long bar without a title counts steps.
   - id: metrics.line.sign-of-training

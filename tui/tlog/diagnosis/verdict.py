@@ -77,7 +77,7 @@ class RunDetails:
     world_size: int = 0  # at least; this counts ranks that never wrote
     hosts: tuple[str, ...] = ()
     last_step: int | None = None  # as the log printed it, perhaps within an epoch
-    last_epoch: int | None = None
+    last_epoch: float | None = None
     is_within_epoch: bool = False  # the epoch is a count, and not a fraction beside the loss
     loss: tuple[float, ...] = ()  # the training loss, thinned
     checkpoint: Checkpoint | None = None  # the last that is complete and safe

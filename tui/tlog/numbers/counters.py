@@ -20,6 +20,7 @@ class StepCounters(NamedTuple):
     is_training: bool = False  # it has a training loss or the like, or is the training loop's bar
     is_work: bool = False  # it has a named step, an epoch or a loss, or is a bar of any kind
     has_whole_epoch: bool = False  # so the step may count within it
+    fractional_epoch: float | None = None  # Hugging Face's 0.4
 
     @property
     def is_last(self) -> bool:
@@ -50,7 +51,8 @@ def counters_in(message: str, rules: RuleSet) -> StepCounters:
         counts = (numbers.get(name, -1) for name in (COUNT, TOTAL, EPOCH, EPOCHS))
         step, total, epoch, epochs = (int(n) if 0 <= n < 2**53 else None for n in counts)
         traits = kind.is_training, kind.is_work, kind.has_whole_epoch
-        found.append(StepCounters(step, total, epoch, epochs, *traits))
+        fraction = round(numbers[EPOCH], 4) if epoch is not None and numbers[EPOCH] % 1 else None
+        found.append(StepCounters(step, total, epoch, epochs, *traits, fraction))
     return max(
         reversed(found),
         key=lambda each: (each.is_training, each.step is not None),

@@ -13,8 +13,8 @@ from tlog.text import inert
 
 # Columns that are no named value. No name can start like this.
 COUNT, TOTAL, EPOCH, EPOCHS = "#count", "#total", "#epoch", "#epochs"
-# A line with one of these has nothing else. Each is a group of a pack's pattern.
-PLANNED, SIGN_OF_TRAINING = "planned_steps", "sign_of_training"
+# What a line says of the whole run. Each is a group of a pack's pattern.
+PLANNED, PLANNED_EPOCHS, SIGN_OF_TRAINING = "planned_steps", "planned_epochs", "sign_of_training"
 RATE = "it/s"
 
 _ANY_NUMBER = re.compile("[\x01-\x03]")
@@ -104,11 +104,13 @@ def read_layouts(
     skeleton: str, start: int, by_packs: dict[int, str], trains: object, vocabulary: Vocabulary
 ) -> tuple[LineFields, ...]:
     """`start` is where the line's prefix ends. Text that is glued to a bar has its own layout."""
+    statements = tuple(
+        LineFields(LineKind(SeriesKey(), extras=(name,)), (index,))
+        for index, name in by_packs.items()
+        if name in (PLANNED, PLANNED_EPOCHS, SIGN_OF_TRAINING)
+    )
     if len(_SETTING.findall(skeleton)) > _MOST_SETTINGS:
-        return ()  # a dump of the arguments, or a command line
-    for index, name in by_packs.items():
-        if name in (PLANNED, SIGN_OF_TRAINING):
-            return (LineFields(LineKind(SeriesKey(), extras=(name,)), (index,)),)
+        return statements  # a dump of the arguments, or a command line
     line = _Skeleton(skeleton, by_packs, vocabulary)
     bar = _BAR_END.search(skeleton, start)
     if not bar and (torn := _TORN_BAR.search(skeleton, start)):
@@ -116,7 +118,10 @@ def read_layouts(
     spans = [(start, bar.end()), (bar.end(), len(skeleton))] if bar else [(start, len(skeleton))]
     spans = [(a, b) for a, b in spans if not vocabulary.is_tracker(encode(skeleton[a:b].strip()))]
     found = (line.layout(*span, bool(bar) and span[0] == start, bool(trains)) for span in spans)
-    return tuple(layout for layout in found if layout)
+    layouts = tuple(layout for layout in found if layout)
+    is_progress = any({COUNT, EPOCH}.intersection(each.kind.extras) for each in layouts)
+    has_loss = any(f.meaning in LOSSES for each in layouts for f in each.kind.fields)
+    return statements if statements and not (is_progress and has_loss) else (*statements, *layouts)
 
 
 class _Skeleton:

@@ -56,6 +56,8 @@ def _is_last_step(progress: RunProgress) -> bool:
     first, last, total = progress.first, progress.last, progress.total
     if not (first and last):
         return False
+    if progress.is_as_planned:
+        return True
     if total is None or last.step is None:
         return last.printed.is_last
     # A bar that starts at 0 still ends at N.

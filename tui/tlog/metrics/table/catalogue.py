@@ -14,7 +14,7 @@ from tlog.labels.rows import Place
 from tlog.metrics.table.series import Axis, Series
 from tlog.metrics.table.steps import pace_by_stamps
 from tlog.metrics.table.stream_lines import StreamLines
-from tlog.numbers.line_kinds import LineKind, MetricField, SeriesKey
+from tlog.numbers.line_kinds import PLANNED, LineKind, MetricField, SeriesKey
 from tlog.numbers.store import NumberBlock, unpack_place
 from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary
 from tlog.ranks.roster import Stream, StreamKey
@@ -138,6 +138,9 @@ class MetricSet:
     @cached_property
     def steps(self) -> list[Series]:
         """The lines that show how far training has come, for each of the first few streams."""
+        return [self.lines_of(each).continued(each) for each in self._main_steps()]
+
+    def _main_steps(self) -> list[Series]:
         if self.loss:
             most = min(_MOST_KEPT // self.loss.most_lines + 1, _MOST_STREAMS)
             fields, streams = self._kinds[self.loss][1], self.loss.streams[:most]
@@ -145,24 +148,25 @@ class MetricSet:
             if found[0].axis == "step":
                 return [each for each in found if each.axis == "step"]
         order = sorted(self._lines.values(), key=lambda lines: -lines.lines_of(lines.pieces))
-        counted = list(
-            filter(None, (e.steps_without_loss(self.planned) for e in order[:_MOST_STREAMS]))
-        )
+        planned = self.stated(PLANNED)
+        counted = filter(None, (each.steps_without_loss(planned) for each in order[:_MOST_STREAMS]))
         candidates = [*counted, *([self.loss.first] if self.loss else ())]
         axis = min((each.axis for each in candidates), key=get_args(Axis).index, default=None)
         return [each for each in candidates if each.axis == axis]
 
-    @cached_property
-    def planned(self) -> set[float]:
-        """The numbers of steps that a trainer said it would take."""
-        return {total for lines in self._lines.values() for total in lines.planned_steps()}
+    def stated(self, column: str) -> set[float]:
+        """The numbers of steps, or of epochs, that the log's settings give."""
+        return {total for lines in self._lines.values() for total in lines.stated(column)}
+
+    def lines_of(self, series: Series) -> StreamLines:
+        return self._lines[series.stream.key]
 
     def pace(self, most: int, recent: int = 0) -> Series | None:
         """Seconds for each step, by the stamps or else by the bar, at up to `most` points."""
         if not self.steps or (steps := self.steps[0]).axis != "step":
             return None
         by_stamps = pace_by_stamps(steps.part(slice(-recent, None)), most, self._time_at)
-        return by_stamps or self._lines[steps.stream.key].pace_by_bar(steps)
+        return by_stamps or self.lines_of(steps).pace_by_bar(steps)
 
     def place_of_step(self, step: int, preferred: Container[StreamKey] = ()) -> Place | None:
         """The first line at or after a step, in the last attempt that has it."""
@@ -177,7 +181,7 @@ class MetricSet:
 
     def epoch_above(self, series: Series, point: int) -> Place | None:
         """The stream's last line with an epoch, at or above a point in the same log."""
-        packed = self._lines[series.stream.key].epoch_above(series.places[point])
+        packed = self.lines_of(series).epoch_above(series.places[point])
         place = None if packed is None else unpack_place(packed)
         return place if place and place.source == series.place(point).source else None
 

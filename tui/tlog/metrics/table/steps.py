@@ -108,6 +108,16 @@ def steps_of_redraws(epochs: Array, bar: Array) -> Array | None:
     return steps if error <= 0.02 + epochs[-1] / steps[-1] else None
 
 
+def interleave(steps: Series, lines: Counts) -> bool:
+    """Whether other lines count the same steps: each lies between the steps around it."""
+    after = steps.places.searchsorted(lines.places, "right")
+    is_inside = (after > 0) & (after < len(steps.x))
+    counts, after = lines.counts[is_inside], after[is_inside]
+    fits = (steps.x[after - 1] - 1 <= counts) & (counts <= steps.x[after] + 1)
+    is_one_log = sources_of(lines.places[-1:])[0] == steps.place(-1).source
+    return bool(is_one_log and fits.any() and fits.mean() >= 0.95 and np.ptp(counts) > 2)
+
+
 def are_epochs(counts: Array, epochs: Array) -> bool:
     """A bar may count the epochs, and not the steps."""
     are_alike = np.mean(np.abs(counts - epochs) <= 1) >= 0.9

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from functools import cached_property
 from operator import itemgetter
 
@@ -16,7 +16,6 @@ from tlog.metrics.table.series import Axis, Series
 from tlog.numbers.line_kinds import (
     COUNT,
     EPOCH,
-    PLANNED,
     RATE,
     SIGN_OF_TRAINING,
     TOTAL,
@@ -34,6 +33,7 @@ _BARS_TRIED = 8
 _LONG_BAR = 60  # seconds
 _RISES_FOR_A_FALL = 10
 _LARGEST_EPOCH = 1e9
+_MOST_UNCOUNTED = 2  # lines with a loss after a bar's last state, if that state is up to date
 _FieldByKind = Mapping[LineKind, MetricField | None]
 _Columns = dict[str, Array]  # by column
 _PLACE = "#place"
@@ -46,7 +46,7 @@ class StreamLines:
         self.pieces: defaultdict[LineKind, list[tuple[NumberBlock, int, int]]] = defaultdict(list)
 
     def series(self, fields: _FieldByKind, unit: str, is_bar: bool) -> Series:
-        table = self._table(fields, (COUNT, TOTAL, EPOCH), unit)
+        table = self._count_table(fields, unit)
         if is_bar and COUNT in table:
             table = _rows(table, counting.news_of_bar(table[COUNT], table[_VALUE]))
         is_loss = any(field and field.meaning is Meaning.LOSS for field in fields.values())
@@ -63,7 +63,7 @@ class StreamLines:
         if loss.axis != "step":
             return loss
         counting_kinds = [kind for kind in fields if kind in self.pieces and COUNT in kind.extras]
-        table = self._table(dict.fromkeys(counting_kinds or fields), (COUNT, TOTAL, EPOCH))
+        table = self._count_table(dict.fromkeys(counting_kinds or fields))
         if COUNT not in table:
             lent = self._borrowed(table, is_loss=True) or self._borrowed(table, is_loss=False)
             steps = self._series(lent[1]) if lent else loss
@@ -71,6 +71,22 @@ class StreamLines:
             steps = self._series(self._moves(table, counting_kinds[0].is_bar))
         reached = np.flatnonzero(steps.x >= loss.x[-1])
         return self._with_attempts(steps.part(slice(reached[-1] + 1))) if len(reached) else loss
+
+    def continued(self, steps: Series) -> Series:
+        """With the later steps of other lines that count the same: a bar, or an epoch's summary."""
+        if steps.axis != "step":
+            return steps
+        kinds = [kind for kind in self.pieces if kind.is_training and kind.style.names_step]
+        styles = list(dict.fromkeys(kind.style for kind in kinds))[:_BARS_TRIED]
+        named = (self._commonest(k for k in kinds if k.style == s) for s in styles if styles[1:])
+        for lines in filter(None, (*named, *self._longest_bars)):
+            later = _rows(lines, slice(lines[_PLACE].searchsorted(steps.places[-1], "right"), None))
+            goes_on = len(later[_X]) and later[_X][-1] > steps.x[-1] + 1  # one may count from 0
+            is_plain = goes_on and (later[_X] == later[COUNT]).all()
+            if is_plain and counting.interleave(steps, counting.Counts(lines[_PLACE], lines[_X])):
+                x, places = np.append(steps.x, later[_X]), np.append(steps.places, later[_PLACE])
+                steps = self._series({_X: x, _PLACE: places})
+        return steps
 
     def steps_without_loss(self, planned: Container[float]) -> Series | None:
         """Those of training, or else a named step that advances. Prose starts again and again."""
@@ -85,12 +101,22 @@ class StreamLines:
             has_total = TOTAL in table and table[COUNT][-1] <= table[TOTAL][-1]
             if has_total or rises > _RISES_FOR_A_FALL * falls:
                 return self._series(table)
-        if table := self._untitled_training_bar():
+        if table := self._bar_among_dictionaries() or self._untitled_training_bar():
             return self._series(table)
-        epochs = self._epoch_lines
+        epochs = self.epoch_lines
         if epochs and epochs.counts[-1] > epochs.counts[0]:
             return self._series({_PLACE: epochs.places, _X: epochs.counts}, "epoch")
         return None
+
+    def _bar_among_dictionaries(self) -> _Columns | None:
+        """Hugging Face's, if it was captured only now and then, but also near the end."""
+        lines = self._column(EPOCH, lambda kind: kind.is_training and not kind.has_whole_epoch)
+        if lines is None or (bar := self._bar_beside(lines.places)) is None:
+            return None
+        first, last = lines.places.searchsorted(bar[_PLACE][[0, bar[COUNT].argmax()]])
+        is_current = len(lines.places) - last <= _MOST_UNCOUNTED
+        only_rises = (np.diff(bar[COUNT]) >= 0).all()
+        return bar if last - first > 1 and only_rises and is_current else None
 
     def _untitled_training_bar(self) -> _Columns | None:
         """The slowest, if it ran for a minute, and it has values or the log shows training."""
@@ -106,15 +132,23 @@ class StreamLines:
         seconds, bar = max(timed, key=itemgetter(0), default=(0, None))
         return bar if seconds >= _LONG_BAR else None
 
-    def planned_steps(self) -> list[float]:
-        kinds = [kind for kind in self.pieces if PLANNED in kind.extras]
-        return list(self._table(dict.fromkeys(kinds), (PLANNED,))[PLANNED]) if kinds else []
+    def stated(self, column: str) -> list[float]:
+        lines = self._column(column)
+        return lines.counts.tolist() if lines else []
 
     def epoch_above(self, place: int) -> int | None:
         """The last line with an epoch at or before a place."""
-        places = self._epoch_lines.places if self._epoch_lines else np.zeros(0, np.int64)
+        places = self.epoch_lines.places if self.epoch_lines else np.zeros(0, np.int64)
         at = places.searchsorted(place, "right")
         return int(places[at - 1]) if at else None
+
+    def epochs_follow(self, steps: Series) -> bool:
+        """Each epoch is named only once, with its loss, below its steps."""
+        closings = self._column(EPOCH, lambda kind: kind.is_training and COUNT not in kind.extras)
+        if not (closings and self.epoch_lines) or steps.places[0] >= closings.places[0]:
+            return False
+        among_steps = np.count_nonzero(self.epoch_lines.places >= steps.places[0])
+        return among_steps == len(closings.places) and bool((np.diff(closings.counts) == 1).all())
 
     def pace_by_bar(self, steps: Series) -> Series | None:
         """Seconds for each step, if a bar counts these steps."""
@@ -146,8 +180,9 @@ class StreamLines:
     def _counted(self, table: _Columns, is_bar: bool) -> _Columns:
         """With its steps, which go on where the count starts again in each epoch."""
         counts, totals, epochs = table[COUNT], table.get(TOTAL), table.get(EPOCH)
-        if epochs is None and (counts[1:] < counts[:-1]).any() and self._epoch_lines:
-            epochs = counting.carried(table[_PLACE], self._epoch_lines)
+        only_ends = totals is not None and (counts == totals).all()  # one line for each epoch
+        if epochs is None and (only_ends or (counts[1:] < counts[:-1]).any()) and self.epoch_lines:
+            epochs = counting.carried(table[_PLACE], self.epoch_lines)
             wraps = 0 if totals is None else counting.wraps(counts, totals, is_bar).sum()
             if wraps > 1.5 * np.count_nonzero(np.diff(np.floor(epochs)) > 0):
                 epochs = None  # they count something else
@@ -191,13 +226,28 @@ class StreamLines:
             styles[kind.style] += [kind] * (COUNT in kind.extras)
         if not (best := max(styles.values(), key=self.lines_of, default=[])):
             return None
-        return self._moves(self._table(dict.fromkeys(best), (COUNT, TOTAL, EPOCH)), best[0].is_bar)
+        return self._moves(self._count_table(dict.fromkeys(best)), best[0].is_bar)
+
+    def _count_table(self, fields: _FieldByKind, unit: str = "") -> _Columns:
+        """Keras prints an evaluation just as it does an epoch, but with no heading."""
+        table = self._table(fields, (COUNT, TOTAL, EPOCH), unit)
+        is_bare = all(kind.style.counter == "/" for kind in fields) and EPOCH not in table
+        if not (is_bare and TOTAL in table and np.ptp(table[TOTAL]) and self.epoch_lines):
+            return table
+        totals, headings = table[TOTAL], self.epoch_lines.places.searchsorted(table[_PLACE])
+        below_heading = totals[headings.searchsorted(headings)]
+        return _rows(table, (totals == below_heading) | (totals == totals.max()))
 
     @cached_property
-    def _epoch_lines(self) -> counting.Counts | None:
-        kinds = [kind for kind in self.pieces if EPOCH in kind.extras]
-        table = self._table(dict.fromkeys(kinds), (EPOCH,)) if kinds else None
-        return counting.Counts(table[_PLACE], table[EPOCH]) if table else None
+    def epoch_lines(self) -> counting.Counts | None:
+        return self._column(EPOCH)
+
+    def _column(
+        self, name: str, is_wanted: Callable[[LineKind], bool] = bool
+    ) -> counting.Counts | None:
+        kinds = [kind for kind in self.pieces if name in kind.extras and is_wanted(kind)]
+        table = self._table(dict.fromkeys(kinds), (name,)) if kinds else None
+        return counting.Counts(table[_PLACE], table[name]) if table else None
 
     @cached_property
     def _bars(self) -> _Columns | None:
@@ -212,12 +262,23 @@ class StreamLines:
         return self._table(rates, (COUNT, TOTAL), "s/it") if rates else None
 
     def _bar_beside(self, places: Array) -> _Columns | None:
-        """Bars are told apart by their totals. This is the one that most often comes next."""
+        """Bars are told apart by their totals. This is the one that most often comes next.
+
+        If that one is an evaluation's, drawn again and again within a longer bar, it is the longer.
+        """
         if (bars := self._bars) is None:
             return None
         beside = bars[_PLACE].searchsorted(places).clip(0, len(bars[_PLACE]) - 1)
         totals = np.sort(bars[TOTAL][beside])
-        return self._bar_of(bars, totals[len(totals) // 2])
+        bar = self._bar_of(bars, totals[len(totals) // 2])
+        rounds = 1 + np.count_nonzero(np.diff(bar[COUNT]) < 0)
+        for outer in self._longest_bars:
+            first, last = outer[_PLACE].searchsorted(bar[_PLACE][[0, -1]])
+            counts = outer[COUNT][max(first - 1, 0) : last + 1]
+            # A bar of epochs moves once for each round.
+            if first and (np.diff(counts) >= 0).all() and np.ptp(counts) > 2 * rounds:
+                return outer
+        return bar
 
     @cached_property
     def _longest_bars(self) -> list[_Columns]:

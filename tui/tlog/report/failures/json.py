@@ -29,7 +29,7 @@ def run_json(snapshot: Snapshot, verdict: Verdict, everything: bool) -> dict[str
         "ended": details.end and format_time(details.end, with_year=True),
         "seconds": details.seconds,
         "last_step": details.last_step,
-        "last_epoch": details.last_epoch,
+        "last_epoch": details.last_epoch and int(details.last_epoch),
         "last_checkpoint": details.last_checkpoint,
         "progress": _progress(verdict.progress),
         "rule": verdict.rule,
