@@ -142,3 +142,25 @@ phrases:
     text = "".join(f"round {n} out of 50\n" for n in range(1, 8))
     progress = read(text, packs=[str(pack)]).progress
     assert (progress.last.step, progress.total) == (7, 50)
+
+
+def test_many_lines_at_once_give_exactly_what_each_gives_alone():
+    numbers = [
+        "-12.5",
+        "0.1",
+        "1,234,567",
+        "3e-05",
+        "-inf",
+        "0.12345678901234567",
+        "999999999999999",
+        ".25",
+    ]
+    text = "".join(
+        f"step {step} "
+        + " ".join(f"loss_{chr(97 + n)}={each}" for n, each in enumerate(numbers))
+        + "\n"
+        for step in range(10, 30)
+    )
+    found = read(text)
+    for n, each in enumerate(numbers):
+        assert {v for _, v in found.points(f"loss_{chr(97 + n)}")} == {float(each.replace(",", ""))}

@@ -1,5 +1,7 @@
 """From lines to series: which loss, which step, which attempt."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,18 @@ from engine import rules, traceback
 from tlog.metrics.drawing.spread import Span, spread_of, thin
 from tlog.metrics.run_metrics import MetricsReader
 from tlog.metrics.value_filter import value_filter
-from training import bar, hf_trainer, indexed, json_lines, key_value, lightning, plain, read, train
+from training import (
+    bar,
+    hf_trainer,
+    indexed,
+    json_lines,
+    key_value,
+    lightning,
+    nan_from,
+    plain,
+    read,
+    train,
+)
 
 ROWS = list(train(120, ranks=2))
 LOSSES = [(row["step"], row["loss"]) for row in ROWS if row["rank"] == 0]
@@ -204,3 +217,20 @@ def test_a_resumed_curve_goes_on_and_a_fresh_one_does_not():
     assert fresh.metrics.loss.first.x.tolist() == list(range(40))
     assert (fresh.progress.resumed, fresh.progress.last.step) == (False, 39)
     assert len(read(died + launch(100, 139), launch=1).points()) == 120
+
+
+@pytest.mark.parametrize("has_room", [True, False])
+def test_numbers_past_the_limit_of_memory_are_all_kept(has_room, monkeypatch):
+    def refuse(*_):
+        raise OSError(28, "No space left on device")
+
+    text = plain(train(400, 3, nan_from(333, 2)))
+    expected, written = read(text), []
+    monkeypatch.setattr("tlog.numbers.store._MOST_PENDING", 500)
+    monkeypatch.setattr("tlog.numbers.store._MOST_IN_MEMORY", 1000)
+    write = os.pwrite if has_room else refuse
+    monkeypatch.setattr("os.pwrite", lambda *given: written.append(given) or write(*given))
+    found = read(text, chunk_size=4096)
+    assert written
+    assert np.array_equal(found.points(), expected.points(), equal_nan=True)
+    assert found.findings == expected.findings == [("nonfinite", 333, (2,))]

@@ -19,7 +19,7 @@ from tlog.labels.prefix import MAX_PREFIX, PrefixParser
 from tlog.labels.rows import Place, Rows
 from tlog.labels.time_and_flags import time_in
 from tlog.numbers.line_kinds import LineFields, LineKind, read_layouts
-from tlog.numbers.shapes import COMMON, Spans, by_shape, convert
+from tlog.numbers.shapes import COMMON, Converter, Spans, by_shape
 from tlog.numbers.skeleton import TO_SHAPE, take_apart
 from tlog.numbers.vocabulary import Vocabulary, vocabulary_of
 from tlog.rules import RuleSet
@@ -56,7 +56,7 @@ class NumberReader:
         self._vocabulary = vocabulary
         self._is_sparse = True  # a scan for key words saves time only where most lines have none
         self._remembered = 0  # bytes
-        self._by_shape: dict[bytes, list[tuple[LineKind, Spans]]] = {}
+        self._by_shape: dict[bytes, list[tuple[LineKind, Converter]]] = {}
         self._by_skeleton: dict[str, tuple[LineFields, ...]] = {}
 
     def read(self, text: bytes, record_starts: Array) -> Iterator[ParsedLines]:
@@ -67,13 +67,13 @@ class NumberReader:
         if self._is_sparse and len(text) >= _WORTH_A_SCAN:
             marks = self._vocabulary.key_word_scanner.scan(text)[1] - 1
         for shape, starts in by_shape(text, record_starts, marks):
-            for kind, spans in self._plan(shape, text, starts[0]):
+            for kind, converter in self._plan(shape, text, starts[0]):
                 read += len(starts) * len(shape)
                 if len(starts) >= COMMON:
                     lines = np.asarray(starts)
-                    found[kind].append((lines, convert(text, lines, shape, spans)))
+                    found[kind].append((lines, converter.many(text, lines)))
                 else:
-                    rare[kind] += ([at, *_floats(text, at, spans)] for at in starts)
+                    rare[kind] += ([at, *converter.one(text, at)] for at in starts)
         self._is_sparse = 2 * read < len(text)
         for kind, rows in rare.items():
             matrix = np.array(rows).T
@@ -95,8 +95,15 @@ class NumberReader:
             else:
                 records = (record_starts.searchsorted(at, "right") - 1).astype(np.int32)
             offsets = 0 if is_plain else (at - record_starts[records]).astype(np.int32)
-            found.append((at[0], repr(kind), RecordNumbers(kind, records, offsets, values)))
-        return [numbers for *_, numbers in sorted(found, key=itemgetter(0, 1))]
+            found.append(
+                (
+                    at[0],
+                    not kind.is_bar,
+                    kind.columns,
+                    RecordNumbers(kind, records, offsets, values),
+                )
+            )
+        return [numbers for *_, numbers in sorted(found, key=itemgetter(0, 1, 2))]
 
     def read_rows(self, rows: Rows, raw: bytes) -> list[RecordNumbers]:
         """A bar's states get their offsets in `raw`, whose escapes the rows' text lacks."""
@@ -117,7 +124,7 @@ class NumberReader:
     def read_line(self, line: bytes) -> list[tuple[LineKind, list[float]]]:
         """A value for each column. Text that is glued to a bar gives a second entry."""
         plan = self._plan(line[:LONGEST_LINE].translate(TO_SHAPE), line, 0)
-        return [(kind, _floats(line, 0, spans)) for kind, spans in plan]
+        return [(kind, converter.one(line, 0)) for kind, converter in plan]
 
     def time_at(self, logs: Sequence[Log], place: Place) -> int | None:
         """The stamp of the record at a place."""
@@ -125,21 +132,21 @@ class NumberReader:
         parser = self._parser
         return time_in(line, parser.parse(line), parser.calendar) if parser else None
 
-    def _plan(self, shape: bytes, text: bytes, at: int) -> list[tuple[LineKind, Spans]]:
+    def _plan(self, shape: bytes, text: bytes, at: int) -> list[tuple[LineKind, Converter]]:
         if (plan := self._by_shape.get(shape)) is not None:
             return plan
         line = text[at : at + min(len(shape), LONGEST_LINE)]
         if not self._vocabulary.key_words(line):
             return []
         skeleton, spans = take_apart(shape[:LONGEST_LINE].rstrip(b"\r\n"))
-        self._remembered += len(shape) + 100 * len(spans)
+        self._remembered += len(shape) + 200 * len(spans)
         if self._remembered > _MOST_REMEMBERED:
             self._remembered = 0
             self._by_shape.clear()
             self._by_skeleton.clear()
         if (layouts := self._by_skeleton.get(skeleton)) is None:
             layouts = self._by_skeleton[skeleton] = self._layouts(line, skeleton, spans)
-        plan = [(kind, [spans[number] for number in numbers]) for kind, numbers in layouts]
+        plan = [(kind, Converter(shape, [spans[n] for n in numbers])) for kind, numbers in layouts]
         self._by_shape[shape] = plan
         return plan
 
@@ -163,10 +170,6 @@ class NumberReader:
 def reader_of(parser: PrefixParser | None, rules: RuleSet) -> NumberReader:
     """Threads may share it, and with it the shapes that it has learnt."""
     return NumberReader(parser, vocabulary_of(rules))
-
-
-def _floats(text: bytes, at: int, spans: Spans) -> list[float]:
-    return [float(text[at + start : at + end].replace(b",", b"")) for start, end in spans]
 
 
 def _by_name(readings: ParsedLines) -> Iterator[ParsedLines]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -12,9 +13,11 @@ from tlog.numbers.skeleton import TO_SHAPE
 
 Spans = list[tuple[int, int]]
 
-COMMON = 32  # lines of one shape that make NumPy quicker than Python
+COMMON = 6  # lines of one shape that make NumPy quicker than Python
+_MANY = 64  # lines of one length that are worth comparing all at once
 _ZERO, _COMMA, _MINUS = b"0,-"
 _MOST_DIGITS = 15  # that a float holds exactly
+_WORTHS = [10**power for power in range(_MOST_DIGITS)]
 
 
 def by_shape(
@@ -35,10 +38,10 @@ def by_shape(
     is_left = lengths > 2
     short = lengths.clip(0, 1023).astype(np.uint16)
     order, bounds = short.argsort(kind="stable"), np.append(0, np.bincount(short).cumsum())
-    for length in np.flatnonzero(np.diff(bounds[:1024])[3:] >= 8 * COMMON) + 3:
+    for length in np.flatnonzero(np.diff(bounds[:1024])[3:] >= _MANY) + 3:
         # Where many lines have one length, most of them often have one shape.
         lines = order[bounds[length] : bounds[length + 1]]
-        while len(lines) >= COMMON:
+        while len(lines) >= _MANY // 2:
             first = starts[lines[0]]
             shape = text[first : first + length].translate(TO_SHAPE)
             is_same = _has_shape(text, starts[lines], shape)
@@ -78,23 +81,47 @@ def _has_shape(text: bytes, starts: Array, shape: bytes) -> Array | None:
     return np.asarray(~differs.any(axis=1)) if differs.any() else None
 
 
-def convert(text: bytes, starts: Array, shape: bytes, spans: Spans) -> Array:
-    """A row of values for each span, with a column for each line."""
-    low, high = min(start for start, _ in spans), max(end for _, end in spans)
-    letters = _matrix(text, starts + low, high - low)
-    values = np.empty((len(spans), len(starts)))
-    for row, (start, end) in zip(values, spans, strict=True):
-        number = shape[start:end]
-        if number.strip(b"-0,.") or len(number) > _MOST_DIGITS:
-            kept = [at - low for at in range(start, end) if shape[at] != _COMMA]
-            row[:] = letters.take(kept, axis=1).view(f"S{len(kept)}").ravel().astype(np.float64)
-            continue
-        digits = [at - low for at in range(start, end) if shape[at] == _ZERO]
-        whole: Array = letters[:, digits[0]].astype(np.int32 if len(digits) < 9 else np.int64)
-        for at in digits[1:]:
-            whole *= 10
-            whole += letters[:, at]
-        whole -= _ZERO * int("1" * len(digits))
-        scale = 10 ** len(number.partition(b".")[2])
-        np.divide(whole, -scale if number[0] == _MINUS else scale, out=row)
-    return values
+class Converter:
+    """Reads the numbers that lie at some spans in lines of one shape."""
+
+    def __init__(self, shape: bytes, spans: Spans) -> None:
+        self._shape, self._spans = shape, spans
+
+    def one(self, text: bytes, at: int) -> list[float]:
+        return [float(text[at + start : at + end].replace(b",", b"")) for start, end in self._spans]
+
+    def many(self, text: bytes, starts: Array) -> Array:
+        """A row of values for each span, with a column for each line."""
+        low, width, digits, worths, scales, others = self._layout
+        letters = _matrix(text, starts + low, width)
+        # Each sum is a whole number that a float holds exactly, so only the division rounds.
+        values: Array = (worths @ (letters.T[digits] - _ZERO).astype(float))[:, 0] / scales
+        for row, kept in others:
+            values[row] = letters.take(kept, axis=1).view(f"S{len(kept)}").ravel().astype(float)
+        return values
+
+    @cached_property
+    def _layout(self) -> tuple[int, int, Array, Array, Array, list[tuple[int, Array]]]:
+        """The place and worth of each digit of the plain numbers, and where the others lie."""
+        shape, spans = self._shape, self._spans
+        low, high = min(start for start, _ in spans), max(end for _, end in spans)
+        digits = np.zeros((len(spans), _MOST_DIGITS), np.intp)
+        worths, scales, others = np.zeros(digits.shape), np.ones((len(spans), 1)), []
+        for row, (start, end) in enumerate(spans):
+            number = shape[start:end]
+            if number.strip(b"-0,.") or len(number) > _MOST_DIGITS:
+                kept = [at - low for at in range(start, end) if shape[at] != _COMMA]
+                others.append((row, np.array(kept)))
+                continue
+            own = [at - low for at in reversed(range(start, end)) if shape[at] == _ZERO]
+            digits[row, : len(own)], worths[row, : len(own)] = own, _WORTHS[: len(own)]
+            scales[row] = 10 ** len(number.partition(b".")[2]) * (-1 if number[0] == _MINUS else 1)
+        used = np.count_nonzero(worths.any(axis=0))
+        return (
+            low,
+            high - low,
+            digits[:, :used].copy(),
+            worths[:, None, :used].copy(),
+            scales,
+            others,
+        )

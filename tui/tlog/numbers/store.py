@@ -1,21 +1,28 @@
-"""Every number that has been read, by kind of line and by writer, in few bytes and unchanged."""
+"""Every number that has been read, by kind of line and by writer, in few bytes and unchanged.
+
+Past a limit they go to disk. None is dropped, so no NaN or spike can be lost.
+"""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from tlog.columns import Array
+from tlog.errors import TlogError
 from tlog.labels.rows import Place
 from tlog.numbers.line_kinds import LineKind
 from tlog.numbers.reader import RecordNumbers
 from tlog.numbers.vocabulary import Meaning
+from tlog.sources.spool import Spool
 
 MOST_KINDS = 2000
 _MOST_PENDING = 1 << 20  # values that are not yet packed
+_MOST_IN_MEMORY = 32 << 20  # bytes of packed values
 _OFFSET_BITS = 44
 
 
@@ -31,10 +38,24 @@ def sources_of(places: Array) -> Array:
     return places >> _OFFSET_BITS
 
 
+class SpooledArray:
+    """An array on disk. A slice of it is read each time that it is asked for."""
+
+    def __init__(self, spool: Spool, values: Array) -> None:
+        self._spool, self._dtype, self._length = spool, values.dtype, len(values)
+        self._position = spool.reserve(values.nbytes)
+        spool.write(self._position, values.data.cast("B"))
+
+    def __getitem__(self, rows: slice) -> Array:
+        (start, stop, _), size = rows.indices(self._length), self._dtype.itemsize
+        data = self._spool.read(self._position + start * size, (stop - start) * size)
+        return np.frombuffer(data, self._dtype)
+
+
 class PackedColumn(NamedTuple):
     """A printed number has few digits, so it is kept as a small integer where that is exact."""
 
-    stored: Array
+    stored: Array | SpooledArray
     base: int = 0
     scale: float = 0  # 0 if `stored` holds the values themselves
 
@@ -48,7 +69,7 @@ class PackedColumn(NamedTuple):
 
     @property
     def is_finite(self) -> bool:
-        return bool(self.scale or np.isfinite(self.stored).all())
+        return bool(self.scale or np.isfinite(self.stored[:]).all())
 
 
 class NumberBlock(NamedTuple):
@@ -57,7 +78,7 @@ class NumberBlock(NamedTuple):
     writers: list[int]
     bounds: list[int]  # of each writer's rows
     first_place: int
-    places: Array  # from `first_place`
+    places: Array | SpooledArray  # from `first_place`
     columns: list[PackedColumn]
 
 
@@ -69,6 +90,8 @@ class NumberStore:
         self._blocks: defaultdict[LineKind, list[NumberBlock]] = defaultdict(list)
         self._pending: dict[LineKind, list[_Lines]] = {}
         self._pending_values = 0
+        self._packed_bytes = 0
+        self._spool: Spool | None = None
         self.overflowed = False
 
     def add(self, found: Iterable[RecordNumbers], writers: Array, places: Array) -> None:
@@ -82,7 +105,7 @@ class NumberStore:
             self._pending_values += values.size + 2 * len(records)
         if self._pending_values >= _MOST_PENDING:
             for kind in filter(self._pending.get, self._pending):
-                self._blocks[kind].append(_block(self._joined(kind), _pack))
+                self._blocks[kind].append(self._stowed(_block(self._joined(kind), _pack)))
                 self._pending[kind] = []
             self._pending_values = 0
 
@@ -92,6 +115,16 @@ class NumberStore:
             kind: self._blocks[kind] + ([_block(self._joined(kind), PackedColumn)] if rest else [])
             for kind, rest in self._pending.items()
         }
+
+    def _stowed(self, block: NumberBlock) -> NumberBlock:
+        places = block.places[:]
+        self._packed_bytes += places.nbytes + sum(each.stored[:].nbytes for each in block.columns)
+        if self._packed_bytes > _MOST_IN_MEMORY:
+            with suppress(TlogError):  # with no room on the disk, it stays in memory
+                spool = self._spool = self._spool or Spool()
+                moved = [c._replace(stored=SpooledArray(spool, c.stored[:])) for c in block.columns]
+                return block._replace(places=SpooledArray(spool, places), columns=moved)
+        return block
 
     def _joined(self, kind: LineKind) -> _Lines:
         parts = self._pending[kind]
@@ -105,7 +138,7 @@ class NumberStore:
 
 def between(block: NumberBlock, starts: Sequence[int], ends: Sequence[int]) -> NumberBlock | None:
     """Its lines that lie between two offsets of their logs. A log may lack either one."""
-    places = block.places.astype(np.int64) + block.first_place
+    places = block.places[:].astype(np.int64) + block.first_place
     sources, offsets = np.divmod(places, 1 << _OFFSET_BITS)
     is_kept = offsets >= np.take([*starts, 0], sources, mode="clip")
     is_kept &= offsets < np.take([*ends, 1 << _OFFSET_BITS], sources, mode="clip")
@@ -116,8 +149,8 @@ def between(block: NumberBlock, starts: Sequence[int], ends: Sequence[int]) -> N
         np.compress(counts, block.writers).tolist(),
         [0, *counts[counts > 0].cumsum().tolist()],
         block.first_place,
-        block.places[is_kept],
-        [column._replace(stored=column.stored[is_kept]) for column in block.columns],
+        block.places[:][is_kept],
+        [column._replace(stored=column.stored[:][is_kept]) for column in block.columns],
     )
 
 
@@ -130,8 +163,8 @@ def telling_writers(blocks: Mapping[LineKind, list[NumberBlock]], most: int) -> 
             found.update(block.writers[:: len(writers) // (4 * most) + 1])
             for field, column in zip(kind.fields, block.columns, strict=False):
                 if field.meaning is not Meaning.OTHER:
-                    peaks = np.maximum.reduceat(column.stored, bounds[:-1]).argsort()
-                    ends = column.stored[bounds[1:] - 1].argsort()  # NaN sorts last
+                    peaks = np.maximum.reduceat(column.stored[:], bounds[:-1]).argsort()
+                    ends = column.stored[:][bounds[1:] - 1].argsort()  # NaN sorts last
                     found.update(writers[[*peaks[-most:], *ends[:most], *ends[-most:]]].tolist())
     return found
 
@@ -142,7 +175,7 @@ def _block(lines: _Lines, pack: Callable[[Array], PackedColumn]) -> NumberBlock:
     writers, first = writers[order], int(places.min())
     bounds = [0, *(np.flatnonzero(writers[1:] != writers[:-1]) + 1).tolist(), len(writers)]
     packed = map(pack, values)
-    columns = [column._replace(stored=column.stored[order]) for column in packed]
+    columns = [column._replace(stored=column.stored[:][order]) for column in packed]
     return NumberBlock(
         writers[bounds[:-1]].tolist(), bounds, first, _narrow(places - first)[order], columns
     )

@@ -74,6 +74,7 @@ class Vocabulary:
                 lines += [pattern] * (not groups.keys().isdisjoint(("step", "bar", "epoch")))
                 training += [pattern] * ("measure" in groups or phrase.means == _TRAINING_BAR)
         self._lines = [Regex(f"(?s:.*?)(?:{pattern})") for pattern in lines]
+        self._which_lines = compile_set(lines)
         trackers = [p for p in rules.topic("progress").rules if p.means == "progress.tracker"]
         self.is_tracker = compile_set(pattern for phrase in trackers for pattern in phrase.match)
         self.trains = compile_set(training)  # finds signs of training besides a loss
@@ -95,8 +96,9 @@ class Vocabulary:
 
     def named_by_packs(self, line: bytes) -> dict[str, tuple[int, int]]:
         """Where the values of an odd format lie."""
-        found = (regex.match_spans(line) for regex in self._lines)
-        spans = next((each[1] for each in found if each), {})
+        hits = self._which_lines(line)
+        found = self._lines[min(hits)].match_spans(line) if hits else None
+        spans = found[1] if found else {}
         return {name: span for name, span in spans.items() if name != "measure"}
 
     def _sense(self, name: str) -> MeaningWithPriority:

@@ -113,7 +113,7 @@ class StreamLines:
         lines = self._column(EPOCH, lambda kind: kind.is_training and not kind.has_whole_epoch)
         if lines is None or (bar := self._bar_beside(lines.places)) is None:
             return None
-        first, last = lines.places.searchsorted(bar[_PLACE][[0, bar[COUNT].argmax()]])
+        first, last = lines.places.searchsorted(bar[_PLACE][[0, int(bar[COUNT].argmax())]])
         is_current = len(lines.places) - last <= _MOST_UNCOUNTED
         only_rises = (np.diff(bar[COUNT]) >= 0).all()
         return bar if last - first > 1 and only_rises and is_current else None
