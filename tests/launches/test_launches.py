@@ -14,7 +14,7 @@ from engine import (
     traceback,
     worker_failed,
 )
-from support import tlog
+from support import SAMPLES, tlog
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
 WARNING = "/venv/lib/pynvml.py:51: FutureWarning: this package is deprecated, use another\n"
@@ -112,6 +112,13 @@ def test_a_requeued_job_is_a_new_launch_from_its_first_line():
     again = "2026-03-04 10:04:00,000 INFO waiting for the data\n"
     verdict = judge(train(1, 20, "10:00"), PREEMPTED, again)
     assert ends(verdict) == [("slurm.preempted", 20), ("unfinished", None)]
+
+
+def test_another_jobs_launch_begins_with_its_launchers_banner():
+    logs = [(SAMPLES / name).read_text() for name in ("leaf-inplace.log", "oom-victim-blamed.log")]
+    verdict = judge(*logs)
+    assert verdict.launches[1].launch.first.number == logs[0].count("\n") + 1
+    assert verdict.details.seconds == judge(logs[1]).details.seconds
 
 
 def test_steps_that_go_back_after_a_requeue_need_no_stamps():

@@ -90,8 +90,9 @@ def _are_left_over(
 
 def _first_new_line(following: Sequence[tuple[Line, LineKind]], step: Line) -> int:
     first = following[0][0]
+    starting = {ln.writer_id for ln, _ in following if ln.has(Trait.START) and ln.writer.logged_pid}
     for (line, kind), (after, _) in pairwise(following):
-        if line is step:
+        if line is step or line.has(Trait.START) or line.writer_id in starting:
             break
         if kind in _FAILURES or line.writer.launcher or set(line.message.strip()) == {"="}:
             first = after

@@ -85,5 +85,6 @@ def _last_words(history: History, signs: list[Fact], ranks: tuple[int, ...]) -> 
             if each.stream.rank in (None, *ranks)
             and not Level.NONE < each.line.level < Level.ERROR
             and each.progress is Progress.OTHER
+            and "most recent call" not in each.line.message  # a stack that it was asked for
         ][:1]
     return list(dict.fromkeys(said))

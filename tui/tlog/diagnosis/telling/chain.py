@@ -33,7 +33,9 @@ def chain(cause: Cause, rivals: Sequence[Fact], suspects: Suspects) -> Iterator[
     for group in by_signature(echoes)[:_MOST_ECHOES]:
         who_else = name_ranks(ranks) if (ranks := ranks_of(group)) else "others"
         yield Remark(f"Then {who_else} reported: {group[0].signature.title}.", group[0].line)
-    if not isinstance(first, StoppedFromOutside) and (end := _exit(effects, blame.ranks, suspects)):
+    if not isinstance(first, StoppedFromOutside | Exited) and (
+        end := _exit(effects, blame.ranks, suspects)
+    ):
         yield Remark(_what_happened(end, end.ranks, None), end.line)
 
 
