@@ -63,6 +63,7 @@ def test_an_epoch_that_is_named_below_its_steps():
     epochs = [f"{whole_bar(20)}Epoch {n} | loss: {5 - n}\n" for n in range(4)]
     text = "epochs: 4\n" + "".join(epochs[:3])
     assert ending(text) == ("step 20 of epoch 2", "unfinished")
+    assert ending(text + bar(20, 20)) == ("step 20 of epoch 2", "unfinished")
     assert ending(text + bar(0, 20) + bar(7, 20)) == ("step 7 of epoch 3", "unfinished")
     assert ending(text + epochs[3]) == ("step 20 of epoch 3", "finished")
 

@@ -272,7 +272,11 @@ class _Reading:
             if not self._sample.gaps(*place, line.place.offset):
                 dated = step_counters(self._line(place), rules)
             if dated.epoch is not None and dated.has_whole_epoch:
-                if metrics.lines_of(series).epochs_follow(series) and dated.epoch != dated.epochs:
+                # A bar may be drawn once more below its epoch's line, with the same count.
+                below = series.x[series.point_at(place) : point % len(series.x) + 1]
+                moved = np.diff(below) % (printed.total or np.inf)
+                has_gone_on = moved.any() and dated.epoch != dated.epochs
+                if has_gone_on and metrics.lines_of(series).epochs_follow(series):
                     dated = dated._replace(epoch=dated.epoch + 1)
                 if printed.total not in metrics.stated(PLANNED):
                     printed = printed._replace(epoch=dated.epoch, epochs=dated.epochs)

@@ -14,7 +14,7 @@ from tlog.numbers.skeleton import TO_SHAPE
 Spans = list[tuple[int, int]]
 
 COMMON = 6  # lines of one shape that make NumPy quicker than Python
-_MANY = 64  # lines of one length that are worth comparing all at once
+_MANY = 256  # lines of one length that are worth comparing all at once
 _ZERO, _COMMA, _MINUS = b"0,-"
 _MOST_DIGITS = 15  # that a float holds exactly
 _WORTHS = [10**power for power in range(_MOST_DIGITS)]
@@ -41,7 +41,7 @@ def by_shape(
     for length in np.flatnonzero(np.diff(bounds[:1024])[3:] >= _MANY) + 3:
         # Where many lines have one length, most of them often have one shape.
         lines = order[bounds[length] : bounds[length + 1]]
-        while len(lines) >= _MANY // 2:
+        while len(lines) >= _MANY // 8:
             first = starts[lines[0]]
             shape = text[first : first + length].translate(TO_SHAPE)
             is_same = _has_shape(text, starts[lines], shape)

@@ -148,7 +148,7 @@ class StreamLines:
         if not (closings and self.epoch_lines) or steps.places[0] >= closings.places[0]:
             return False
         among_steps = np.count_nonzero(self.epoch_lines.places >= steps.places[0])
-        return among_steps == len(closings.places) and bool((np.diff(closings.counts) == 1).all())
+        return among_steps == len(closings.places) and bool((np.diff(closings.counts) > 0).all())
 
     def pace_by_bar(self, steps: Series) -> Series | None:
         """Seconds for each step, if a bar counts these steps."""
