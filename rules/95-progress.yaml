@@ -153,6 +153,14 @@ phrases:
     examples: ['out/checkpoint-500', '/ckpt/step_100.pt']
     counterexamples: ['runs/a/epoch3.pt']
 
+  - id: checkpoint.no-weights
+    means: checkpoint.other
+    match:
+      - '(?i)\bmodel (?:summary|graph|architecture|config\w*|card|predictions?|outputs?|results?) (?:\w+ )?(?:saved|to|at|in)\b'
+      - '(?i)\.(?:txt|log|md|csv|ya?ml|png|jpe?g|svg|pdf|html)["''.]*\s*$'
+    examples: ['Saved model predictions to out/test', 'Model diagram saved to logs/model.png']
+    counterexamples: ['Model saved to outputs/log.pt', 'Saving model checkpoint to results/a']
+
   - id: checkpoint.not-the-whole-state
     means: checkpoint.spare
     match: '(?i)(?:^|[/_.-])(?:best|avg|ema|optim\w*)(?:[_.-][^/]*)?$'

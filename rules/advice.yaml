@@ -308,7 +308,9 @@ advice:
     for: unknown
     when:
       text: '(?:site|dist)-packages/(?P<library>[a-z]\w*)/\S+", line \d+, in \S+\n(?: .*\n)?(?:[ ~^]+\n)?(?:Value|Assertion|Key|Type|NotImplemented|Import)Error\b'
-    unless: {state: trained}
+    unless:
+      state: trained
+      text: 'Error: Caught \w+ in '  # torch only passes on what a worker or a replica raised
     hint: >-
       {library} refused what it was given. Check the setting or input that the
       message names. If that is right, the installed version of {library} is not the one that the code

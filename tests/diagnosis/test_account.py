@@ -34,6 +34,7 @@ def deepspeed(step, *files):
 MODEL, OPTIMIZER = "mp_rank_00_model_states.pt", "zero_pp_rank_0_mp_rank_00_optim_states.pt"
 TWO_FILES = "Saved model file to: /ck/model_{0}.pt\nSaved snapshot to /ck/state_{0}.pt\n"
 CHECKPOINTS = {
+    "other files of a model": (train(1, 9) + saved("/ck/a") + train(10, 19) + "Model summary saved to out/net\nModel plot saved to out/a.png\n" + train(20, 29) + STOP, "/ck/a"),
     "half-written": (
         train(1, 20) + deepspeed(20, MODEL, OPTIMIZER) + train(21, 40) + deepspeed(40, MODEL) + STOP,
         "/ck/global_step20",

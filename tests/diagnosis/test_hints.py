@@ -61,6 +61,7 @@ HINTS = [
     ("version has no", traceback("AttributeError: 'Trainer' object has no attribute 'a'"), traceback("AttributeError: 'NoneType' object has no attribute 'a'")),
     ("faulthandler printed", CRASH, "Signal 11 (SIGSEGV)\n"),
     ("faulthandler printed", "free(): invalid pointer\n" + CRASH.replace("Segmentation fault", "Aborted"), "free(): invalid pointer\n"),
+    ("torch refused", raised_in("torch/_utils.py", "f", "KeyError: 'a'"), raised_in("torch/_utils.py", "reraise", "KeyError: Caught KeyError in replica 0 on device 0.")),
     ("peft refused", raised_in("peft/config.py", "check", "ValueError: bad"), steps([0]) + raised_in("peft/config.py", "check", "ValueError: bad")),
 ]  # fmt: skip
 

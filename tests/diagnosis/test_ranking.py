@@ -31,6 +31,12 @@ def gist(*parts):
     return (verdict.failures[0].signature, verdict.blamed) if verdict.failed else None
 
 
+def test_a_script_that_went_on_past_a_missing_command_has_one_cause():
+    verdict = judge("job.sh: line 9: SBATCH: command not found\n", traceback(OOM))
+    assert [failure.signature for failure in verdict.failures] == ["cuda.out-of-memory"]
+    assert [failure.signature for failure in verdict.survived] == ["shell.command-not-found"]
+
+
 def test_one_late_cause_outranks_many_early_echoes():
     verdict = judge(
         victims(*range(42), *range(43, 64)), traceback(LEAF, 42), summary({0: 1}, root=0)

@@ -29,6 +29,7 @@ class _Save(NamedTuple):
 
 def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | None:
     facts = history.timeline.in_order(history.all_of(Checkpointed))
+    facts = [f for f in facts if not history.rules.says("checkpoint.other", f.line.message)]
     lost = {fact.values["deleted"] for fact in facts if "deleted" in fact.values}
     saves = [_save(fact, history.rules) for fact in facts if "deleted" not in fact.values]
     rounds = list(_rounds(saves, history))

@@ -45,7 +45,9 @@ def find_holdup(history: History, cause: Fact) -> Holdup:
             return _from_dumps(hang)
         if silence_before(cause, history.timeline) is not None:
             return Holdup(Blame((), Basis.DEDUCED), None)
-        return Holdup(Blame((), Basis.STATED, (Remark("No rank is to blame.", cause.line),)), None)
+        return Holdup(
+            Blame((), Basis.STATED, (Remark("The log shows no rank at fault.", cause.line),)), None
+        )
     row = _row_of_log(history, cause)
     hang = follow(history.dumps.waits.with_row(row))
     assert hang is not None

@@ -18,7 +18,7 @@ from tlog.facts.model import CleanedUp, Exited, Fact, StoppedFromOutside
 from tlog.facts.unknown import LONGEST_TITLE
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
-from tlog.rules import Role, fill_hint
+from tlog.rules import Role, Trait, fill_hint
 from tlog.scan.scan import ScanResult
 from tlog.text import inert
 from tlog.words import shortened
@@ -39,7 +39,7 @@ class FailureLister:
     ) -> tuple[tuple[Failure, ...], set[Fact]]:
         """The cause, and then the rest by role and time. Also gives the facts that they hold."""
         causes, id = set(cause.facts), cause.first.signature.id
-        rest = [f for f in suspects.in_order if f not in causes and not self._is_weak(f)]
+        rest = [f for f in suspects.in_order if f not in causes and not self._is_weak(f, cause)]
         earlier = (f for f in suspects.all if self._history.timeline.is_after(cause.first, f))
         standing = {*rivals, *filter(suspects.is_last, earlier)}.difference(cause.explains)
 
@@ -84,10 +84,12 @@ class FailureLister:
             )
         )
 
-    def _is_weak(self, fact: Fact) -> bool:
+    def _is_weak(self, fact: Fact, cause: Cause) -> bool:
         """Such evidence is listed only if nothing better explains the failure."""
         is_passed = self._history.followed[fact] is WhatFollowed.PASSED
-        return is_passed or (fact.is_bare and not fact.is_known)
+        went_on = fact.stream.key == cause.first.stream.key and fact.place < cause.first.place
+        is_vague = not fact.is_known or (fact.has(Trait.VAGUE) and went_on)
+        return is_passed or (fact.is_bare and is_vague)
 
     def _top(self, cause: Cause, echoes: Sequence[Fact]) -> Failure:
         causes = list(cause.facts)
