@@ -232,3 +232,8 @@ def test_a_handler_that_prints_again_and_again_ends_no_job():
         return labelled("(Worker pid=7) ", traceback(f"{name}Error: a bad sample", entry="rollout"))
 
     assert not judge(*map(caught, ("Key", "Type", "Value", "Index"))).failed
+
+
+def test_a_stamp_from_the_start_up_is_not_that_of_the_last_line():
+    start = "2026-03-04 10:00:00,000 INFO hello\n2026-03-04 10:00:04,000 INFO ready\n"
+    assert judge(start, "loading a shard\n" * 60, train(1, 1)).details.seconds is None

@@ -326,3 +326,8 @@ def test_a_smaller_batch_is_advised_only_if_the_gpu_was_full(free, is_full):
     error = f"{OOM} GPU 0 has a total capacity of 79.18 GiB of which {free} is free."
     hint = judge(traceback(error, 1)).failures[0].hint
     assert ("batch size" in hint, "was not full" in hint) == (is_full, not is_full)
+
+
+def test_the_uncaught_error_says_more_than_the_line_that_announces_it():
+    died = "ray.exceptions.ActorUnavailableError: The actor d5a1 is unavailable"
+    assert gist("Error executing job with overrides: []\n", traceback(died))[0] == "ray.worker-died"

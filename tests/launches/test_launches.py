@@ -179,3 +179,15 @@ def test_stamps_tell_quick_relaunches_from_ranks_that_fail_together():
 def test_the_first_line_again_after_hours_is_a_launch():
     first = "2026-03-04 {}:00:00,000 INFO loaded the encoder\n".format
     assert len(judge(first("09"), train(1, 20, "10:00"), first("18")).launches) == 2
+
+
+@pytest.mark.parametrize(
+    ("clock", "host", "count"),
+    [("13:00", "node07", 2), ("10:02", "node07", 1), ("13:00", "node08", 1)],
+)
+def test_a_rank_dies_once_in_a_launch(clock, host, count):
+    first = train(1, 9) + traceback(OOM, 1) + summary({1: 1}, root=1)
+    second = traceback(LEAF, 1) + summary({1: 1}, root=1, host=host).replace("10:01", clock)
+    verdict = judge(first, "loading the model\n", second)
+    assert max(len(verdict.launches), 1) == count
+    assert count == 1 or verdict.failures[0].signature == "autograd.leaf-inplace"

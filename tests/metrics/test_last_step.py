@@ -114,3 +114,8 @@ def test_a_run_ends_with_its_planned_steps(last, outcome):
 def test_a_line_of_training_may_repeat_a_setting():
     text = "".join(f"step {n} loss {9 - n} max_epochs=3\n" for n in range(1, 4))
     assert read(text).points() == [(1, 8), (2, 7), (3, 6)]
+
+
+def test_a_bar_that_begins_after_the_closing_summary_is_not_the_trainings():
+    summary = "{'train_runtime': 85.2, 'train_loss': 0.31, 'epoch': 1.0}\n"
+    assert ending(whole_bar(60) + summary + "Merging weights\n" + whole_bar(32))[0] == "step 60"

@@ -14,6 +14,7 @@ _FURNITURE = re.compile(
     r"\s*(?:={20,}|-{20,}|\[\d+\]:|Failures:|<NO_OTHER_FAILURES>|\S+ FAILED)\s*$"
 )
 _VALUES = {
+    "time": re.compile(r"(?P<time>\S+)"),
     "host": re.compile(r"(?P<host>\S+)"),
     "rank": re.compile(r"(?P<rank>\d{1,6}) \(local_rank: (?P<local_rank>\d{1,6})\)"),
     "exitcode": re.compile(r"(?P<code>-?\d{1,6}) \(pid: (?P<pid>\d{1,9})\)"),

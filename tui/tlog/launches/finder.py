@@ -66,23 +66,26 @@ class LaunchFinder:
 
 def _telling_hits(
     scanned: ScanResult,
-) -> tuple[defaultdict[int, list[Marker]], defaultdict[int, list[int]]]:
-    """By source: the known first lines of programs, and the offsets of reports of an end."""
+) -> tuple[defaultdict[int, list[Marker]], defaultdict[int, dict[int, bool]]]:
+    """By source: programs' known first lines, and the offsets of reports of an end.
+
+    Each report has whether it is torchrun's summary.
+    """
     signatures, hits = scanned.compiled.rules.signatures, scanned.hits
     starting = scanned.compiled.kinds_with(Trait.START)
     ending = [n for n, each in enumerate(signatures) if _reports_an_end(each)]
-    ending += scanned.compiled.kinds_of([SUMMARY_MARK])
+    summaries = scanned.compiled.kinds_of([SUMMARY_MARK])
     successes = scanned.compiled.kinds_with(Trait.FINISHED)
     starts: defaultdict[int, list[Marker]] = defaultdict(list)
-    reports: defaultdict[int, list[int]] = defaultdict(list)
-    wanted = is_among(hits.kinds, starting + ending)
+    reports: defaultdict[int, dict[int, bool]] = defaultdict(dict)
+    wanted = is_among(hits.kinds, starting + ending + summaries)
     columns = (hits.kinds[wanted], hits.writers[wanted], hits.offsets[wanted])
     for kind, writer, offset in zip(*(column.tolist() for column in columns), strict=True):
         source = scanned.table.writers[writer].source
         if kind in starting:
             starts[source].append(Marker(offset, signatures[kind].id, True))
         elif kind not in successes or scanned.table.writers[writer].launcher:
-            reports[source].append(offset)
+            reports[source][offset] = reports[source].get(offset, False) or kind in summaries
     return starts, reports
 
 
@@ -92,16 +95,19 @@ def _reports_an_end(signature: Signature) -> bool:
     return is_death or bool(traits & {Trait.RESTART, Trait.FINISHED})
 
 
-def _boundaries(log: Passages, markers: list[Marker], reports: list[int], most: int) -> list[int]:
+def _boundaries(
+    log: Passages, markers: list[Marker], reports: dict[int, bool], most: int
+) -> list[int]:
     """Where each launch but the first begins."""
-    reports = sorted(set(reports))
-    gaps = list(pairwise([*reports, log.size]))
+    gaps = list(pairwise([*sorted(reports), log.size]))
+    next_summaries = dict(pairwise(sorted(filter(reports.get, reports))))
     # The last launches matter most, but a storm of reports has only narrow gaps.
     wide = [gap for gap in gaps if gap[1] - gap[0] > _NEAR]
     gaps = sorted({*gaps[-most // 8 :], *wide[-most // 8 :]})
     places: list[tuple[int, Marker | int, int]] = []
     for offset, following in gaps:
-        if found := restart_after(log, offset, following if following < log.size else None):
+        next_report = following if following < log.size else None
+        if found := restart_after(log, offset, next_report, next_summaries.get(offset)):
             places.append((found[1], found[0], offset))
     places += [(marker.offset, marker, 0) for marker in _thinned(markers, most)]
     starts = [0]

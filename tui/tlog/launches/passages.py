@@ -73,7 +73,7 @@ class Passages:
         self._scanned, self._source = scanned, source
         self.rules = scanned.compiled.rules
         self.size = scanned.sizes[source]
-        self._progress = ProgressReader(self.rules)
+        self.progress = ProgressReader(self.rules)
         self._start_ups: dict[int, StartUp] = {}
         self._kinds: dict[object, LineKind] = {}
 
@@ -129,7 +129,7 @@ class Passages:
             return LineKind.ERROR
         if HEADER in text or read_frame(line, text):
             return LineKind.TRACEBACK
-        progress = self._progress.kind(line)
+        progress = self.progress.kind(line)
         if line.has(Trait.FINISHED) or progress is Progress.DONE:
             return LineKind.FINISH
         if progress is Progress.STEP:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
-from tlog.events.torchrun_summary import ROOT_CAUSE
+from tlog.events.model import Event
+from tlog.events.torchrun_summary import ROOT_CAUSE, SummaryBuilder
 from tlog.labels.line import Line
-from tlog.labels.times import SECOND, elapsed
+from tlog.labels.times import SECOND, elapsed, read_time
 from tlog.launches.passages import WINDOW, LineKind, Passages
 from tlog.rules import Role, Trait
 
@@ -15,13 +16,18 @@ _ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
 _FAR = 256 << 10  # more than the buffers of dying processes hold
 _GRACE = 300 * SECOND  # that a job may be given to save
 _REQUEUE_WAIT = 100 * SECOND  # Slurm holds a requeued job for two minutes
+_ENTRY_LINES = 6  # of a summary, from "Root Cause" to the exit code
+_IDENTITY = ("host", "rank")
 _FAILURES = (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT)
 
 
 def restart_after(
-    passages: Passages, offset: int, next_report: int | None
+    passages: Passages, offset: int, next_report: int | None, next_summary: int | None
 ) -> tuple[int, int] | None:
-    """Where the new launch begins, and the offset of the line that shows it to be one."""
+    """Where the new launch begins, and the offset of the line that shows it to be one.
+
+    `next_summary` is given if the report is one of torchrun's summaries, and another follows.
+    """
     end = min(offset + WINDOW, passages.size if next_report is None else next_report)
     lines = passages.lines(offset, end)
     report, kind = next(lines)
@@ -37,6 +43,9 @@ def restart_after(
         proofs = [*steps, *errors]
         own = (line for line, _ in following if not line.writer.launcher)
         return (next(own, proofs[0]).place.offset, proofs[0].place.offset) if proofs else None
+    if next_summary and (again := _same_rank_dies_later(passages, offset, next_summary)):
+        below = (after for (line, _), (after, _) in pairwise(following) if _is_divider(line))
+        return next(below, following[-1][0]).place.offset, again.place.offset
     if report.has(Trait.OUTSIDE) and (line := _line_after_a_wait(passages, report, following)):
         return _first_new_line(following, line), line.place.offset
     room = (passages.size if next_report is None else next_report) - offset
@@ -51,6 +60,22 @@ def restart_after(
     if room < _FAR and _are_left_over(passages, report, steps, later):
         return None
     return _first_new_line(following, steps[0]), steps[0].place.offset
+
+
+def _same_rank_dies_later(passages: Passages, offset: int, next_summary: int) -> Line | None:
+    """The next summary's root cause, if that is the same rank's death, minutes later."""
+    one, other = (_root_cause(passages, each) for each in (offset, next_summary))
+    if not (one and other) or any(one.values.get(k) != other.values.get(k) for k in _IDENTITY):
+        return None
+    first, second = (read_time(each.values.get("time", "").encode()) for each in (one, other))
+    return other.lines[0] if first and second and elapsed(first, second) > _GRACE else None
+
+
+def _root_cause(passages: Passages, offset: int) -> Event | None:
+    summary = SummaryBuilder(passages.progress)
+    for line, _ in islice(passages.lines(offset, offset + WINDOW), _ENTRY_LINES):
+        summary.take(line)
+    return next(iter(summary.finish()), None)
 
 
 def _line_after_a_wait(
@@ -94,9 +119,14 @@ def _first_new_line(following: Sequence[tuple[Line, LineKind]], step: Line) -> i
     for (line, kind), (after, _) in pairwise(following):
         if line is step or line.has(Trait.START) or line.writer_id in starting:
             break
-        if kind in _FAILURES or line.writer.launcher or set(line.message.strip()) == {"="}:
+        if kind in _FAILURES or line.writer.launcher or _is_divider(line):
             first = after
     return first.place.offset
+
+
+def _is_divider(line: Line) -> bool:
+    """Such as closes torchrun's summary."""
+    return set(line.message.strip()) == {"="}
 
 
 def _is_by_tlog(line: Line) -> bool:

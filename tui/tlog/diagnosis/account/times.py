@@ -65,8 +65,10 @@ def _last_stamp(history: History, cause: Fact | None) -> Line | None:
     if cause and (near := history.timeline.stamp_near(cause)):
         return near
     last = history.timeline.last_stamp()
-    if last and cause and last.place.source == cause.place.source:
-        return last if (cause.event.lines[0].number or 0) - (last.number or 0) <= _NEARBY else None
+    step = history.progress.last
+    end = cause.event.lines[0] if cause else step.line if step else None
+    if last and end and last.place.source == end.place.source:
+        return last if (end.number or 0) - (last.number or 0) <= _NEARBY else None
     return last
 
 

@@ -78,6 +78,7 @@ def _by_elimination(causes: Sequence[Fact], others: Sequence[Fact], history: His
     times = how_often(copies)
     if copies == world:
         text = f"It is printed {times}, and the launcher started {world:,}: once for each rank."
+        text = text if world > 1 else "The log shows only this rank."
         basis = Basis.DEDUCED if history.is_world_size_known else Basis.GUESSED
         return Blame(tuple(range(world)), basis, (Remark(text, first.line),))
     dying = [f for f in others if not isinstance(f, Exited) and not f.from_launcher]

@@ -36,7 +36,8 @@ def unexplained(suspects: Suspects) -> Cause:
         is_passed = history.followed[fact] is WhatFollowed.PASSED
         is_error = isinstance(fact, Raised) and fact not in suspects.aftermath and not is_passed
         is_weak = fact not in history.fatal and fact.role is not Role.SYMPTOM
-        return not is_error, is_weak or isinstance(fact, CleanedUp)
+        is_preface = fact.role is Role.WRAPPER and not (fact.event.uncaught or fact.from_launcher)
+        return not is_error, is_weak or isinstance(fact, CleanedUp), is_preface
 
     first = min(suspects.in_order, key=says_least)
     facts = [fact for fact in suspects.in_order if fact.signature.id == first.signature.id]
