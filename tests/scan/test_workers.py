@@ -165,7 +165,7 @@ def test_workers_end_once_a_followed_log_is_caught_up_with(varied, monkeypatch):
         following.start()
         try:
             wait_for(workers_of)
-            wait_for(lambda: not psutil.Process().children())
+            wait_for(lambda: not workers_of())
             assert following.is_alive()
         finally:
             run.stop()
