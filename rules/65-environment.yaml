@@ -266,6 +266,20 @@ signatures:
     examples:
       - 'job.sh: line 12: torchrun: command not found'
 
+  - id: shell.unset-variable
+    title: A shell variable is not set
+    role: cause
+    action: fix
+    traits: [vague]
+    match: ': ?(?:line )?\d+: \w+: (?:unbound variable|parameter not set)$'
+    hint: >-
+      Under set -u, a variable with no value ends the script or subshell that reads it. Set each one
+      that the log names, or give it a default.
+    examples:
+      - 'job.sh: line 9: PYTHONPATH: unbound variable'
+      - 'job.sh: 2: DATA: parameter not set'
+      - 'job.sh:2: DATA: parameter not set'
+
   - id: shell.command-not-found
     title: A command was not found
     role: cause

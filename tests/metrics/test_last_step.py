@@ -119,3 +119,15 @@ def test_a_line_of_training_may_repeat_a_setting():
 def test_a_bar_that_begins_after_the_closing_summary_is_not_the_trainings():
     summary = "{'train_runtime': 85.2, 'train_loss': 0.31, 'epoch': 1.0}\n"
     assert ending(whole_bar(60) + summary + "Merging weights\n" + whole_bar(32))[0] == "step 60"
+
+
+def test_a_bar_that_starts_again_and_again_is_no_end():
+    one_round = "".join(bar(n, 22, ", loss=2.0", "training: ") for n in range(23)) + "\n"
+    assert ending(one_round)[1] == "finished"
+    assert ending(one_round * 5)[1] == "unfinished"
+
+
+def test_a_validation_loss_that_never_was_finite_is_no_good_end():
+    line = "{{'eval_loss': nan, 'eval_samples_per_second': 31.2, 'eval_steps_per_second': 16.0, 'epoch': 0.{}}}\n"
+    summary = "{'train_runtime': 30.5, 'train_loss': 0.0, 'epoch': 0.9}\n"
+    assert judge(*map(line.format, range(1, 10)), summary).loss_went_bad

@@ -59,7 +59,9 @@ def _is_last_step(progress: RunProgress) -> bool:
     if progress.is_as_planned:
         return True
     if total is None or last.step is None:
-        return last.printed.is_last
+        # A count that starts again and again, with no epoch, may always start once more.
+        has_rounds = last.printed.epoch is None and last.printed.step != last.step
+        return last.printed.is_last and not has_rounds
     # A bar that starts at 0 still ends at N.
     from_zero = first.step == 0 and "%" not in first.line.message
     return total > 1 and last.step >= total - from_zero

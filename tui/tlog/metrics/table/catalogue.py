@@ -194,7 +194,7 @@ class MetricSet:
         )
 
     def shares_lines_with_loss(self, metric: Metric) -> bool:
-        return self._kinds[metric][0].is_training
+        return any(field.meaning in TRAINING_LOSSES for field in self._kinds[metric][0].fields)
 
     def meaning(self, *meanings: Meaning) -> list[Metric]:
         """Those that the log prints."""
