@@ -14,9 +14,10 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-# A shell starts a background job with these ignored, and the tlog under test would inherit that.
+# Under nohup or in the background these are ignored, and the tlog under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGQUIT, signal.SIG_DFL)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -138,7 +138,7 @@ def explore(monkeypatch):
             app = Explorer(through(run) if through else run.snapshots(), **options)
             async with app.run_test(size=size) as pilot:
                 user = User(pilot)
-                await user.sees("q quit")
+                await user.until(lambda: user.rows[-1].strip())  # the keys, or already a notice
                 if not through:
                     await user.sees_no("The verdict comes")
                 yield user
