@@ -8,10 +8,14 @@ signatures:
     traits: [checkpoint]
     match:
       - 'successfully saved checkpoint (?:at|from) iteration +(?P<step>\d+) to (?P<path>\S+)'
-      - 'Finished saving the checkpoint'
-      - '(?i)\b(?:saved|wrote) (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|models?)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? ["'']?(?P<path>[^\s"''/.]*[/.][^\s"'',]*)'
-      - '(?i)\b(?:checkpoint|ckpt|snapshot|model)(?: [\w/]+){0,5} saved (?:to|at|in|as):? ["'']?(?P<path>[^\s"''/.]*[/.][^\s"'',]*)'
-      - '(?i)\b(?:saved(?: checkpoint)?|checkpoint saved):? ["'']?(?P<path>[^\s"'']+\.(?:pth?|ckpt|safetensors))\b'
+      - '(?i)\b(?:saved|wrote) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d)*)'
+      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w/.]+){0,5} (?:saved|written)(?: successfully)?(?: (?:to|at|in|as):?|:| ->) +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d)*)'
+      - '(?i)\b(?:saved(?: pt|(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?|(?:checkpoint|model) saved|new (?:best )?(?:checkpoint|model)):? +["'']?(?P<path>[^\s"'']+\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?i)\bsaved\b.* ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?P<path>[^\s"'']+\.pth?) saved\b'
+      - '(?i)\b(?:finished|done) saving (?:the )?(?:checkpoint|model)'
+      - 'Optimizer stripped from (?P<path>\S+\.pt),'
+      - 'The previous best checkpoint (?P<deleted>\S+) (?:was|is) removed'
       - 'Deleting older checkpoint \[(?P<deleted>[^\]]+)\]'
     hint: >-
       The job can resume from here.
@@ -21,6 +25,11 @@ signatures:
       - 'Saved checkpoint to /ckpt/step-100'
       - 'Checkpoint saved at runs/a/epoch3.pt'
       - 'step 40 val_loss 1.2, saved last.pt'
+      - 'Saved EMA weights for step 40 in runs/a/model_40.pt'
+      - 'New best checkpoint: runs/a/e3.ckpt'
+      - 'out/ckpt_epoch_3.pth saved !!!'
+      - 'Optimizer stripped from runs/detect/train/weights/last.pt, 6.2MB'
+      - 'The previous best checkpoint /w/best_acc_epoch_2.pth is removed'
       - 'Deleting older checkpoint [out/checkpoint-500] due to args.save_total_limit'
     counterexamples:
       - 'Checkpoints will be loaded from and saved to /ckpt'
@@ -30,18 +39,69 @@ signatures:
     role: harmless
     traits: [checkpoint, vague]
     match:
-      - '(?i)\bsaving (?:\w+ ){0,2}(?:checkpoint|ckpt|snapshot|model)(?: [\w#.,=]+){0,4}? (?:to|at|in):? ["'']?(?P<path>[^\s"''/.]*[/.][^\s"'',]*)'
-      - '(?i)\bsave (?:\w+ )?(?:checkpoint|models?) to (?P<path>[^\s"''/]*/[^\s"'',]*)'
-      - '(?i)\bsaving:? ["'']?(?P<path>[^\s"'']+\.(?:pth?|ckpt|safetensors))\b'
+      - '(?i)\b(?:saving|writing) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,6}? (?:to|at|in|into|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d)*)'
+      - '(?i)\bsave (?:\w+ )?\w*(?:checkpoint|models?) (?:to|at|in):? (?P<path>[^\s"''/]*/[^\s"'',]*)'
+      - '(?i)\bsaving(?:(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?:? +["'']?(?P<path>[^\s"'']+\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?i)\bsaving (?:\w+ )?checkpoint:? ["'']?(?P<path>[^\s"''/]*/[^\s"'',]*|[^\s"'']+\.tar\b)'
+      - '^saving checkpoint to (?P<path>out[\w-]*)\s*$'
+      - '(?P<path>[^\s"'']+\.pth?) saving\.'
     hint: >-
       It is complete only if the job went on afterwards.
     examples:
       - 'Saving model checkpoint to out/checkpoint-500'
       - 'Epoch 1, global step 80: ''loss'' reached 0.5 (best 0.5), saving model to ''/r/e1.ckpt'' as top 1'
       - '[Torch] Saving /ckpt/global_step40/mp_rank_00_model_states.pt...'
+      - 'Saving current state to out/step_40'
+      - 'Saving checkpoint checkpoint_3.tar'
+      - 'saving checkpoint to out-shakespeare'
+      - 'out/ckpt_epoch_3.pth saving......'
+
+  # Without these two, an older checkpoint that has a path would be called the last.
+  - id: training.checkpoint-saved-somewhere
+    title: A checkpoint was saved
+    role: harmless
+    traits: [checkpoint]
+    match:
+      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter|best)(?: \d+)?(?: is| has been)?(?: successfully)? +saved\b'
+      - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )saved (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?:\W*$|[.,:;!]+ | +[(\[\d=>-]| (?:at|to|for|with|after|on|in|of|and|epoch|step|iter\w*)\b)'
+    hint: >-
+      The job can resume from here. Its settings say where the file is.
+    examples:
+      - '  -> Best model saved'
+      - 'Saved a new best model (accuracy 0.91)'
+    counterexamples:
+      - 'No saved model found.'
+      - 'The model will be saved after each epoch'
+
+  - id: training.checkpoint-started-somewhere
+    title: A checkpoint is being saved
+    role: harmless
+    traits: [checkpoint, vague]
+    match:
+      - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )saving (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?:\W*$|[.,:;!]+ | +[(\[\d=>-]| (?:at|to|for|with|after|on|in|of|and|epoch|step|iter\w*)\b)'
+      - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )save (?:\w+ ){0,2}(?:checkpoint|ckpt|model)(?:[ .!*=-]*$| (?:at|for|of) (?:epoch|step|iter))'
+      - '^\W*Saving ?\.\.+\s*$'
+    hint: >-
+      It is complete only if the job went on afterwards.
+    examples:
+      - 'Saving checkpoint at 48000 iterations'
+      - 'saving the latest model (epoch 1, total_iters 5000)'
+      - 'Saving models and training states.'
+      - 'save model at epoch 4'
+      - 'Saving..'
+    counterexamples:
+      - 'Call this before saving the model.'
+      - 'save model: True'
+      - 'Saving model outputs'
 
 phrases:
-  # These three are tried on a checkpoint's path.
+  # These are tried on a checkpoint's path.
+  - id: checkpoint.no-path
+    means: checkpoint.pathless
+    match: '^(?:(?i:disk|file|none|hub|cpu|memory|epoch|step|successfully)|[\d.:/-]+|[\d.]+(?:m?s|sec\w*|m|min\w*|h|[KMG]i?B(?:/s)?|%))$'
+    examples: ['3.52s', '2026/03/04', '5/10']
+    counterexamples: ['5.pt', './out']
+
   - id: checkpoint.one-of-its-files
     means: checkpoint.inside
     match:
@@ -57,16 +117,51 @@ phrases:
     examples: ['out/checkpoint-500', '/ckpt/step_100.pt']
     counterexamples: ['runs/a/epoch3.pt']
 
-  - id: checkpoint.no-weights
-    means: checkpoint.other
-    match:
-      - '(?i)\bmodel (?:summary|graph|architecture|config\w*|card|predictions?|outputs?|results?) (?:\w+ )?(?:saved|to|at|in)\b'
-      - '(?i)\.(?:txt|log|md|csv|ya?ml|png|jpe?g|svg|pdf|html)["''.]*\s*$'
-    examples: ['Saved model predictions to out/test', 'Model diagram saved to logs/model.png']
-    counterexamples: ['Model saved to outputs/log.pt', 'Saving model checkpoint to results/a']
-
   - id: checkpoint.not-the-whole-state
     means: checkpoint.spare
     match: '(?i)(?:^|[/_.-])(?:best|avg|ema|optim\w*)(?:[_.-][^/]*)?$'
     examples: ['runs/a/checkpoint_best.pt']
     counterexamples: ['runs/best/checkpoint_last.pt']
+
+  # These are tried on the line.
+  - id: checkpoint.when
+    means: checkpoint.counted
+    match:
+      - '(?i)\bat (?P<step>\d+) (?:iterations|steps)\b'
+      - '(?i)\bat (?P<epoch>\d+) epochs\b'
+      - '(?i)\b(?:global.|total.)?(?:step|iter|iteration)s?[ :=#]*(?P<step>\d+)(?:[^\d,.]|[,.]\D|[,.]?$)'
+      - '(?i)\bepoch[ :=#]*(?P<epoch>\d+)(?:[^\d.]|\.\D|\.?$)'
+    examples: ['Saving checkpoint at 2 epochs', 'Saving state, iter: 250']
+    counterexamples: ['Model saved at epoch 0.5']
+
+  - id: checkpoint.only-weights
+    means: checkpoint.weights
+    match: '(?i)\bweights\b[^/]* |\bmodel (?:state|param\w*)\b'
+    examples: ['Model state is saved at: out/a.pt', 'Saved weights to out/a.pt']
+    counterexamples: ['Saved checkpoint to weights/a.pt']
+
+  - id: checkpoint.no-weights
+    means: checkpoint.other
+    match:
+      - '(?i)\bmodel (?:summary|graph|architecture|config\w*|card|predictions?|outputs?|results?|metrics|stat\w*s|info\w*|responses|embeddings) (?:\w+ )?(?:saved|to|at|in)\b'
+      - '(?i)\.(?:txt|log|md|csv|ya?ml|jsonl?|jinja|np[yz]|png|jpe?g|gif|mp4|svg|pdf|html|onnx)["''.]*\s*$'
+      - '(?i)\b(?:tokenizer|sentencepiece|bpe|onnx|attention|class|hidden|game) (?:model|weights|state)\b'
+      - '(?i)\bsav(?:ed|ing):? \S*(?:features?|embeddings?|logits|cache|tokens|dataset|preds)[^\s/]*\.pth?\b'
+    examples: ['Saved model predictions to out/test', 'Model diagram saved to logs/model.png', 'Saved data/features.pt']
+    counterexamples: ['Model saved to outputs/log.pt', 'Saving model checkpoint to results/a']
+
+  - id: checkpoint.not-saved
+    means: checkpoint.other
+    match:
+      - '(?i)(?:\bnot|\bno|n''t|\bskip\w*|\bwithout|\bbefore|\bwhile|\bwhen|\berror|\bto|\bwill|\b(?:will|to|can|would|should) be|\bnot been) (?:sav(?:e|ed|ing)|writ(?:ten|ing))\b'
+      - '(?i)\bno (?:\w+ ){1,3}saved\b|\b(?:sav(?:e|ed|ing)|writing)\b.* (?:failed|skipped|disabled|every)\b'
+      - '(?i)\b(?:load|restor|resum)(?:e?|ed|ing) (?:\w+ ){0,4}saved\b'
+      - '^\s*(?:[\w.]+(?:Error|Exception): |(?:\w+\.)*(?:print\w*|info|debug|log|write)\(f?["''])'
+      - 'best model saved as best\.pt\.'
+    examples:
+      - 'Error saving checkpoint to /ckpt/a: timed out'
+      - 'The best model will be saved to out/best.pt'
+      - 'Saving a checkpoint to /ckpt every 500 steps'
+      - 'Loading the model saved at out/best.pt'
+      - '    print(f"Saved model to out/{name}.pt")'
+    counterexamples: ['error 0.12, saving model to out/best.pt']

@@ -24,6 +24,10 @@ def saved(path):
     return f"Saved checkpoint to {path}\n"
 
 
+def report_on(verdict):
+    return " ".join(" ".join(TextReport(100, False).lines(verdict, None, False)).split())
+
+
 def deepspeed(step, *files):
     return "".join(
         f"[Torch] Saving /ck/global_step{step}/{name}...\n[Torch] Saved /ck/global_step{step}/{name}.\n"
@@ -84,6 +88,32 @@ CHECKPOINTS = {
         "/ck/last.pt",
     ),
     "a duration is no path": (train(1, 20) + "Checkpoint saved in 3.52 seconds\n" + train(21, 25), None),
+    "a comma in the path": (train(1, 9) + saved("/ck/d_3,6/a.pt, 2 GB") + train(10, 12), "/ck/d_3,6/a.pt"),
+    "the state, not the weights beside it": (
+        train(1, 9) + saved("/ck/full.pt") + "Model weights saved to /ck/net.pt\n" + train(10, 12),
+        "/ck/full.pt",
+    ),
+    "a remark on the same save": (train(1, 9) + saved("/ck/a") + "Model saved.\n" + train(10, 12), "/ck/a"),
+    "a later one with no path": (
+        train(1, 9) + saved("/ck/a") + train(10, 19) + "Saving the model.\n" + train(20, 22), None,
+    ),
+    "talk of saving": (
+        train(1, 9) + saved("/ck/a") + train(10, 19) + "The best model will be saved to /ck/b\n"
+        + "Not saving the model.\nSaving checkpoint to /ck/c failed\nSaved /ck/features.pt\n" + train(20, 22),
+        "/ck/a",
+    ),
+    "Ultralytics' two files": (
+        "".join(f"Optimizer stripped from runs/w/{name}.pt, 6.2MB\n" for name in ("last", "best")),
+        "runs/w/last.pt",
+    ),
+    "shards, and no steps but theirs": (
+        "".join(f"Saved model to /ck/global_step_{n}/model_world_size_1_rank_0.pt\n" for n in (5, 10, 15)),
+        "/ck/global_step_10",
+    ),
+    "long before the end, with no steps": (
+        "Saving checkpoint to /ck/a\n" + "".join(f"{word}x is fine\n" for word in "abcdefghijklmnop") * 20 + STOP,
+        "/ck/a",
+    ),
 }  # fmt: skip
 
 
@@ -91,6 +121,42 @@ CHECKPOINTS = {
 def test_the_checkpoint_to_resume_from(case):
     log, path = CHECKPOINTS[case]
     assert judge(log).details.resume_from == path
+
+
+@pytest.mark.parametrize(
+    ("words", "name"),
+    [
+        ("Saving checkpoint at 20 iterations", "step 20"),
+        ("Saving checkpoint at 2 epochs", "epoch 2"),
+        ("saving the latest model (epoch 1, total_iters 20)", "step 20 of epoch 1"),
+        ("Best model saved (accuracy 0.91)", "the save after step 19"),
+        ("Saving..", "the save after step 19"),
+        ("Checkpoint saved in 12.5sec", "the save after step 19"),
+    ],
+)
+def test_a_save_with_no_path_is_named_by_its_time(words, name):
+    verdict = judge(train(1, 9), saved("/ck/a"), train(10, 19), words, "\n", train(21, 25), STOP)
+    assert (verdict.details.last_checkpoint, verdict.next.resume_from) == (name, None)
+    assert verdict.next.text == f"Resume from {name}."
+
+
+def test_a_save_with_no_path_may_have_been_written_over():
+    log = train(1, 9), "Model saved.\n", train(10, 19), train(20, 29, "nan"), "Model saved.\n"
+    assert judge(*log, train(30, 39, "nan")).details.checkpoint is None
+
+
+def test_a_checkpoint_that_is_not_the_last_is_not_called_so():
+    verdict = judge(train(1, 9), saved("/ck/a"), train(10, 19), "Saving model to /ck/b\n", STOP)
+    assert "last safe checkpoint /ck/a" in report_on(verdict)
+
+
+def test_a_save_that_was_only_begun_is_not_denied():
+    assert "may not be whole" in judge(train(1, 9), "Saving model to /ck/b\n", STOP).next.text
+
+
+def test_an_error_that_speaks_of_saving_is_still_an_error():
+    verdict = judge(train(1, 9), "ValueError: saving the model is not supported\n")
+    assert verdict.failed and not verdict.details.checkpoints
 
 
 def test_a_folder_whose_latest_step_is_bad_is_not_to_be_resumed_from():
@@ -155,7 +221,7 @@ def test_a_fragment_shows_its_known_errors_with_their_hints():
     error = "ERROR:root:Exception: Please convert all Tensors to FakeTensors first\n"
     page = error + "".join(f"the page's line {word}\n" for word in "abcdefgh")
     verdict = judge(page)
-    report = " ".join(" ".join(TextReport(100, False).lines(verdict, None, False)).split())
+    report = report_on(verdict)
     assert (verdict.failed, [each.signature for each in verdict.open_errors]) == (
         False,
         ["dynamo.real-tensor"],

@@ -62,9 +62,10 @@ class Failure:
 
 
 class Checkpoint(NamedTuple):
-    name: str  # `/ckpt/a`, `/ckpt (step 200)` or `step 200`
+    name: str  # `/ckpt/a`, `/ckpt (step 200)` or, with no path, `step 200` or `the save after …`
     path: str | None  # to resume from
     line: Line
+    is_latest: bool = True  # no later one was passed over
 
 
 @dataclass(frozen=True)

@@ -220,6 +220,13 @@ class RegionReader:
             ]
             if len(line.matches) > len(known):
                 line.matches.sort(key=lambda match: rules.signatures.index(match.rule))
+        # A line that only speaks of saving is no save, and may be an error that no rule knows.
+        saves = [match for match in line.matches if Trait.CHECKPOINT in match.rule.traits]
+        if saves and (
+            (line.level >= Level.ERROR and not saves[0].values)
+            or rules.says("checkpoint.other", line.message)
+        ):
+            line.matches = [match for match in line.matches if match not in saves]
         if len(line.message) > _LONGEST_TEXT:
             # The start stays, for the exception's name.
             cut = max(line.matches[0].start - 2 * _LEAD, 0) if line.matches else 0

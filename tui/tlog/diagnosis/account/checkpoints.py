@@ -10,11 +10,15 @@ from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Checkpoint
 from tlog.events.progress import Progress
 from tlog.facts.model import Checkpointed, Fact
+from tlog.labels.line import Line
 from tlog.masks import wording
 from tlog.metrics.progress import RunProgress
 from tlog.rules import RuleSet, Trait, number_in
 
 _MOST_WHILE_SAVING = 12  # kinds of line, besides those that speak of saving
+_LONG_BEFORE = (
+    300  # lines from a save to a death; a model's settings, printed while saving, are fewer
+)
 
 
 class _Save(NamedTuple):
@@ -23,35 +27,46 @@ class _Save(NamedTuple):
     fact: Fact
     path: str | None  # as a user would give it to resume
     step: int | None  # as the line or the path states it
+    when: str  # `step 200` or `epoch 3`, if that is needed to tell which one is meant
     is_part: bool  # the line names only one of the checkpoint's files
     is_spare: bool  # such as the best or the averaged weights, which lack the latest state
+    is_bare: bool  # weights with no optimizer, which count only if there is nothing else
+    is_one_of_many: bool  # it has a number, so the next save doesn't write over it
 
 
 def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | None:
     facts = history.timeline.in_order(history.all_of(Checkpointed))
-    facts = [f for f in facts if not history.rules.says("checkpoint.other", f.line.message)]
-    lost = {fact.values["deleted"] for fact in facts if "deleted" in fact.values}
+    lost: set[str | None] = {fact.values["deleted"] for fact in facts if "deleted" in fact.values}
     saves = [_save(fact, history.rules) for fact in facts if "deleted" not in fact.values]
     rounds = list(_rounds(saves, history))
     for number, saved in reversed(list(enumerate(rounds))):
-        before = rounds[number - 1] if number else ()
-        is_whole = has_finished or _is_complete(saved, before, history)
-        if is_whole and _is_before_bad_loss(saved[-1], history.progress):
-            kept = [save for save in saved if save.path not in lost or save.fact.values.get("step")]
+        before, later = rounds[number - 1] if number else (), rounds[number + 1 :]
+        is_whole = has_finished or _is_complete(saved, before, later[0] if later else (), history)
+        named = [save for save in saved if save.path] or saved
+        if is_whole and _is_before_bad_loss(named[-1], history.progress):
+            kept = [save for save in named if save.path not in lost or save.is_one_of_many]
             if kept:
-                return _checkpoint(kept, lost, history.progress)
-        lost.update(save.path for save in saved if save.path)  # it was written over
+                return _checkpoint(kept, lost, history.progress)._replace(is_latest=not later)
+        lost.update(save.path for save in named)  # it was written over or, with no path, may be
     return None
 
 
 def _save(fact: Fact, rules: RuleSet) -> _Save:
-    words, step = fact.values.get("path", "").rstrip(".,;:!)]/"), number_in(fact.values, "step")
-    path = words if "/" in words or ("." in words and any(map(str.isalpha, words[:-1]))) else None
-    found = {m.rule.means: m.values for m in rules.topic("checkpoint").matches(path or "")}
+    def phrases(text: str) -> dict[str, dict[str, str]]:
+        return {m.rule.means: m.values for m in rules.topic("checkpoint").matches(text)}
+
+    path, step = fact.values.get("path", "").rstrip(".,;:!)]/"), number_in(fact.values, "step")
+    found, said = phrases(path), phrases(fact.line.message)
+    is_bare = "checkpoint.weights" in said
+    if not path or "checkpoint.pathless" in found:
+        counts = said.get("checkpoint.counted", {})
+        when = " of ".join(f"{k} {int(counts[k])}" for k in ("step", "epoch") if k in counts)
+        is_best = "best" in fact.line.message.lower()
+        return _Save(fact, None, step, when, False, is_best, is_bare, bool(when) and not is_best)
     whole = found.get("checkpoint.inside", {}).get("whole")
-    numbered = number_in(found.get("checkpoint.numbered", {}), "step")
-    step = numbered if step is None else step
-    return _Save(fact, whole or path, step, bool(whole), "checkpoint.spare" in found)
+    when, is_spare = "" if step is None else f"step {step}", "checkpoint.spare" in found
+    step = number_in(found.get("checkpoint.numbered", {}), "step") if step is None else step
+    return _Save(fact, whole or path, step, when, bool(whole), is_spare, is_bare, bool(when))
 
 
 def _rounds(saves: Sequence[_Save], history: History) -> Iterator[list[_Save]]:
@@ -68,21 +83,35 @@ def _rounds(saves: Sequence[_Save], history: History) -> Iterator[list[_Save]]:
 def _is_apart(one: _Save, other: _Save, history: History) -> bool:
     if one.step is not None and other.step is not None:
         return one.step != other.step
+    if one.when and other.when:
+        return one.when != other.when
     lines = one.fact.line, other.fact.line
+    if near := history.progress.before(other.fact.place):
+        if not other.path and one.step is not None and one.step == near.step:
+            return False  # the last step's bar is drawn again before a last save
+        if near.line.place > lines[0].place and comes_after(near.line, lines[0], by=0):
+            return True
     is_far = abs((lines[1].number or 0) - (lines[0].number or 0)) > 64
     return is_far or history.timeline.count_between(*lines, Progress.STEP) > 0
 
 
-def _is_complete(saved: Sequence[_Save], before: Sequence[_Save], history: History) -> bool:
+def _is_complete(
+    saved: Sequence[_Save], before: Sequence[_Save], after: Sequence[_Save], history: History
+) -> bool:
     """The job went on, or else it said that it had saved all that it saved the time before."""
     last = saved[-1]
     later = {wording(line.message) for line in history.timeline.after(last.fact)}
-    said_more = (
-        not history.fatal and sum("sav" not in each.lower() for each in later) > _MOST_WHILE_SAVING
+    said_more = sum("sav" not in each.lower() for each in later) > _MOST_WHILE_SAVING and all(
+        fact.place.source == last.fact.place.source
+        and (fact.event.lines[0].number or 0) - (last.fact.line.number or 0) > _LONG_BEFORE
+        for fact in history.fatal
     )
-    if said_more or history.worked_after(last.fact):
+    saved_again = last.step is not None and any((s.step or 0) > last.step for s in after)
+    if said_more or saved_again or history.worked_after(last.fact):
         return True
-    return not last.fact.has(Trait.VAGUE) and not last.is_part and len(saved) >= len(before)
+    files, usual = ([s for s in each if s.path and not s.is_spare] for each in (saved, before))
+    is_open = last.fact.has(Trait.VAGUE) or any(save.is_part for save in (*files[-1:], last))
+    return not is_open and len(files) >= len(usual)
 
 
 def _is_before_bad_loss(save: _Save, progress: RunProgress) -> bool:
@@ -99,14 +128,21 @@ def _is_before_bad_loss(save: _Save, progress: RunProgress) -> bool:
     return save.step < good.step or (save.step == good.step and bad.step > good.step + 1)
 
 
-def _checkpoint(saved: Sequence[_Save], lost: set[str], progress: RunProgress) -> Checkpoint | None:
-    best = max(reversed(saved), key=lambda save: (bool(save.path), not save.is_spare))
-    stated = next((s.fact.values["step"] for s in saved if "step" in s.fact.values), None)
-    near = None if best.path or stated else progress.before(best.fact.place)
-    step = stated or (near and near.step)
-    if best.path and stated:
-        name = f"{best.path} (step {step})"
-    elif not (name := best.path or (f"step {step}" if step else "")):
-        return None
+def _checkpoint(saved: Sequence[_Save], lost: set[str | None], progress: RunProgress) -> Checkpoint:
+    best = max(reversed(saved), key=lambda save: (not save.is_spare, not save.is_bare))
+    when, line = next((save.when for save in (best, *saved) if save.when), ""), saved[-1].fact.line
+    if not best.path:
+        return Checkpoint(when or f"the save {_whereabouts(line, progress)}", None, line)
     # A folder that holds many steps resumes from its latest, which may be a bad one.
-    return Checkpoint(name, None if best.path in lost else best.path, saved[-1].fact.line)
+    path = None if best.path in lost else best.path
+    return Checkpoint(f"{best.path} ({when})" if when else best.path, path, line)
+
+
+def _whereabouts(line: Line, progress: RunProgress) -> str:
+    """Steps are not all printed, so the one above a save need not be its own."""
+    if near := progress.before(line.place):
+        step = near.step if near.printed.step is None else near.printed.step
+        counts = (("step", step), ("epoch", near.printed.epoch))
+        if said := " of ".join(f"{name} {count:,}" for name, count in counts if count is not None):
+            return f"after {said}"
+    return f"on line {line.number:,}" if line.number else "with no name"

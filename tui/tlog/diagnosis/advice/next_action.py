@@ -131,8 +131,10 @@ def _start_again(verdict: Verdict, action: Action, words: str) -> NextAction:
         text = f"Try the same job again{_from_checkpoint(verdict)}."
     elif saved := _checkpoint(verdict):
         text = f"Resume from {saved}."
+    elif verdict.details.checkpoints:
+        text = "Start the job again. Check its last checkpoint first: that may not be whole."
     else:
-        text = "Start the job again. The log names no checkpoint that it saved."
+        text = "Start the job again. No saved checkpoint was found in the log."
     return NextAction(action, f"{words} {text}".lstrip(), (), verdict.details.resume_from)
 
 

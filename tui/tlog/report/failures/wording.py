@@ -33,13 +33,14 @@ def detail_rows(verdict: Verdict) -> list[tuple[str, str]]:
     """What an incident report needs, as far as the log shows it."""
     details, hosts = verdict.details, verdict.blamed_hosts
     counter, _, count = details.position.partition(" ")
+    is_latest = details.checkpoint and details.checkpoint.is_latest
     rows = {
         "Host" if len(hosts) == 1 else "Hosts": first_few_and_more(hosts, 3),
         "Died" if verdict.failed else "Last line": details.end and format_time(details.end),
         "Ran for": (details.seconds or 0) >= 1 and format_duration(details.seconds or 0),
         f"Last {counter}": count,
         "Loss": len(details.loss) > 1 and _last_loss(details.loss),
-        "Last checkpoint": details.last_checkpoint,
+        "Last checkpoint" if is_latest else "Last safe checkpoint": details.last_checkpoint,
         "Confidence": verdict.failed and verdict.confidence.value,
     }
     return [(label, text) for label, text in rows.items() if text and isinstance(text, str)]
