@@ -210,8 +210,8 @@ formats:
 
   - id: header.time
     layer: header
-    match: '\[?(?:(?P<level>[DIWEC]) )?(?P<time>(?:(?:\d{4}[-/])?\d\d[-/]\d\d(?:/\d{2,4})?[ _]|\d{4}-\d\d-\d\d:|\d\d/\d\d/\d{4}-)?\d\d:\d\d:\d\d(?:[.,:]\d+)?(?: ?(?:Z|UTC|[AP]M|[+-]\d\d:?\d\d)\b)?)'
-    examples: ['[2025-03-04 10:15:02,123] x', '03/04 10:15:02 - x', 'I 10:15:02 x', '2025-03-04:10:15:02 x', '[03/04/2025-10:15:02] x']
+    match: '\[?(?:(?P<level>[DIWEC]) )?(?P<time>(?:(?:\d{4}[-/])?\d\d[-/]\d\d(?:/\d{2,4})?[ _]|\d{4}-\d\d-\d\d[:,]|\d\d/\d\d/\d{4}-)?\d\d:\d\d:\d\d(?:[.,:]\d+)?(?: ?(?:Z|UTC|[AP]M|[+-]\d\d:?\d\d)\b)?)'
+    examples: ['[2025-03-04 10:15:02,123] x', '03/04 10:15:02 - x', 'I 10:15:02 x', '2025-03-04:10:15:02 x', '2025-03-04,10:15:02 | x', '[03/04/2025-10:15:02] x']
 
   - id: header.short-date  # its parts may be in any order, so only the time of day counts
     layer: header
@@ -238,6 +238,11 @@ formats:
     match: '\[? ?(?P<level>DEBUG|INFO|WARN(?:ING)?|ERROR|CRITICAL|FATAL|SUCCESS)\b'
     examples: ['[INFO|trainer.py:210] x', 'ERROR:common:x']
     counterexamples: ['INFORMATION']
+
+  - id: header.name-and-level
+    layer: header
+    match: '[a-z][\w.]* (?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL)\]'
+    examples: ['myapp.train INFO] x']
 
   - id: header.small-level
     layer: header

@@ -180,6 +180,26 @@ def test_a_duration_is_by_one_clock(notice, seconds):
     assert judge(stamped(1, 30), TIME_LIMIT.format(notice)).details.seconds == seconds
 
 
+def test_a_stamp_that_unstamped_work_follows_is_only_a_lower_bound():
+    start = "2026-03-04 10:00:00,000 INFO hello\n2026-03-04 10:00:04,000 INFO ready\n"
+    start += "loading a shard\n"
+    assert "died after 03-04 10:00:04; ran for at least 4 s" in report_on(
+        judge(start, traceback(LEAF))
+    )
+    assert "last line after 03-04 10:00:04" in report_on(judge(start))
+    assert "10:00:04" not in judge(start).sentence
+    assert "died 03-04 10:00:09; ran for 8 s" in report_on(judge(stamped(1, 9), traceback(LEAF)))
+
+
+@pytest.mark.parametrize(
+    "header", ["2026-03-04,10:00:0{} | INFO | ", "[03/24/2026 10:00:0{} app INFO] "]
+)
+def test_more_loggers_headers(header):
+    verdict = judge(*(f"{header.format(n)}step {n} loss 2.0\n" for n in range(1, 9)))
+    assert verdict.details.seconds == 7
+    assert verdict.notes[0].text == "Its last line: step 8 loss 2.0"
+
+
 def test_stamps_months_apart_make_no_duration():
     page = (
         "2026-03-04 10:00:00,000 INFO hello\nsome words\n2026-03-24 10:00:00,000 INFO hello again\n"

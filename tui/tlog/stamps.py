@@ -31,7 +31,7 @@ _CLOCK = (
     r"(?: (?:UTC|[ECMP][SD]T|[CEW]ES?T|[BIJK]ST|AE[SD]T)\b)?"  # most of these names are ambiguous
 )
 _SPELLINGS = (
-    *(rf"{_WEEKDAY}?{date}(?:[T_:-]|,? +(?:@ |at )?){_CLOCK}" for date in _DATES),
+    *(rf"{_WEEKDAY}?{date}(?:[T_:,-]|,? +(?:@ |at )?){_CLOCK}" for date in _DATES),
     rf"{_WEEKDAY}{_NAMED} +(?P<day>\d\d?) {_CLOCK} (?P<year>\d{{4}})(?![-/\d])",
     r"(?P<epoch>\d{10})(?P<fraction>(?:\d{3}){0,3}(?:[.,]\d+)?)",  # seconds to nanoseconds
     _CLOCK,

@@ -75,6 +75,7 @@ class RunDetails:
     start: int | None = None  # stamps; see `labels.times`
     end: int | None = None  # of a failed run, the time of death
     seconds: float | None = None
+    is_end_stamped: bool = True  # if not, `end` and `seconds` are only lower bounds
     world_size: int = 0  # at least; this counts ranks that never wrote
     hosts: tuple[str, ...] = ()
     last_step: int | None = None  # as the log printed it, perhaps within an epoch

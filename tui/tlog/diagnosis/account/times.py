@@ -11,6 +11,7 @@ from tlog.facts.model import Fact
 from tlog.labels.line import Line
 from tlog.labels.times import DAY, SECOND, elapsed, has_date
 from tlog.masks import wording
+from tlog.rules import Trait
 
 _HEAD = 64 << 10  # bytes; a first stamp that lies further in may not be the first
 _NEARBY = 40  # lines
@@ -23,13 +24,15 @@ class Times(NamedTuple):
     start: int | None = None
     end: int | None = None  # of a failed run, the time of death
     seconds: float | None = None
+    is_end_stamped: bool = True
 
 
 def run_times(history: History, cause: Fact | None) -> Times:
     first, last = _first_stamp(history), _last_stamp(history, cause)
     start, end = first.time if first else None, last.time if last else None
+    is_end = last is None or _is_the_end(last, history, cause)
     if not (first and last and start and end and has_date(start)):
-        return Times(start, end)
+        return Times(start, end, None, is_end)
     between = [each for each in history.timeline.stamped if each.place.source == first.place.source]
     between = [
         each for each in between if first.place <= each.place and not comes_after(each, last)
@@ -37,7 +40,7 @@ def run_times(history: History, cause: Fact | None) -> Times:
     is_sound = elapsed(start, end) >= 0 and _keep_one_clock([*between, last], history)
     if not history.progress.last and elapsed(start, end) > 10 * _LONGEST_PAUSE:
         is_sound = False
-    return Times(start, end, elapsed(start, end) / SECOND if is_sound else None)
+    return Times(start, end, elapsed(start, end) / SECOND if is_sound else None, is_end)
 
 
 def _first_stamp(history: History) -> Line | None:
@@ -70,6 +73,18 @@ def _last_stamp(history: History, cause: Fact | None) -> Line | None:
     if last and end and last.place.source == end.place.source:
         return last if (end.number or 0) - (last.number or 0) <= _NEARBY else None
     return last
+
+
+def _is_the_end(stamp: Line, history: History, cause: Fact | None) -> bool:
+    """A job that stamps only some lines may have worked or waited for hours after the last."""
+    if cause and history.timeline.stamp_near(cause):
+        return True
+    end, step = cause.event.lines[0] if cause else history.timeline.last(), history.progress.last
+    if end is None or (not cause and not comes_after(end, stamp)):
+        return True
+    is_near = abs((end.number or 0) - (stamp.number or 0)) <= _NEARBY
+    is_near = is_near or end.place.source != stamp.place.source
+    return bool(is_near and step and step.line.time) and not (cause and cause.has(Trait.WAITED))
 
 
 def _keep_one_clock(lines: list[Line], history: History) -> bool:

@@ -70,7 +70,7 @@ def unfinished_sentence(verdict: Verdict) -> str:
         return f"The log has an error, but shows no progress and no end: {what}."
     details = verdict.details
     step = details.position and f" after {details.position}"
-    when = f" at {format_time(details.end)}" if details.end else ""
+    when = f" at {format_time(details.end)}" if details.end and details.is_end_stamped else ""
     stops = f": the log stops{step}{when}" if step or when else ""
     return f"No failure found, and no end{stops}. The job may be running, hung or over."
 

@@ -33,11 +33,12 @@ def detail_rows(verdict: Verdict) -> list[tuple[str, str]]:
     """What an incident report needs, as far as the log shows it."""
     details, hosts = verdict.details, verdict.blamed_hosts
     counter, _, count = details.position.partition(" ")
+    after, over = ("", "") if details.is_end_stamped else ("after ", "at least ")
     is_latest = details.checkpoint and details.checkpoint.is_latest
     rows = {
         "Host" if len(hosts) == 1 else "Hosts": first_few_and_more(hosts, 3),
-        "Died" if verdict.failed else "Last line": details.end and format_time(details.end),
-        "Ran for": (details.seconds or 0) >= 1 and format_duration(details.seconds or 0),
+        "Died" if verdict.failed else "Last line": details.end and after + format_time(details.end),
+        "Ran for": (details.seconds or 0) >= 1 and over + format_duration(details.seconds or 0),
         f"Last {counter}": count,
         "Loss": len(details.loss) > 1 and _last_loss(details.loss),
         "Last checkpoint" if is_latest else "Last safe checkpoint": details.last_checkpoint,
