@@ -29,11 +29,12 @@ FR_TABLE_MARKS = (rb"=== FR Trace ===",)  # PyTorch's debug server
 _RAS_END = rb'"collection_time_sec": '  # shows that a long file holds nothing else
 STACK_MARKS = (*THREAD_MARKS, *RAS_MARKS, *FR_TABLE_MARKS, _RAS_END)
 
+TRACEBACK_MARK = rb"Traceback \(most recent call last\)"
 SUMMARY_MARK = rb"Root Cause \(first observed"
 MARKS = EventPatterns(
     lone=(*COMPILE_MARKS, *STACK_MARKS),  # no event starts at these
     plain=(
-        rb"Traceback \(most recent call last\)",
+        TRACEBACK_MARK,
         rb"terminate called ",
         rb"Fatal Python error: ",
         rb"received signal SIG",

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 from tlog.columns import is_among
-from tlog.events.marks import SUMMARY_MARK
+from tlog.events.marks import SUMMARY_MARK, TRACEBACK_MARK
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
+from tlog.launches.deaths import start_after_death
 from tlog.launches.markers import Marker, OpeningSearch
 from tlog.launches.passages import WINDOW, Passages
 from tlog.launches.repeats import repeated_start
@@ -23,6 +24,8 @@ _MOST_PLACES = 128  # that are looked at, in all logs together; the last ones co
 _MOST_MISSES = 6  # in a row, after which a line is taken for one that any process may print
 _NEAR = 1 << 10  # bytes within which markers are taken for copies of one,
 _FEW = 32  # unless there are no more than this
+_MOST_OPENINGS = 8  # of later launches,
+_SMALL = 16 << 20  # which are searched for in a log of less than this
 _STAMPED_END = 4 << 10
 _SLACK = 60 * SECOND
 
@@ -35,24 +38,41 @@ class Launch(NamedTuple):
     first: Line | None  # none if the logs are empty
 
 
+class _Restart(NamedTuple):
+    start: int
+    offset: int  # of the line that shows it to be a new launch
+    end: int  # the offset of the report or the death before it
+
+
 class LaunchFinder:
     """It remembers what it has searched, so a followed log is read once."""
 
     def __init__(self) -> None:
-        self._searches: dict[int, OpeningSearch] = {}
+        self._searches: dict[tuple[int, int], OpeningSearch] = {}
 
     def launches(self, scanned: ScanResult) -> list[Launch]:
         """Oldest first. There is always one."""
         starts, reports = _telling_hits(scanned)
+        deaths = scanned.places_of(
+            scanned.compiled.kinds_of([TRACEBACK_MARK]) + scanned.compiled.kinds_with(Trait.FATAL)
+        )
         filled = [source for source, size in enumerate(scanned.sizes) if size]
         logs = {source: Passages(scanned, source) for source in filled}
         most = max(_MOST_PLACES // max(len(filled), 1), 4)
         cuts: list[list[int]] = [[0, size] for size in scanned.sizes]
 
         def split(source: int) -> bool:
-            search = self._searches.setdefault(source, OpeningSearch(scanned.logs[source]))
-            markers = search.markers(logs[source], scanned.repeats.get(source)) + starts[source]
-            cuts[source][1:-1] = _boundaries(logs[source], markers, reports[source], most)
+            log = logs[source]
+            own = sorted(place.offset for place in deaths if place.source == source)[-most // 4 :]
+            gaps = _last_gaps(log, reports[source], most)
+            restarts = _restarts(log, reports[source], gaps, own)
+            markers = starts[source] + self._openings(scanned, log, 0)
+            found = _boundaries(log, markers, restarts, gaps, most)
+            # With no launcher's banner, another program shows only by its own first lines.
+            seeds = filter(log.is_alone, found[-_MOST_OPENINGS:]) if log.size < _SMALL else ()
+            if more := [m for at in seeds for m in self._openings(scanned, log, at)]:
+                found = _boundaries(log, markers + more, restarts, gaps, most)
+            cuts[source][1:-1] = found
             return len(cuts[source]) > 2
 
         # The files of a thousand ranks were all appended to, or else none was.
@@ -62,6 +82,11 @@ class LaunchFinder:
                 split(source)
         edges = _lined_up(cuts, _launches_since(scanned, cuts, logs))
         return [Launch(*pair, _first_line(*pair, logs)) for pair in pairwise(edges)]
+
+    def _openings(self, scanned: ScanResult, log: Passages, start: int) -> list[Marker]:
+        search = OpeningSearch(scanned.logs[log.source], start)
+        search = self._searches.setdefault((log.source, start), search)
+        return search.markers(log, scanned.repeats.get(log.source) if not start else None)
 
 
 def _telling_hits(
@@ -95,35 +120,47 @@ def _reports_an_end(signature: Signature) -> bool:
     return is_death or bool(traits & {Trait.RESTART, Trait.FINISHED})
 
 
+def _last_gaps(log: Passages, reports: Iterable[int], most: int) -> dict[int, int]:
+    """From a report to the next. The last launches matter most, but a storm has narrow gaps."""
+    gaps = list(pairwise([*sorted(reports), log.size]))
+    wide = [gap for gap in gaps if gap[1] - gap[0] > _NEAR]
+    return dict(sorted({*gaps[-most // 8 :], *wide[-most // 8 :]}))
+
+
+def _restarts(
+    log: Passages, reports: dict[int, bool], gaps: dict[int, int], deaths: list[int]
+) -> list[_Restart]:
+    next_summaries = dict(pairwise(sorted(filter(reports.get, reports))))
+    found = [(start_after_death(log, end), end) for end in deaths]
+    for end, following in gaps.items():
+        next_report = following if following < log.size else None
+        found.append((restart_after(log, end, next_report, next_summaries.get(end)), end))
+    return [_Restart(*offsets, end) for offsets, end in found if offsets]
+
+
 def _boundaries(
-    log: Passages, markers: list[Marker], reports: dict[int, bool], most: int
+    log: Passages,
+    markers: list[Marker],
+    restarts: list[_Restart],
+    reports: Iterable[int],
+    most: int,
 ) -> list[int]:
     """Where each launch but the first begins."""
-    gaps = list(pairwise([*sorted(reports), log.size]))
-    next_summaries = dict(pairwise(sorted(filter(reports.get, reports))))
-    # The last launches matter most, but a storm of reports has only narrow gaps.
-    wide = [gap for gap in gaps if gap[1] - gap[0] > _NEAR]
-    gaps = sorted({*gaps[-most // 8 :], *wide[-most // 8 :]})
-    places: list[tuple[int, Marker | int, int]] = []
-    for offset, following in gaps:
-        next_report = following if following < log.size else None
-        if found := restart_after(log, offset, next_report, next_summaries.get(offset)):
-            places.append((found[1], found[0], offset))
-    places += [(marker.offset, marker, 0) for marker in _thinned(markers, most)]
+    places: list[_Restart | Marker] = [*restarts, *_thinned(markers, most)]
     starts = [0]
     firsts: dict[str, tuple[Marker, int]] = {}  # each marker's first in a launch, and that start
     misses: Counter[str] = Counter()
     lasts = {marker.name: marker for marker in sorted(markers)}
-    for _, place, report in sorted(places, key=lambda each: each[0]):
+    for place in sorted(places, key=lambda each: each.offset):
         if not isinstance(place, Marker):
-            starts += [place] * (report >= starts[-1])
+            starts += [place.start] * (place.end >= starts[-1])
             continue
         earlier = firsts.get(place.name)
-        follows_report = any(0 < place.offset - offset < WINDOW for offset, _ in gaps)
+        follows_report = any(0 < place.offset - offset < WINDOW for offset in reports)
         is_hopeful = (
             misses[place.name] < _MOST_MISSES or follows_report or place == lasts[place.name]
         )
-        if earlier and is_hopeful and place.offset > log.start_up(starts[-1]).end:
+        if earlier and is_hopeful and _is_past_start_up(log, place, earlier[0], starts[-1]):
             start = repeated_start(log, place, *earlier, starts[-1])
             starts += [start] if start and start > starts[-1] else []
             misses[place.name] = 0 if start else misses[place.name] + 1
@@ -132,10 +169,17 @@ def _boundaries(
     return starts[1:]
 
 
+def _is_past_start_up(log: Passages, marker: Marker, earlier: Marker, start: int) -> bool:
+    if marker.offset > log.start_up(start).end:
+        return True
+    return earlier.offset >= start and log.is_much_later(earlier.offset, marker.offset)
+
+
 def _thinned(markers: list[Marker], most: int) -> list[Marker]:
     """Of each line: its first occurrence, and the first of each of its last clusters."""
     by_name: defaultdict[str, list[Marker]] = defaultdict(list)
-    for marker in sorted(markers):
+    first_lines = {marker.name for marker in markers if marker.is_first_line}
+    for marker in sorted({m._replace(is_first_line=m.name in first_lines) for m in markers}):
         by_name[marker.name].append(marker)
     kept = []
     for same in by_name.values():

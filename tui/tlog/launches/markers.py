@@ -27,20 +27,20 @@ class Marker(NamedTuple):
 
 
 class OpeningSearch:
-    """Where a log repeats one of its first lines.
+    """Where a log repeats one of the first lines from `start`.
 
     The scan searches a large log as it reads it. What it left out is searched here, and only once.
     """
 
-    def __init__(self, log: Log) -> None:
-        self._log = log
+    def __init__(self, log: Log, start: int) -> None:
+        self._log, self._start = log, start
         self._texts: list[bytes] = []
         self._own = Repeats(0)
-        self._searched = 0
+        self._searched = start
 
     def markers(self, passages: Passages, by_scan: Repeats | None) -> list[Marker]:
-        if self._searched < _HEAD:
-            self._texts, self._searched = _opening_texts(passages), 0
+        if self._searched < self._start + _HEAD:
+            self._texts, self._searched = _opening_texts(passages, self._start), self._start
             self._own = Repeats(0, {text: [] for text in self._texts})
         if not by_scan or not by_scan.offsets.keys() >= {*self._texts}:
             by_scan = Repeats(passages.size, {text: [] for text in self._texts})
@@ -59,15 +59,15 @@ class OpeningSearch:
 def opening_texts(scanned: ScanResult, source: int) -> list[bytes]:
     """For the scan, which a fault here must not stop: the diagnosis will report the same one."""
     try:
-        return _opening_texts(Passages(scanned, source))
+        return _opening_texts(Passages(scanned, source), 0)
     except Exception:
         return []
 
 
-def _opening_texts(passages: Passages) -> list[bytes]:
+def _opening_texts(passages: Passages, start: int) -> list[bytes]:
     """The longest fixed part of each. What follows a launcher's first line is each worker's."""
     texts: dict[bytes, None] = {}
-    for line, kind in islice(passages.lines(0, _HEAD), 40):
+    for line, kind in islice(passages.lines(start, start + _HEAD), 40):
         if kind is LineKind.TRAINING or line.has(Trait.START) or len(texts) == _OPENING_LINES:
             break
         if kind is LineKind.TRACEBACK or (
@@ -75,7 +75,7 @@ def _opening_texts(passages: Passages) -> list[bytes]:
         ):
             break
         if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and opening_words(line):
-            fixed = re.split(r"\S*\d\S*", TIME.sub("0", line.message[:160]))
+            fixed = re.split(r"=\S+|[^\s=]*\d\S*", TIME.sub("0", line.message[:160]))
             parts = (part.strip(" =-*#|+") for part in fixed)
             text = max(parts, key=len).encode()[:_LONGEST]
             is_source = line.message[0].isspace() and bool(texts)  # as under a warning

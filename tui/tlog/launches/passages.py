@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import chain
 
 from tlog.events.frames import read_frame
 from tlog.events.progress import Progress, ProgressReader
@@ -13,12 +14,15 @@ from tlog.events.regions import RegionReader
 from tlog.events.torchrun_summary import ROOT_CAUSE
 from tlog.events.tracebacks import HEADER, sure_exception
 from tlog.labels.line import Line
+from tlog.labels.times import SECOND, elapsed
+from tlog.labels.writers import Writer
 from tlog.masks import wording
 from tlog.numbers.counters import step_counters
-from tlog.rules import Trait
+from tlog.rules import Role, Trait
 from tlog.scan.scan import ScanResult
 
 WINDOW = 32 << 10  # bytes that are read on either side of a place
+_SLOW_START = 300 * SECOND
 _STEP = 16 << 10
 _MOST_WORDINGS = 150
 _SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
@@ -62,27 +66,48 @@ def is_warning(line: Line) -> bool:
     return "Warning: " in line.body or line.message.lstrip().startswith(("warnings.warn", "warn("))
 
 
+def is_cause(error: Line) -> bool:
+    """A process that dies only of an echo says nothing new: the failure before it still stands."""
+    return not error.writer.launcher and all(m.rule.role is Role.CAUSE for m in error.matches[:1])
+
+
+def is_optional(error: str, passages: Passages) -> bool:
+    """A process may print a failed import, and carry on."""
+    return passages.rules.says("error.optional", error.partition(":")[0])
+
+
 def rank_labels(line: Line) -> object:
     return line.writer.task, line.writer.local_rank, line.writer.rank, line.writer.logged_rank
+
+
+def _from(offset: int, records: Iterator[Line]) -> Iterator[Line]:
+    """A torn line has several records, and the earlier ones may end before the offset."""
+    holder: list[Line] = []
+    for record in records:
+        if record.place.offset > offset:
+            return chain(holder, [record], records)
+        holder = [record]
+    return iter(holder)
 
 
 class Passages:
     """Stretches of one log."""
 
     def __init__(self, scanned: ScanResult, source: int) -> None:
-        self._scanned, self._source = scanned, source
+        self._scanned, self.source = scanned, source
         self.rules = scanned.compiled.rules
         self.size = scanned.sizes[source]
         self.progress = ProgressReader(self.rules)
-        self._start_ups: dict[int, StartUp] = {}
+        self._start_ups: dict[tuple[int, int], StartUp] = {}
         self._kinds: dict[object, LineKind] = {}
 
     def lines(self, start: int, end: int) -> Iterator[tuple[Line, LineKind]]:
-        """From the line that holds `start`. Only as much is read as is asked for."""
-        reader = RegionReader(self._scanned, self._source)
+        """From the record that holds `start`. Only as much is read as is asked for."""
+        reader = RegionReader(self._scanned, self.source)
         reader.skip_to(start)
         for stop in range(start + _STEP, min(end, self.size) + _STEP, _STEP):
-            for line in reader.read_to(min(stop, end)):
+            records = reader.read_to(min(stop, end))
+            for line in _from(start, records) if stop == start + _STEP else records:
                 if line.place.offset < end:
                     rule = line.matches[0].rule if line.matches else None
                     key = line.message, line.level, line.writer.launcher, rule
@@ -90,14 +115,32 @@ class Passages:
                         kind = self._kinds[key] = self._kind(line)
                     yield line, kind
 
+    def is_alone(self, offset: int) -> bool:
+        """Nothing around it shows ranks, or a launcher that starts them."""
+        return not any(first - WINDOW < offset < last + WINDOW for first, last in self._with_ranks)
+
+    @cached_property
+    def _with_ranks(self) -> list[tuple[int, int]]:
+        return [
+            (written.first, written.last)
+            for writer, written in self._scanned.line_counts
+            if writer.source == self.source and writer != Writer(writer.source)
+        ]
+
+    def is_much_later(self, earlier: int, later: int) -> bool:
+        """By the two lines' stamps, and by more than ranks differ as they start."""
+        one, other = (self.line_at(offset).time for offset in (earlier, later))
+        return bool(one and other and elapsed(one, other) > _SLOW_START)
+
     def line_at(self, offset: int) -> Line:
         return next(self.lines(offset, offset + 1))[0]
 
-    def start_up(self, offset: int) -> StartUp:
-        if offset in self._start_ups:
-            return self._start_ups[offset]
-        found = self._start_ups[offset] = StartUp()
-        for line, kind in self.lines(offset, offset + WINDOW):
+    def start_up(self, offset: int, until: int | None = None) -> StartUp:
+        end = offset + WINDOW if until is None else min(offset + WINDOW, until)
+        if (offset, end) in self._start_ups:
+            return self._start_ups[offset, end]
+        found = self._start_ups[offset, end] = StartUp()
+        for line, kind in self.lines(offset, end):
             found.end = line.place.offset
             if kind in (LineKind.TRAINING, LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT):
                 found.stop, found.stop_kind = line, kind
@@ -119,6 +162,13 @@ class Passages:
     def position(self, line: Line) -> tuple[int, int]:
         counters = step_counters(line, self.rules)
         return counters.epoch or 0, counters.step or 0
+
+    def reached(self, lines: Sequence[tuple[Line, LineKind]]) -> tuple[int, int] | None:
+        """The last training line's position. Its epoch may be in a heading."""
+        steps = [line for line, kind in lines if kind is LineKind.TRAINING]
+        headings = [line for line, kind in lines if kind is LineKind.WORK]
+        position = self.position(steps[-1]) if steps else None
+        return self.position(headings[-1]) if position == (0, 0) and headings else position
 
     def _kind(self, line: Line) -> LineKind:
         text = line.message

@@ -13,6 +13,7 @@ from tlog.launches.passages import (
     LineKind,
     Passages,
     StartUp,
+    is_optional,
     is_warning,
     opening_words,
     rank_labels,
@@ -31,7 +32,7 @@ _FAILURES = (LineKind.ERROR, LineKind.REPORT)
 class _Before(NamedTuple):
     """How the launch that is under way stands, just above a marker."""
 
-    last_step: Line | None
+    reached: tuple[int, int] | None  # the last epoch and step
     end: LineKind | None  # what ended it, if anything did
     has_worked: bool
 
@@ -43,29 +44,35 @@ def repeated_start(
     since = max(start, earlier.offset)
     current = passages.start_up(since)
     was, line = passages.line_at(earlier.offset), passages.line_at(marker.offset)
-    if marker.offset <= current.end or _is_another_ranks_copy(passages, was, line):
+    is_much_later = passages.is_much_later(earlier.offset, marker.offset)
+    is_inside = marker.offset <= current.end
+    if (is_inside and not is_much_later) or _is_another_ranks_copy(passages, was, line):
         return None
-    old, new = passages.start_up(earlier.offset), passages.start_up(marker.offset)
-    is_whole = wording(was.body) == wording(line.body)
+    old = passages.start_up(earlier.offset, line.place.offset if is_inside else None)
+    new = passages.start_up(marker.offset)
+    is_whole = _is_same_line(was, line, is_much_later or new.stop_kind is LineKind.TRAINING)
     marker = marker._replace(is_first_line=marker.is_first_line and is_whole)
     is_same = _is_same_program(marker, old, new)
-    if not (is_same or marker.is_first_line):
+    is_alone = passages.is_alone(marker.offset)
+    if not (is_same or marker.is_first_line or is_alone):
         return None
     above = list(passages.lines(max(since, marker.offset - _LOOK_BACK), line.place.offset))
+    is_paused = _is_after_a_pause(marker, line, above)
     is_stage = not is_same or _is_stage(passages.start_up(earlier_start), earlier, new, above)
-    # No stage of a script runs once the scheduler has ended its job.
-    if is_stage and not any(each.has(Trait.OUTSIDE) and each.writer.launcher for each, _ in above):
+    # No stage of a script runs after Ctrl-C, or once the scheduler has ended its job.
+    stops = (each for each, _ in above if each.has(Trait.OUTSIDE))
+    if is_stage and not (is_paused or any(is_alone or each.writer.launcher for each in stops)):
         return None
-    before = _standing(above, marker.is_first_line)
-    if before.has_worked or current.stop_kind is LineKind.TRAINING:
-        is_afresh = _is_after_a_pause(marker, line, above)
-        is_afresh |= _starts_afresh(passages, marker, old, new, before)
+    before = _standing(passages, above, marker.is_first_line)
+    if is_paused or before.has_worked or current.stop_kind is LineKind.TRAINING:
+        is_afresh = is_paused or _starts_afresh(passages, marker, old, new, before)
         is_over = before.end is not None or (is_afresh and not _comes_between_steps(line, above))
     else:
         is_later = bool(was.time and line.time)  # ranks' copies are stamped alike
-        is_over = is_later and marker.is_first_line and _is_repeated_whole(old, new)
+        is_top = marker.is_first_line or (marker.is_known and is_much_later)
+        is_over = is_later and is_top and _is_repeated_whole(old, new, is_much_later)
         if before.end and not is_over:
-            is_over = not _failed_together(passages, old, new, before, is_later)
+            is_over = is_alone or not _failed_together(passages, old, new, before, is_later)
     if not is_over:
         return None
     lead = passages.lines(max(earlier_start, earlier.offset - _LOOK_BACK), earlier.offset)
@@ -89,21 +96,23 @@ def _is_another_ranks_copy(passages: Passages, old: Line, new: Line) -> bool:
     return printers is not None and rank_labels(new) not in printers
 
 
-def _standing(above: list[tuple[Line, LineKind]], is_from_the_top: bool) -> _Before:
-    last_step, end, has_worked = None, None, False
+def _standing(
+    passages: Passages, above: list[tuple[Line, LineKind]], is_from_the_top: bool
+) -> _Before:
+    end, has_worked = None, False
     since: set[str] = set()
     for line, kind in above:
         if not is_from_the_top and any("task" in match.values for match in line.matches):
             end = end or LineKind.ERROR  # srun reports on each task, while others may yet start
         elif kind is LineKind.TRAINING:
-            last_step, has_worked = line, True
+            has_worked = True
             end = end if end is LineKind.REPORT else None  # dying ranks flush their last steps
         elif kind in (*_FAILURES, LineKind.FINISH):
             end, since = end if end is LineKind.REPORT else kind, set()
         elif kind is not LineKind.TRACKER:
             since.add(opening_words(line))
     is_outlived = end is LineKind.ERROR and len(since) > _LAST_WORDS
-    return _Before(last_step, None if is_outlived else end, has_worked)
+    return _Before(passages.reached(above), None if is_outlived else end, has_worked)
 
 
 def _failed_together(
@@ -119,20 +128,24 @@ def _failed_together(
             each for each in passages.lines(offset, offset + WINDOW // 2) if each[1] in _FAILURES
         ]
         errors.append(ends[0][0].message if ends else "")
-    if is_later and not _is_optional(errors[0], passages):
+    if is_later and not is_optional(errors[0], passages):
         return False
     is_same = wording(errors[0]) == wording(errors[1])
     return is_same or any(kind is LineKind.REPORT for _, kind in ends)
 
 
-def _is_repeated_whole(old: StartUp, new: StartUp) -> bool:
-    return len(old.wordings.keys() & new.wordings) >= max(_SUBSTANTIAL, 0.7 * len(old.wordings))
+def _is_repeated_whole(old: StartUp, new: StartUp, is_much_later: bool) -> bool:
+    own = old.wordings.keys() - old.warnings
+    return len(own & new.wordings.keys()) >= max(
+        3 if is_much_later else _SUBSTANTIAL, 0.7 * len(own)
+    )
 
 
-def _is_optional(error: str, passages: Passages) -> bool:
-    """Each process may print the same failed import, and carry on."""
-    phrases = passages.rules.topic("error").matching(error.partition(":")[0])
-    return any(phrase.means == "error.optional" for phrase in phrases)
+def _is_same_line(was: Line, line: Line, settings_may_differ: bool) -> bool:
+    """Warnings all begin alike, with a path."""
+    if settings_may_differ and not is_warning(was):
+        return opening_words(was)[:16] == opening_words(line)[:16]
+    return wording(was.body) == wording(line.body)
 
 
 def _is_after_a_pause(marker: Marker, line: Line, above: list[tuple[Line, LineKind]]) -> bool:
@@ -158,9 +171,9 @@ def _starts_afresh(
     shared = len(own & new.wordings.keys())
     is_whole = shared >= max(_SUBSTANTIAL, 0.7 * len(own))
     is_most = marker.is_first_line and 2 * shared >= len(own) > 0
-    if not (before.last_step and old.stop and new.stop and new.stop_kind is LineKind.TRAINING):
+    if not (before.reached and old.stop and new.stop and new.stop_kind is LineKind.TRAINING):
         return is_whole or (is_most and shared > 2)
-    first, last, now = map(passages.position, (old.stop, before.last_step, new.stop))
+    first, last, now = passages.position(old.stop), before.reached, passages.position(new.stop)
     if now > last:  # it resumed, unless these lines come with every step
         return is_whole and last > first
     return is_whole or (is_most and (now < last or shared > 2))
@@ -188,4 +201,5 @@ def _first_line(marked: Line, above: list[tuple[Line, LineKind]], lead: set[str]
             break
         if text or line.header:
             first = line
-    return first.place.offset
+    # A process that is killed leaves its bar with no newline. That line stays its own.
+    return first.place.offset + (0 if first.starts_line else len(first.raw))

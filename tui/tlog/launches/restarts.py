@@ -9,8 +9,8 @@ from tlog.events.model import Event
 from tlog.events.torchrun_summary import ROOT_CAUSE, SummaryBuilder
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed, read_time
-from tlog.launches.passages import WINDOW, LineKind, Passages
-from tlog.rules import Role, Trait
+from tlog.launches.passages import WINDOW, LineKind, Passages, is_cause
+from tlog.rules import Trait
 
 _ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
 _FAR = 256 << 10  # more than the buffers of dying processes hold
@@ -39,7 +39,7 @@ def restart_after(
     is_announced = report.has(Trait.RESTART) or _is_same_agent(report, later)
     steps = [line for line, kind in following if kind in (LineKind.TRAINING, LineKind.FINISH)]
     if is_announced:
-        errors = [line for line, kind in following if kind is LineKind.ERROR and _is_cause(line)]
+        errors = [line for line, kind in following if kind is LineKind.ERROR and is_cause(line)]
         proofs = [*steps, *errors]
         own = (line for line, _ in following if not line.writer.launcher)
         return (next(own, proofs[0]).place.offset, proofs[0].place.offset) if proofs else None
@@ -139,8 +139,3 @@ def _is_same_agent(report: Line, later: Line | None) -> bool:
         return False
     is_named = report.writer.agent and report.writer.logged_pid is not None
     return is_named and report.writer_id == later.writer_id
-
-
-def _is_cause(error: Line) -> bool:
-    """An attempt that dies only of echoes says nothing new: the failure before it still stands."""
-    return not error.writer.launcher and all(m.rule.role is Role.CAUSE for m in error.matches[:1])

@@ -1,0 +1,107 @@
+"""Somebody starts one process again and again into nohup.out, with no launcher to tell of it."""
+
+import pytest
+
+from engine import LEAF, PEER_CLOSED, judge, summary, traceback, worker_failed
+
+OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
+USAGE = (
+    "usage: train.py [-h] [--learning-rate LEARNING_RATE]\n"
+    "                [--batch-size BATCH_SIZE]\n"
+    "train.py: error: unrecognized arguments: --rate\n"
+)
+START_UP = "choosing the device\nloading the training set\nbuilding the model\n"
+
+
+def train(first, last, day="04"):
+    return "".join(
+        f"2026-03-{day} 10:{step // 60:02}:{step % 60:02},000 INFO step {step}/100 loss {3 - step / 50:.2f}\n"
+        for step in range(first, last + 1)
+    )
+
+
+def other_script(error):
+    return traceback(error).replace("train.py", "evaluate.py")
+
+
+def ends(*parts):
+    each = [launch.verdict for launch in judge(*parts).launches]
+    return [v.failures[0].signature if v.failed else v.outcome.value for v in each]
+
+
+def test_a_script_dies_once():
+    assert ends(traceback(OOM), traceback(LEAF)) == ["cuda.out-of-memory", "autograd.leaf-inplace"]
+
+
+def test_a_wrong_command_line_is_a_launch_each_time():
+    assert ends(USAGE, USAGE, START_UP, train(1, 100)) == ["python.bad-arguments"] * 2 + [
+        "finished"
+    ]
+
+
+def test_a_later_programs_own_first_lines_show_its_next_launch():
+    verdict = judge(USAGE, START_UP, train(1, 60), START_UP, train(1, 20, "05"))
+    steps = [launch.verdict.details.last_step for launch in verdict.launches]
+    assert steps == [None, 60, 20]
+
+
+def test_training_that_starts_over_after_a_death():
+    assert ends(train(1, 30), traceback(OOM), train(1, 20, "05")) == [
+        "cuda.out-of-memory",
+        "unfinished",
+    ]
+
+
+def test_no_stage_follows_ctrl_c():
+    assert ends(traceback("KeyboardInterrupt"), other_script(OOM)) == [
+        "user.interrupt",
+        "cuda.out-of-memory",
+    ]
+
+
+def test_a_launch_that_writes_on_where_a_killed_bar_stood():
+    def bar(last):
+        return "".join(
+            f"\rTraining: {n:3}%|#####     | {n}/100 [00:{n:02}<00:09,  1.0it/s, loss=0.{n}]"
+            for n in range(1, last + 1)
+        )
+
+    verdict = judge(START_UP, bar(40), START_UP, bar(12), "\n")
+    assert [launch.verdict.details.last_step for launch in verdict.launches] == [40, 12]
+
+
+def test_the_first_line_days_later_with_other_settings():
+    def settings(day, checkpoint):
+        return f"2026-03-{day} 09:59:00,000 INFO Namespace(checkpoint_folder={checkpoint}, seed=1, with_mixed_precision=True)\n"
+
+    verdict = judge(
+        settings("04", "None"), train(1, 40), settings("06", "'old'"), train(41, 50, "06")
+    )
+    assert [launch.verdict.details.last_step for launch in verdict.launches] == [40, 50]
+
+
+def test_a_start_up_again_hours_later_with_no_steps_between():
+    def start_up(hour):
+        return "".join(
+            f"2026-03-04 {hour}:00:00,000 INFO {line}\n" for line in START_UP.splitlines()
+        )
+
+    assert len(judge(start_up("10"), start_up("11"), start_up("15")).launches) == 3
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        traceback(OOM) + traceback(OOM),
+        traceback(OOM) + traceback(PEER_CLOSED),
+        traceback(OOM) + other_script(LEAF),
+        traceback(OOM) + traceback(LEAF) + worker_failed(0) + summary({0: 1, 1: 1}, root=0),
+        traceback(OOM, 0) + traceback(LEAF, 1),
+        train(1, 30) + traceback(OOM) + train(31, 60),
+        traceback("ModuleNotFoundError: No module named 'apex'") + train(1, 60),
+        traceback(OOM) + "".join(f"step {n}/100 loss 2.{n}\n" for n in range(1, 30)),
+    ],
+    ids=["printed-twice", "victim", "next-stage", "launcher", "labelled", "caught", "optional-import", "buffer"],
+)  # fmt: skip
+def test_what_is_one_launch(log):
+    assert len(judge(log).launches) == 1
