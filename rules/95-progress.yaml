@@ -57,6 +57,10 @@ phrases:
     match:
       - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit)(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
       - '(?i)\b(?:finished|completed|done|end of) (?:with )?(?:train(?:ing)?|all)\b'
+      - '(?i)^\W*end (?:the )?training\b'
+      - '(?i)\ball (?:\d+ )?(?:training )?(?:runs|experiments|folds|epochs|trials) (?:are |have )?(?:finished|completed?|done)\b'
+      - '^\d+ epochs completed in [\d.]+ hours'
+      - '(?:训练|微调|实验)(?:已经?|全部)?(?:完成|结束|完毕)|(?:学習|訓練)が?(?:完了|終了)|(?:학습|훈련)이? ?(?:완료|종료)'
       - '(?i)\bsaved (?:the )?final\b|\bfinal \w+ saved\b|\bsaved \S*[/_-]final[/._ ]'
       - '(?i)^\W*final (?:eval|val|test)\w*\b'
       - '^\*\*\* Best metric: '
@@ -64,13 +68,44 @@ phrases:
     examples:
       - 'Training finished'
       - 'Final validation metrics: acc 0.91'
+      - '50 epochs completed in 1.204 hours.'
+      - '模型训练完成'
     counterexamples: ['epoch 3 finished', 'training epoch finished']
+
+  - id: progress.stopped-early
+    means: progress.done
+    match:
+      - '(?i)\bearly[ -]?stop(?:ping|ped)?(?: (?:is|was|has been))? (?:triggered|reached|at (?:epoch|step|iter))'
+      - '(?i)(?:^\W*|[.,!] )(?:early[ -]stop(?:ping|ped)?|(?:training )?stop(?:ping|ped)(?: training)? early)(?:[.!]*\s*$|!| as )'
+      - 'Signaling Trainer to stop\.'
+      - '触发早停|早停触发'
+    examples: ['Early stopping', 'Early stopping triggered at epoch 12', 'No gain in 5 epochs, stopping early.']
+    counterexamples:
+      - 'EarlyStopping counter: 3 out of 7'
+      - 'Early stopping: True'
+      - 'Training with early stopping'
+
+  # These take back the words of an end on the same line.
+  - id: progress.part-done
+    means: progress.part-done
+    match:
+      - '(?i)\b(?:epoch|round|fold|client|iteration)[ :#\[]*\d+(?: ?/ ?\d+)?\W*(?:local )?train(?:ing)? (?:is )?(?:finished|complete|done|ended)'
+      - '(?i)(?:train(?:ing)? (?:finished|completed?|done)|(?:finished|completed|done|end(?: of)?) train(?:ing)?)(?: (?:for|of|on|in))?(?: the)? (?:epoch|round|fold|client)\b'
+      - '(?i)(?:[轮折]|epoch ?\d+(?:/\d+)?)\W*的?训练'
+      - '(?i)\b(?:finished|completed?|done)\W+(?:now )?starting\b'
+    examples:
+      - 'Epoch 3 training complete'
+      - 'Finished training for fold 2'
+      - '第3轮训练完成'
+      - 'Warm-up run completed. Starting the benchmark'
+    counterexamples: ['Training finished at epoch 30', 'Training completed in 30 epochs']
 
   - id: progress.something-done
     means: progress.stage-done
     match:
       - '(?i)\b(?:eval(?:uation)?|inference|test(?:ing)?|task)(?: \w+)? (?:finished|completed?|done|succeeded|ended)\b'
-    examples: ['evaluation done']
+      - '^\*{5} (?:eval|predict|test) metrics \*{5}'
+    examples: ['evaluation done', '***** predict metrics *****']
 
   - id: progress.maybe-done
     means: progress.maybe-done
@@ -78,6 +113,8 @@ phrases:
       - '(?i)^\W*(?:all )?(?:done|finished)\W*$'
       - '(?i)(?:^\W*|[a-z] )(?:finished|completed|exits) successfully'
       - '(?i)^(?:total )?training time:? +\d'
+      - '(?i)(?:^|- )training took:? +\d'
+      - '(?i)\b(?:script|pipeline|program) (?:finished|completed?)[.!]*$'
       - '(?i)\btotal (?:wall|elapsed|run|running|execution)[ -]?time:? +\d'
     examples: ['Done.', 'Training time 2:10:44']
 

@@ -7,6 +7,7 @@ phrases:
     match:
       - '(?:^| )(?:rank|pid|thread|process|lineno|line|levelno|timestamp|ts|created|port|seed|v num|eta|id|py|cc|cpp|world size)$'
       - '^(?:gpu|node|device|cuda|worker|task)$'
+      - '^(?:right answers|other epoch)$'  # named so by the lines below
     examples: [local rank, train py]
 
   - id: metrics.step
@@ -16,6 +17,7 @@ phrases:
       - '^(?:(?:train|training|current|cur) )?step(?: idx| index| num)?$|^steps$'
       - '^(?:(?:train|training|current|cur) )?(?:iter|iteration|itr|it|update|episode)(?: idx| index| num)?$|^iters$'
       - '^(?:(?:train|training) )?(?:batch|minibatch)(?: idx| index)?$'
+      - '^samples done$'  # see metrics.line.samples; reports call these no steps
     examples: [global step, num updates, iteration]
     counterexamples: [max steps, train iters, train loss step, number of skipped iterations]
 
@@ -107,16 +109,18 @@ phrases:
     match:
       - '^(?:(?:train|training|tr|lm|total|tot|step|batch|reduced|global|current) )*loss(?: (?:train|step|total|value))*$'
       - '^(?:(?:train|training|avg|average|mean|running|smooth|smoothed|ema|epoch) )*loss(?: (?:avg|mean|ema|epoch))?$'
+      - '^(?:l total|(?:whole|overall|all|sum) loss|loss (?:all|sum))$'
     examples: [loss, lm loss, train loss step, avg loss]
 
   - id: metrics.loss-part
     means: metrics.loss-part
     match:
+      - '^actor loss$'
       - '\b(?:pg|policy) loss$'
-      - 'loss|^(?:train )?(?:nll|ce|mse|xent)$'
+      - 'loss|^(?:train )?(?:nll|ce|mse|xent|cross entropy)$'
     examples: [ce loss, actor pg loss]
 
-  # A whole line. Each group is a value, and its name is tried as above.
+  # A whole line. Each group is a value, and its name is tried as above. Several may fit one line.
   - id: metrics.line.epoch-after-train
     means: metrics.line
     match: '\bTrain: +\[?(?P<epoch>\d+)(?:/\d+ \([ \d]+%\))?\]? ?\['
@@ -127,6 +131,54 @@ phrases:
     match: '\[(?P<epoch>\d+), +(?P<batch>\d+)\] loss'
     examples: ['[1,  2000] loss: 2.123']
 
+  - id: metrics.line.initials
+    means: metrics.line
+    match:
+      - '\bE[ :]?(?P<epoch>\d+)(?:/(?P<epochs>\d+))?[ |,:\]\[]+(?:[BIS]|[Ii]t(?:er)?|[Ss]tep|[Bb]atch)[ :]?(?P<step>\d+)(?:/(?P<total>\d+))?'
+    examples: ['E2 B40/90 loss 0.5', '[E 4 | it 200] loss {total 1.2E+00}']
+    counterexamples: ['E0304 10:15:02.013 api.py:9] failed']
+
+  - id: metrics.line.total-of-losses
+    means: metrics.line
+    match: '\bloss:? \{total:? (?P<loss>[-+.\w]+)'
+    examples: ['[E 4 | it 200] loss {total 1.2E+00, last 5.0E-01}']
+
+  - id: metrics.line.unnamed-step
+    means: metrics.line
+    match:
+      - '^ *(?P<step>\d+) \| loss '
+      - '\btick (?P<step>\d+) +kimg '
+      - ', total_it=(?P<global_step>\d+)'
+    examples:
+      - '40 | loss 3.1 | lr 3.0e-04'
+      - 'tick 12    kimg 600.1     time 1h 02m 11s'
+      - 'train:  10%|#  | 9/90 [00:05<00:45,  1.80it/s, total_it=189]'
+
+  # YOLO's rows. The names of the columns are on a line above, or in another file.
+  - id: metrics.line.table-of-epochs
+    means: metrics.line
+    match:
+      - '(?:^|\s)(?P<epoch>\d+)/(?P<epochs>\d+) +[\d.]+G +(?P<box_loss>[-+.\w]+)(?: +[-+.\w]+){4,8}:'
+      - '(?:^|\s)(?P<epoch>\d+)/(?P<epochs>\d+) +[\d.]+G +(?P<loss>[-+.\w]+) +\d+ +\d+:'
+    examples:
+      - '       3/50      4.21G      1.204      0.913      1.107         41        640:  50%|#####     | 4/8'
+      - '       3/50      0.41G      2.204         16        224:  50%|#####     | 4/8'
+
+  - id: metrics.line.samples
+    means: metrics.line
+    match:
+      - '(?i)epoch:? *\d+:?\s*\[ *(?P<samples_done>\d+)/ *\d+ *\( *[\d.]+%\)\]'
+      - '(?i)(?:acc|prec)[\w@]*:? *[\d.]+ ?% ?\((?P<right_answers>\d+)/\d+\)'
+    examples: ['Train Epoch: 1 [640/60000 (1%)] Loss: 1.2', 'Loss: 0.7 | Acc: 72.500% (928/1280)']
+
+  - id: metrics.line.other-epoch
+    means: metrics.line
+    match:
+      - '(?i)\b(?:best|per|warm-?up|max|total|num)[ -]epoch[ :=]+(?P<other_epoch>\d+)(?:[^\d/]|$)'
+      - '(?i)\bbest\b.*(?:\b(?:at|in|on|from) |[@(] ?)epoch[ :=#]*(?P<other_epoch>\d+)'
+    examples: ['Best epoch: 4', 'Best accuracy 0.91 at epoch 4']
+    counterexamples: ['best 0.91 | epoch 7 | loss 0.2']
+
   - id: metrics.line.deepspeed-overflow
     means: metrics.line
     match: 'OVERFLOW! Rank \d+ Skipping step\. Attempted loss scale: (?P<overflowed_scale>[\d.]+)'
@@ -134,16 +186,27 @@ phrases:
 
   - id: metrics.line.planned-steps
     means: metrics.line
-    match: '\bTotal (?:optimization )?steps = (?P<planned_steps>\d[\d,]*)'
-    examples: ['  Total optimization steps = 1,200']
+    match:
+      - '\bTotal (?:optimization )?steps = (?P<planned_steps>\d[\d,]*)'
+      - '(?i)\bmax_(?:iters?|train_steps)[''"]? ?[=:] ?(?P<planned_steps>\d+)'
+    examples: ['  Total optimization steps = 1,200', 'Overriding: max_iters = 5000']
 
   - id: metrics.line.planned-epochs
     means: metrics.line
     match:
-      - '(?i)\b(?:max|total|num|n|num_train)[ _]epochs?[''"]? ?[=:] ?(?P<planned_epochs>\d+)'
+      - '(?i)\b(?:(?:max|total|num|n|nb|num_train|number of)[ _]epochs?|n_?epochs?|train_epochs)[''"]? *[=:] *(?P<planned_epochs>\d+)'
+      - '(?i)(?:^|INFO |\] | - ) *epochs[ \t]+(?P<planned_epochs>\d+)\s*$'
+      - '\bNamespace\((?:.*, )?epoch=(?P<planned_epochs>\d+)'
+      - '(?i)\bstart(?:ing)? training for (?P<planned_epochs>\d+) epochs'
       - '(?i)(?:^|[^\w -] ?|  )epochs[''"]? ?[=:] ?(?P<planned_epochs>\d+)(?:[,)}]|\s*$)'
       - '(?i)batch[ _]size.*train(?:ing)? epochs?: (?P<planned_epochs>\d+)\.?\s*$'
-    examples: ['total_epochs = 40', 'Namespace(epochs=9, lr=0.1)', 'batch size: 8, train epoch: 30']
+    examples:
+      - 'total_epochs = 40'
+      - 'epochs           80'
+      - 'Namespace(lr=0.1, epoch=9)'
+      - 'Starting training for 50 epochs...'
+      - 'Namespace(epochs=9, lr=0.1)'
+      - 'batch size: 8, train epoch: 30'
     counterexamples: ['warmup_epochs: 10', 'warmup epochs: 10', 'Training epoch: 3', 'Epochs: 3/10']
 
   # It shows that the job trains, so that its long bar without a title counts steps.

@@ -80,6 +80,7 @@ class RunDetails:
     hosts: tuple[str, ...] = ()
     last_step: int | None = None  # as the log printed it, perhaps within an epoch
     last_epoch: float | None = None
+    last_pass: int | None = None  # if the count starts again and again, with no epoch
     is_within_epoch: bool = False  # the epoch is a count, and not a fraction beside the loss
     loss: tuple[float, ...] = ()  # the training loss, thinned
     checkpoint: Checkpoint | None = None  # the last that is complete and safe
@@ -98,7 +99,7 @@ class RunDetails:
     def position(self) -> str:
         """`step 15 of epoch 2`, or as much of that as is known."""
         epoch = self.last_epoch if self.is_within_epoch or self.last_step is None else None
-        counts = (("step", self.last_step), ("epoch", epoch))
+        counts = (("step", self.last_step), ("epoch", epoch), ("pass", self.last_pass))
         return " of ".join(f"{name} {count:,}" for name, count in counts if count is not None)
 
 

@@ -55,6 +55,8 @@ def _kind(text: str, may_be_work: bool, rules: RuleSet) -> Progress:
         is_step = min(matches, key=lambda m: m.start).rule.means == Progress.STEP.value
         is_step = is_step or counters_in(before, rules).is_work
         return Progress.STEP if is_step else Progress.OTHER
+    if "progress.part-done" in meanings:
+        meanings -= {ending.value for ending in ENDINGS}
     if counters_in(text, rules).is_work:
         return Progress.DONE if Progress.DONE.value in meanings else Progress.STEP
     return next((kind for kind in Progress if kind.value in meanings), Progress.OTHER)

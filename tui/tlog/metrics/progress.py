@@ -16,11 +16,11 @@ from tlog.metrics.drawing.spread import thin
 from tlog.metrics.findings.find import grave_findings
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.findings.nonfinite import final_run
+from tlog.metrics.plan import Plan, plan_of
+from tlog.metrics.position import Position, position_of
 from tlog.metrics.sample import WINDOWS, Sample
 from tlog.metrics.table.robust import median
 from tlog.metrics.table.series import Series
-from tlog.numbers.counters import StepCounters, step_counters
-from tlog.numbers.line_kinds import PLANNED, PLANNED_EPOCHS
 from tlog.numbers.store import pack_place
 from tlog.numbers.units import seconds_in
 from tlog.numbers.vocabulary import Meaning, plain_name
@@ -40,15 +40,6 @@ _ADVICE = {
     "straggler": "Every step waits for the slowest rank: check its host, its GPU and its data.",
     "spike": "That may have harmed the model: check that step's data and the gradient clipping.",
 }
-
-
-class Position(NamedTuple):
-    """One line of training."""
-
-    step: int | None  # on the axis of `tlog metrics`, which counts on across epochs
-    printed: StepCounters  # the epoch may be that of a heading above
-    epoch: float | None  # also where it is a fraction beside the loss, as Hugging Face's is
-    line: Line  # of a bar, only that state
 
 
 class _Origin(NamedTuple):
@@ -72,9 +63,10 @@ class RunProgress:
     first: Position | None = None
     last: Position | None = None
     total: int | None = None  # the steps of the whole run, on the same axis
-    is_as_planned: bool = False  # it took all the epochs or steps that its settings give
+    plan: Plan = Plan.UNKNOWN
     seconds_per_step: float | None = None  # lately
     loss: tuple[float, ...] = ()  # thinned, in order; the last is the last that was printed
+    loss_part: str = ""  # its name, if the log has only parts of a loss
     finding: Finding | None = None  # non-finite for good, diverged, or climbing at the end
     line: Line | None = None  # where the finding begins
     first_bad: Position | None = None  # if it went bad; the gradient norm may go before the loss
@@ -142,6 +134,7 @@ class _Reading:
             return progress
         steps = _furthest(everyone)
         first, last = self._position(steps, 0), self._position(steps, -1)
+        loss = self._sample.metrics.loss
         return replace(
             progress,
             resumed=False,
@@ -149,9 +142,10 @@ class _Reading:
             first=first,
             last=last,
             total=_total(first, last),
-            is_as_planned=self._is_as_planned(steps, first, last),
+            plan=plan_of(self._sample, steps, first, last),
             seconds_per_step=self._seconds_per_step(),
             loss=self._loss(),
+            loss_part=loss.name if loss and loss.meaning is Meaning.LOSS_PART else "",
             before=self._before,
         )
 
@@ -162,27 +156,6 @@ class _Reading:
         x = self._curve().x
         interval = next(iter(x[x > x[0]] - x[0]), earlier.x)
         return origin > earlier and (origin.epoch > 1 or origin.x > 1.5 * max(interval, 1e-9))
-
-    def _is_as_planned(self, steps: Series, first: Position, last: Position) -> bool:
-        """Only if the settings agree, and the count neither passed them nor started again."""
-        metrics, (step, total, epoch, epochs) = self._sample.metrics, last.printed[:4]
-        if len(steps.attempts) > 1:
-            return False
-        if step and not total and step == last.step:
-            return metrics.stated(PLANNED) == {step}
-        named = metrics.lines_of(steps).epoch_lines
-        if not (epoch and named) or epochs or (np.diff(named.counts) < 0).any():
-            return False
-        from_zero = first.printed.epoch == 0 or metrics.lines_of(steps).epochs_follow(steps)
-        planned = epoch + (from_zero and named.counts[0] == 0)
-        if metrics.stated(PLANNED_EPOCHS) != {planned} or named.counts[-1] != epoch:
-            return False
-        if step is None:  # the epoch's one loss
-            is_once = steps.axis == "epoch" and len(steps.x) > 1 and (np.diff(steps.x) > 0).all()
-            return bool(is_once and last.printed.is_training and last.printed.has_whole_epoch)
-        # The last batches may go unlogged. A later line on that epoch shows that they were done.
-        unlogged = np.ptp(steps.x[-2:]) * (named.places[-1] > steps.places[-1])
-        return bool(total and 0 <= total - step <= unlogged)
 
     def _origin(self) -> _Origin | None:
         curve = self._curve()
@@ -265,24 +238,7 @@ class _Reading:
         return self._position(steps, point) if is_sure else None
 
     def _position(self, series: Series, point: int) -> Position:
-        line, rules = self._line(series.place(point)), self._scanned.compiled.rules
-        printed, step = step_counters(line, rules), series.step(point)
-        dated, metrics = printed, self._sample.metrics
-        if printed.epoch is None and (place := metrics.epoch_above(series, point)):
-            if not self._sample.gaps(*place, line.place.offset):
-                dated = step_counters(self._line(place), rules)
-            if dated.epoch is not None and dated.has_whole_epoch:
-                # A bar may be drawn once more below its epoch's line, with the same count.
-                below = series.x[series.point_at(place) : point % len(series.x) + 1]
-                moved = np.diff(below) % (printed.total or np.inf)
-                has_gone_on = moved.any() and dated.epoch != dated.epochs
-                if has_gone_on and metrics.lines_of(series).epochs_follow(series):
-                    dated = dated._replace(epoch=dated.epoch + 1)
-                if printed.total not in metrics.stated(PLANNED):
-                    printed = printed._replace(epoch=dated.epoch, epochs=dated.epochs)
-        if printed.step not in (step, None) and printed.epoch is None and not self._sample.is_whole:
-            step = None  # the count starts again and again, and a sample can't say how often
-        return Position(step, printed, dated.fractional_epoch or dated.epoch, line)
+        return position_of(self._sample, series, point)
 
     def _line(self, place: Place) -> Line:
         return line_at(self._scanned, place)

@@ -10,8 +10,10 @@ import numpy as np
 
 from tlog.columns import is_among
 from tlog.events.regions import line_at
+from tlog.labels.line import Line
 from tlog.labels.rows import Place, join_continuations
 from tlog.metrics.table.catalogue import MetricSet
+from tlog.numbers.counters import StepCounters, step_counters
 from tlog.numbers.reader import LONGEST_LINE, reader_of
 from tlog.numbers.store import NumberStore, pack_place, telling_writers
 from tlog.numbers.vocabulary import vocabulary_of
@@ -81,6 +83,13 @@ class Sample:
     @property
     def is_whole(self) -> bool:
         return self.size == sum(b - a for spans in self._taken.values() for a, b in spans)
+
+    def end_of(self, source: int) -> int:
+        return self._scanned.sizes[source]
+
+    def counters_at(self, place: Place) -> tuple[Line, StepCounters]:
+        line = line_at(self._scanned, place)
+        return line, step_counters(line, self._scanned.compiled.rules)
 
     def take_all(self) -> None:
         for source, size in enumerate(self._scanned.sizes):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tlog.matching.regex import encode
 from tlog.numbers.naming import IN_NAME, Number, hide_numbers_in_names, numbers_in
 from tlog.numbers.skeleton import NONFINITE, WHOLE
-from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary
+from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary, plain_name
 from tlog.text import inert
 
 # Columns that are no named value. No name can start like this.
@@ -16,6 +16,7 @@ COUNT, TOTAL, EPOCH, EPOCHS = "#count", "#total", "#epoch", "#epochs"
 # What a line says of the whole run. Each is a group of a pack's pattern.
 PLANNED, PLANNED_EPOCHS, SIGN_OF_TRAINING = "planned_steps", "planned_epochs", "sign_of_training"
 RATE = "it/s"
+SAMPLES = "samples_done"  # a group that stands in for the step
 
 _ANY_NUMBER = re.compile("[\x01-\x03]")
 _BAR_END = re.compile(r"\[\x01:[^\]]*(?:it/s|s/it|/s|s/\w+|<\x01:)[^\]]*\]")
@@ -69,7 +70,7 @@ class LineKind(NamedTuple):
     is_bar: bool = False  # it is drawn again and again
     is_training: bool = False  # it has a training loss or the like, or is the training loop's bar
     has_title: bool = False  # a bar's
-    is_validation: bool = False  # its first words say so
+    is_validation: bool = False  # its first words say so, or all its names
     has_whole_epoch: bool = False  # Hugging Face's is a fraction
     is_remark: bool = False  # it only says that a value is not finite
     fields: tuple[MetricField, ...] = ()
@@ -177,7 +178,7 @@ class _Skeleton:
         )
         first_count = min((each.at for each in filter(None, (counter, *epochs))), default=stop)
         context = _CONTEXT.finditer(self._text, start, first_count if is_bar else first_value)
-        is_validation = any(word[1] for word in context)
+        is_validation = any(word[1] for word in context) or _are_all_of_validation(fields)
         kind = LineKind(
             style,
             is_bar,
@@ -272,6 +273,12 @@ class _Skeleton:
         return [
             self._indexes[at] for at in range(number.name_at, stop) if self._text[at] == IN_NAME
         ]
+
+
+def _are_all_of_validation(fields: list[tuple[MetricField, Number]]) -> bool:
+    """By their own names, such as `eval_accuracy`."""
+    words = [_CONTEXT.search(plain_name(field.name)) for field, _ in fields]
+    return bool(words) and all(word and word[1] for word in words)
 
 
 def _name_for_unit(unit: str, is_bar: bool) -> str:

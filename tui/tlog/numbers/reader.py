@@ -5,6 +5,7 @@ Python reads one line of each skeleton. Lines of a common shape are then convert
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -26,6 +27,8 @@ from tlog.rules import RuleSet
 from tlog.sources import Log
 
 LONGEST_LINE = 16 << 10  # numbers further along a line are not read
+# `[Epoch:3/30]` and `step:21 - ` look like the names of loggers.
+COUNTER_IN_HEADER = re.compile(r"(?i)(?<![\w./:])(?:epoch|step|iter|loss):\d")
 _HEAD = 2048  # bytes of a line that hold its stamp
 _MOST_REMEMBERED = 24 << 20
 _WORTH_A_SCAN = 16 << 10
@@ -155,6 +158,8 @@ class NumberReader:
             return ()
         head = visible(line)[:MAX_PREFIX]
         header_end = self._parser.parse(head).header_end if self._parser else 0
+        if counter := COUNTER_IN_HEADER.search(head[:header_end].decode("latin-1")):
+            header_end = counter.start()
         prefix = head[:header_end].rstrip().translate(TO_SHAPE)
         by_packs = {
             index: name

@@ -95,11 +95,12 @@ class Vocabulary:
         return compile_patterns([scan_pattern(pattern) for pattern in self._key_words])
 
     def named_by_packs(self, line: bytes) -> dict[str, tuple[int, int]]:
-        """Where the values of an odd format lie."""
-        hits = self._which_lines(line)
-        found = self._lines[min(hits)].match_spans(line) if hits else None
-        spans = found[1] if found else {}
-        return {name: span for name, span in spans.items() if name != "measure"}
+        """Where the values of an odd format lie. The first pattern to name one wins."""
+        spans: dict[str, tuple[int, int]] = {}
+        for hit in sorted(self._which_lines(line) or ()):
+            if found := self._lines[hit].match_spans(line):
+                spans |= {name: span for name, span in found[1].items() if name not in spans}
+        return {name: span for name, span in reversed(spans.items()) if name != "measure"}
 
     def _sense(self, name: str) -> MeaningWithPriority:
         hits = [

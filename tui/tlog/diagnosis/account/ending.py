@@ -9,6 +9,7 @@ from tlog.facts.model import Finished, OrdinaryLine
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.masks import wording
+from tlog.metrics.plan import Plan
 from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
 
@@ -45,6 +46,8 @@ def _means_the_job(word: OrdinaryLine, history: History) -> bool:
     has_trained = history.progress.last is not None
     if word.progress is Progress.STAGE_DONE:
         return not has_trained
+    if _ends_each_round(word, history):
+        return False
     if word.progress is Progress.MAYBE_DONE:
         last_words = history.timeline.lines(word.stream.key, None)[-_LAST_WORDS:]
         is_last_word = has_trained or word.line in last_words
@@ -52,12 +55,30 @@ def _means_the_job(word: OrdinaryLine, history: History) -> bool:
     return True
 
 
+def _ends_each_round(word: OrdinaryLine, history: History) -> bool:
+    """The job trained on after the same words before, and has printed nothing new since these."""
+    if (step := history.progress.before(word.line.place)) is None:
+        return False
+    text, lines = wording(word.line.message), history.timeline.lines(word.stream.key, None)
+    outlived = {
+        earlier.line.place
+        for line in history.timeline.lines(word.stream.key, Progress.DONE)[-_RECENT:]
+        if line.place < step.line.place and wording(line.message) == text
+        if (earlier := history.progress.before(line.place))
+    }
+    # Two stages may each end in plain words, but weaker ones that recur are an epoch's.
+    if len(outlived) < (2 if word.progress is Progress.DONE else 1):
+        return False
+    seen = {wording(line.message) for line in lines if line.place <= word.line.place}
+    return all(wording(line.message) in seen for line in lines if line.place > word.line.place)
+
+
 def _is_last_step(progress: RunProgress) -> bool:
     first, last, total = progress.first, progress.last, progress.total
     if not (first and last):
         return False
-    if progress.is_as_planned:
-        return True
+    if progress.plan is not Plan.UNKNOWN:
+        return progress.plan is Plan.DONE
     if total is None or last.step is None:
         # A count that starts again and again, with no epoch, may always start once more.
         has_rounds = last.printed.epoch is None and last.printed.step != last.step
@@ -95,10 +116,12 @@ def _training_follows(end: Line, history: History) -> bool:
     progress = history.progress
     if not progress.last or not comes_after(progress.last.line, end) or _is_last_step(progress):
         return False
-    if progress.last.printed.step is None and progress.last.step is None:
-        return progress.last.printed.is_short
-    reached = progress.before(end.place)
-    return reached is None or reached.printed[:4] != progress.last.printed[:4]
+    last, reached = progress.last, progress.before(end.place)
+    if last.printed.step is not None or last.step is not None:
+        return reached is None or reached.printed[:4] != last.printed[:4]
+    # A closing remark may name an earlier epoch, or give the loss once more.
+    epochs = (last.epoch or 0) - ((reached and reached.epoch) or 0)
+    return last.printed.is_short or epochs > 0 or (epochs < 0 and last.printed.is_training)
 
 
 def _has_begun_another_round(reports: list[Line], history: History) -> bool:

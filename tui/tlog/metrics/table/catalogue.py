@@ -15,7 +15,7 @@ from tlog.metrics.table.series import Axis, Series
 from tlog.metrics.table.steps import pace_by_stamps
 from tlog.metrics.table.stream_lines import StreamLines
 from tlog.numbers.line_kinds import PLANNED, LineKind, MetricField, SeriesKey
-from tlog.numbers.store import NumberBlock, unpack_place
+from tlog.numbers.store import NumberBlock
 from tlog.numbers.vocabulary import LOSSES, TRAINING_LOSSES, Meaning, Vocabulary
 from tlog.ranks.roster import Stream, StreamKey
 
@@ -145,8 +145,8 @@ class MetricSet:
             most = min(_MOST_KEPT // self.loss.most_lines + 1, _MOST_STREAMS)
             fields, streams = self._kinds[self.loss][1], self.loss.streams[:most]
             found = [self._lines[s.key].steps_of(fields, self.loss.series(s)) for s in streams]
-            if found[0].axis == "step":
-                return [each for each in found if each.axis == "step"]
+            if found[0].axis in ("step", "sample"):
+                return [each for each in found if each.axis == found[0].axis]
         order = sorted(self._lines.values(), key=lambda lines: -lines.lines_of(lines.pieces))
         planned = self.stated(PLANNED)
         counted = filter(None, (each.steps_without_loss(planned) for each in order[:_MOST_STREAMS]))
@@ -178,12 +178,6 @@ class MetricSet:
                 if len(later := np.flatnonzero(history.x >= step)):
                     return history.place(int(later[0]))
         return None
-
-    def epoch_above(self, series: Series, point: int) -> Place | None:
-        """The stream's last line with an epoch, at or above a point in the same log."""
-        packed = self.lines_of(series).epoch_above(series.places[point])
-        place = None if packed is None else unpack_place(packed)
-        return place if place and place.source == series.place(point).source else None
 
     def is_finite(self, metric: Metric) -> bool:
         """All along and on every stream. It is quicker than a look at the series."""

@@ -12,7 +12,7 @@ from tlog.labels.rows import Place
 from tlog.numbers.store import pack_place, unpack_place
 from tlog.ranks.roster import Stream
 
-Axis = Literal["step", "epoch", "point"]
+Axis = Literal["step", "sample", "epoch", "point"]
 
 
 class Series(NamedTuple):

@@ -17,6 +17,7 @@ from tlog.numbers.line_kinds import (
     COUNT,
     EPOCH,
     RATE,
+    SAMPLES,
     SIGN_OF_TRAINING,
     TOTAL,
     LineKind,
@@ -56,7 +57,8 @@ class StreamLines:
         if axis == "step" and self.stream.rank is None and not is_message:
             # Several ranks may print the same line.
             table = _rows(table, ~(counting.repeats(x) & counting.repeats(table[_VALUE])))
-        return self._series(table, axis)
+        counts_samples = any(kind.style.counter == SAMPLES for kind in fields)
+        return self._series(table, "sample" if counts_samples else axis)
 
     def steps_of(self, fields: _FieldByKind, loss: Series) -> Series:
         """The lines that count the steps of a loss. They may go on past its last point."""
@@ -95,7 +97,7 @@ class StreamLines:
         for bar in self._longest_bars:
             if bar[TOTAL][0] in planned and bar[COUNT].any():
                 return self._series(bar)
-        if table := self._commonest(kind for kind in self.pieces if kind.style.names_step):
+        if table := self._commonest(filter(_may_count_training, self.pieces)):
             moves = np.diff(table[_X])
             rises, falls = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
             has_total = TOTAL in table and table[COUNT][-1] <= table[TOTAL][-1]
@@ -136,19 +138,24 @@ class StreamLines:
         lines = self._column(column)
         return lines.counts.tolist() if lines else []
 
-    def epoch_above(self, place: int) -> int | None:
-        """The last line with an epoch at or before a place."""
-        places = self.epoch_lines.places if self.epoch_lines else np.zeros(0, np.int64)
-        at = places.searchsorted(place, "right")
-        return int(places[at - 1]) if at else None
+    def epochs_of(self, steps: Series) -> counting.Counts | None:
+        """The lines with an epoch, from the first step's heading on. Those above are settings."""
+        if (named := self.epoch_lines) is None:
+            return None
+        first = max(int(named.places.searchsorted(steps.places[0], "right")) - 1, 0)
+        if (named.counts[first + 1 : first + 2] < named.counts[first]).any():
+            first += 1
+        return counting.Counts(named.places[first:], named.counts[first:])
 
     def epochs_follow(self, steps: Series) -> bool:
-        """Each epoch is named only once, with its loss, below its steps."""
-        closings = self._column(EPOCH, lambda kind: kind.is_training and COUNT not in kind.extras)
-        if not (closings and self.epoch_lines) or steps.places[0] >= closings.places[0]:
+        """Each epoch is first named below its steps, with its results."""
+        closings = self._column(
+            EPOCH, lambda kind: (kind.is_training or kind.is_validation) and _is_closing(kind)
+        )
+        if not (closings and (named := self.epochs_of(steps))):
             return False
-        among_steps = np.count_nonzero(self.epoch_lines.places >= steps.places[0])
-        return among_steps == len(closings.places) and bool((np.diff(closings.counts) > 0).all())
+        firsts = named.places[np.diff(named.counts, prepend=-1) != 0]
+        return bool(firsts[0] > steps.places[0] and np.isin(firsts, closings.places).all())
 
     def pace_by_bar(self, steps: Series) -> Series | None:
         """Seconds for each step, if a bar counts these steps."""
@@ -215,6 +222,7 @@ class StreamLines:
         return self._commonest(
             kind
             for kind in self.pieces
+            if kind.style.counter != SAMPLES
             if not (kind.is_bar or kind.style.counter == "/")
             or any(field.meaning is Meaning.LOSS for field in kind.fields)
         )
@@ -335,6 +343,17 @@ class StreamLines:
             np.add(block.places[a:b], block.first_place, dtype=np.int64) for block, a, b in pieces
         ]
         return table | {_PLACE: np.concatenate(places)}
+
+
+def _may_count_training(kind: LineKind) -> bool:
+    """A named step, or a count within an epoch. With a total, a validation counts its batches."""
+    style = kind.style
+    is_of_epoch = style.has_total and kind.has_whole_epoch and len(kind.fields) > 1
+    return (style.names_step or is_of_epoch) and not (kind.is_validation and style.has_total)
+
+
+def _is_closing(kind: LineKind) -> bool:
+    return bool(kind.fields) and COUNT not in kind.extras
 
 
 def _rows(table: _Columns, which: Array | slice) -> _Columns:

@@ -40,7 +40,7 @@ def detail_rows(verdict: Verdict) -> list[tuple[str, str]]:
         "Died" if verdict.failed else "Last line": details.end and after + format_time(details.end),
         "Ran for": (details.seconds or 0) >= 1 and over + format_duration(details.seconds or 0),
         f"Last {counter}": count,
-        "Loss": len(details.loss) > 1 and _last_loss(details.loss),
+        verdict.progress.loss_part or "Loss": len(details.loss) > 1 and _last_loss(details.loss),
         "Last checkpoint" if is_latest else "Last safe checkpoint": details.last_checkpoint,
         "Confidence": verdict.failed and verdict.confidence.value,
     }

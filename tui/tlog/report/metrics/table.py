@@ -174,7 +174,8 @@ def _row(metric: Metric, streams: list[Stream]) -> _MetricRow:
     lasts = np.sort([series.values[0] for series in ends])
     first, last = (f"{x:,.10g}" for x in spread.span)
     steps = first if first == last else f"{first}-{last}"
-    steps = {"step": steps, "epoch": f"epoch {steps}", "point": f"({last} points)"}[ends[0].axis]
+    axis = ends[0].axis
+    steps = {"step": steps, "point": f"({last} points)"}.get(axis, f"{axis} {steps}")
     return _MetricRow(_who(streams), spread, steps, figure(lasts[len(lasts) // 2]))
 
 

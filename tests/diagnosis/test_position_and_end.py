@@ -1,0 +1,188 @@
+"""The step, epoch, loss and end of common training scripts, whole and cut short."""
+
+import pytest
+
+from engine import judge, rules
+from tlog.numbers.counters import counters_in
+from tlog.report.failures.wording import detail_rows
+from training import bar, read
+
+
+def told(*parts):
+    verdict = judge(*parts)
+    return verdict.details.position, verdict.outcome.value
+
+
+def outcomes(lines):
+    """After each line in turn."""
+    return [told(*lines[:cut])[1] for cut in range(1, len(lines) + 1)]
+
+
+def whole_bar(total, label="", postfix=""):
+    return "".join(bar(count, total, postfix, label) for count in range(total + 1)) + "\n"
+
+
+def yolo(epoch, epochs, columns):
+    label = f"{f'{epoch}/{epochs}':>11}{'4.21G':>11}" + "".join(f"{c:>11}" for c in columns)
+    return whole_bar(8, f"{label}: ")
+
+
+@pytest.mark.parametrize(
+    ("columns", "name"),
+    [
+        ((1.25, 0.9, 1.1, 41, 640), "box_loss"),
+        ((1.25, 0.02, 0.003, 1.273, 41, 640), "box_loss"),
+        ((1.25, 16, 224), "Loss"),
+    ],
+)
+def test_the_rows_of_yolo(columns, name):
+    rows = [yolo(epoch, 9, (columns[0] + 3 - epoch, *columns[1:])) for epoch in (1, 2, 3)]
+    assert told(*rows) == ("step 8 of epoch 3", "unfinished")
+    assert dict(detail_rows(judge(*rows)))[name].startswith("1.25 ")
+    assert told(*rows, "\n3 epochs completed in 0.204 hours.\n")[1] == "finished"
+
+
+def mnist(epoch, losses=(2.0, 1.0, 0.5, 0.4)):
+    line = "Train Epoch: {} [{}/2560 ({}%)]\tLoss: {}\n"
+    lines = [line.format(epoch, 640 * n, 25 * n, loss) for n, loss in enumerate(losses)]
+    return [*lines, "Test set: Average loss: 0.05, Accuracy: 9800/10000 (98%)\n"]
+
+
+def test_samples_are_no_steps():
+    assert told(*mnist(1), *mnist(2)[:2]) == ("epoch 2", "unfinished")
+    assert "at sample 1,280" in judge(*mnist(1, (2.0, 1.0, "nan", "nan"))).sentence
+    assert told("Epoch: 4\nLoss: 0.7 | Acc: 72.500% (928/1280)\n")[0] in ("", "epoch 4")
+
+
+@pytest.mark.parametrize(
+    ("line", "position"),
+    [
+        ("E3 B{0}/233 loss 0.{0}", "step 30 of epoch 3"),
+        ("[E 3 | it {0}] loss {{total 1.{0}E+00, last 5.0E-01}}", "step 30 of epoch 3"),
+        ("{0} | loss 3.{0} | lr 3.0e-04 | 165.99ms", "step 30"),
+        ("tick {0}    kimg {0}0.1   time 1h 02m   sec/tick 30.2   gpumem 11.94", "step 30"),
+        ("train:  10%|#  | {0}/90 [00:05<00:45,  1.80it/s, total_it=9{0}]", "step 930"),
+        ("[2025-03-04 10:00:{0}][main.py][INFO] [Epoch:{0}/40]: loss:0.{0}", "epoch 30"),
+        ("2025-03-04 10:00:{0} INFO step:{0} - train/loss:0.{0}", "step 30"),
+        ("Epoch: [3][{0}/90]\tTime 1.2 (1.3)\trecon: 5.{0} kl: 0.{0}", "step 30 of epoch 3"),
+        ("Epoch {0}/40: 50%|#  | {0}/40 [00:05<00:45,  1.80it/s, loss=0.{0}]", "epoch 30"),
+    ],
+)
+def test_odd_ways_to_count(line, position):
+    assert told(*(f"{line.format(n)}\n" for n in (10, 20, 30))) == (position, "unfinished")
+
+
+def losses(epochs, line="Epoch {} loss 0.{}\n"):
+    return [line.format(epoch, 99 - epoch) for epoch in epochs]
+
+
+@pytest.mark.parametrize(
+    "remark", ["Best epoch: 2", "Best accuracy 0.9 at epoch 2", "[test] step: [1 / 1] acc = 0.5"]
+)
+def test_a_closing_remark_is_not_where_training_got_to(remark):
+    assert told(*losses(range(1, 8)), f"{remark}\n")[0] == "epoch 7"
+
+
+def test_a_setting_is_no_heading():
+    assert told("epoch: 300\n", *losses((10, 20), "step {} loss 0.{}\n"))[0] == "step 20"
+
+
+def test_a_bar_as_long_as_the_planned_epochs_counts_them():
+    text = "".join(bar(n, 40, f", loss=0.{99 - n}") for n in range(13))
+    assert told("num_epochs: 40\n", text)[0] == "epoch 12"
+
+
+def test_an_epoch_that_is_named_on_several_lines_below_its_steps():
+    def epoch(n):
+        return f"{whole_bar(20)}Epoch {n} train loss: {9 - n}\nEpoch {n} val loss: {10 - n}\n"
+
+    assert told(epoch(1)) == ("step 20 of epoch 1", "unfinished")
+    assert told(epoch(1), epoch(2), epoch(3))[0] == "step 20 of epoch 3"
+    assert told(epoch(1), epoch(2), bar(0, 20), bar(7, 20))[0] == "step 7 of epoch 3"
+
+
+def test_a_bar_that_goes_round_with_no_epoch():
+    rounds = [f"{whole_bar(20)}train loss: {9 - n}\n" for n in range(4)]
+    assert told(*rounds) == ("step 20 of pass 4", "unfinished")
+
+
+def test_a_fraction_that_is_glued_to_a_bar_is_not_its_epoch():
+    text = "{'loss': 1.1, 'epoch': 2.47}" + bar(90, 90)[1:]
+    assert "epoch" not in told(text)[0]
+
+
+def test_the_whole_loss_of_an_actor_comes_before_its_parts():
+    line = "step:{} - actor/pg_loss:0.0 - actor/kl_loss:0.9 - actor/loss:0.{}\n"
+    assert read("".join(losses((1, 2), line))).progress.loss[-1] == 0.97
+
+
+def test_an_evaluations_dictionary_is_no_training():
+    line = "{'eval_loss': 0.4, 'eval_accuracy': 0.9, 'eval_runtime': 15.5, 'epoch': 1.0}"
+    assert not counters_in(line, rules()).is_training
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Early stopping triggered.\nTest accuracy: 0.9",
+        "Early stopping",
+        "训练完成。",
+        "********End training cfgs/model(default)********",
+    ],
+)
+def test_words_of_an_end(words):
+    assert told(*losses(range(1, 5), "Epoch {}/50 loss 0.{}\n"), f"{words}\n")[1] == "finished"
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "EarlyStopping counter: 3 out of 7",
+        "Epoch 4 training complete",
+        "Finished training for fold 2",
+        "第4轮训练完成",
+        "Warm-up run completed. Starting the main one",
+    ],
+)
+def test_words_that_end_only_a_part(words):
+    assert told(*losses(range(1, 5)), f"{words}\n")[1] == "unfinished"
+
+
+@pytest.mark.parametrize("words", ["Training time: 29.5", "Training finished"])
+def test_words_that_close_every_round_end_nothing(words):
+    rounds = losses(range(1, 5), f"Epoch {{}} loss 0.{{}}\n{words}\n")
+    assert told(*rounds)[1] == "unfinished"
+    assert told(*rounds, "Mean accuracy of all 0.9\n")[1] == "finished"
+
+
+def by_iteration(epoch):
+    steps = [
+        f"iteration {epoch * 40 + n}, epoch {epoch} : loss : 0.{n}\n" for n in (10, 20, 30, 40)
+    ]
+    return [*steps, "validating\n"]
+
+
+def under_heading(epoch):
+    return [f"Epoch {epoch}/4\n", f"train Loss: 0.{9 - epoch}\n"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["max_epochs=3\n", *(line for n in range(3) for line in by_iteration(n))],
+        [line for n in range(5) for line in under_heading(n)],
+        losses(range(5), "Epoch {}/5 loss 0.{}\n"),
+        losses(range(5), "Epoch {}/4 loss 0.{}\n"),
+        ["epochs     3\n", *losses(range(1, 4))],
+        ["max_iters = 30\n", *losses((10, 20, 30), "iter {}: loss 0.{}\n")],
+        [f"Epoch [{e}/3] loss: 0.{e}{n}\n" for e in (1, 2, 3) for n in range(3)],
+    ],
+)
+def test_the_last_planned_epoch_is_an_end_once_it_is_over(lines):
+    assert outcomes(lines) == ["unfinished"] * (len(lines) - 1) + ["finished"]
+
+
+def test_the_bar_of_the_first_epoch_is_no_end():
+    first = whole_bar(22, "Training: ", ", loss=2.0")
+    assert told("num_epochs: 10\n", first)[1] == "unfinished"
+    assert told(first, "Epoch 1/10 loss 2.0\n") == ("step 22 of epoch 1", "unfinished")

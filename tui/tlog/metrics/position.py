@@ -1,0 +1,74 @@
+"""The step and the epoch that one line of training stands for."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from tlog.labels.line import Line
+from tlog.metrics.sample import Sample
+from tlog.metrics.table.series import Series
+from tlog.numbers.counters import StepCounters
+from tlog.numbers.line_kinds import PLANNED, PLANNED_EPOCHS
+from tlog.numbers.store import unpack_place
+
+_FEWEST_LAPS = 2  # before the last; one other bar of the same length may be anything
+
+
+class Position(NamedTuple):
+    """One line of training."""
+
+    step: int | None  # on the axis of `tlog metrics`, which counts on across epochs
+    printed: StepCounters  # the epoch may be that of a heading above
+    epoch: float | None  # also where it is a fraction beside the loss, as Hugging Face's is
+    line: Line  # of a bar, only that state
+    shown_step: int | None = None  # as printed, perhaps within an epoch; samples are no steps
+    lap: int | None = None  # which time round it is, if a bar starts again with no epoch
+
+
+def position_of(sample: Sample, series: Series, point: int) -> Position:
+    metrics, step = sample.metrics, series.step(point)
+    line, printed = sample.counters_at(series.place(point))
+    dated = printed if printed.epoch is not None else _epoch_near(sample, series, point, printed)
+    if dated.has_whole_epoch and (dated is printed or printed.total not in metrics.stated(PLANNED)):
+        printed = printed._replace(epoch=dated.epoch, epochs=dated.epochs, has_whole_epoch=True)
+    elif printed.step is not None:  # a fraction that is glued to a bar may be long out of date
+        printed = printed._replace(epoch=None)
+    count, total, epoch, epochs = printed[:4]
+    if count and count == step and total:
+        is_alike = total == epochs and epoch is not None and abs(count - epoch) <= 1 < count
+        if is_alike or (dated.epoch is None and metrics.stated(PLANNED_EPOCHS) == {total}):
+            printed = printed._replace(step=None, total=None, epoch=count, epochs=total)
+            return Position(None, printed, count, line)  # it counts the epochs
+    lap = None
+    if count is not None and count != step and epoch is None:
+        if not sample.is_whole:
+            step = None  # the count starts again and again, and a sample can't say how often
+        elif step and total and "%|" in line.message and len(series.attempts) == 1:
+            laps, rest = divmod(step - count, total)
+            lap = laps + 1 if laps >= _FEWEST_LAPS and not rest else None
+    shown = None if series.axis == "sample" else step if count is None else count
+    return Position(step, printed, dated.fractional_epoch or dated.epoch, line, shown, lap)
+
+
+def _epoch_near(sample: Sample, series: Series, point: int, printed: StepCounters) -> StepCounters:
+    """For a line that has none: that of the heading above, or of the summary below."""
+    lines, own = sample.metrics.lines_of(series), series.place(point)
+    if (named := lines.epochs_of(series)) is None:
+        return StepCounters()
+    above = int(named.places.searchsorted(series.places[point], "right")) - 1
+    place = unpack_place(named.places[max(above, 0)])
+    if place.source != own.source or sample.gaps(*min(place, own), max(place, own).offset):
+        return StepCounters()
+    dated, epochs_follow = sample.counters_at(place)[1], lines.epochs_follow(series)
+    if above < 0:
+        return dated if epochs_follow and dated.has_whole_epoch else StepCounters()
+    if dated.epoch is None or not dated.has_whole_epoch:
+        return dated
+    if not np.ptp(named.counts) and dated.epoch > 1 and not (dated.epochs or dated.is_training):
+        return StepCounters()  # it may be a setting: `epoch: 300`
+    # A bar may be drawn once more below its epoch's line, with the same count.
+    below = series.x[series.point_at(place) : point % len(series.x) + 1]
+    has_gone_on = (np.diff(below) % (printed.total or np.inf)).any() and dated.epoch != dated.epochs
+    return dated._replace(epoch=dated.epoch + 1) if has_gone_on and epochs_follow else dated
