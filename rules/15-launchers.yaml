@@ -419,3 +419,10 @@ phrases:
       - '(?i)^(?:(?P<SIGILL>illegal)|(?P<SIGBUS>bus error)|(?P<SIGFPE>floating))'
     examples: ['Killed', 'IOT instruction', 'Memory fault', 'illegal hardware instruction']
     counterexamples: ['Broken pipe']
+
+  - id: error.at-start
+    means: error.at-start
+    match:
+      - ': error: (?:unrecognized arguments|the following arguments are required|argument \S+: )'
+      - ': can''t open file '''
+    examples: ['train.py: error: unrecognized arguments: --rate']

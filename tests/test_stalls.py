@@ -161,7 +161,11 @@ def test_a_job_that_went_quiet_before_tlog_started(tmp_path, log, age, is_stalle
 )
 def test_a_copy_is_not_a_job_that_has_gone_quiet(tmp_path, ending, changed_after, is_copy):
     snapshot = found_later(tmp_path, steps(range(4), count=20) + ending, 1200, changed_after)
-    assert (snapshot.stall is None) == is_copy == ("No line" not in snapshot.verdict.sentence)
+    assert (
+        (snapshot.stall is None)
+        == is_copy
+        == ("The log hasn't changed" not in snapshot.verdict.sentence)
+    )
 
 
 def found_later(tmp_path, log, age, changed_after=0):

@@ -200,6 +200,13 @@ def test_more_loggers_headers(header):
     assert verdict.notes[0].text == "Its last line: step 8 loss 2.0"
 
 
+def test_the_last_line_may_be_a_warning_or_a_long_bar():
+    warning = "/venv/lib/loader.py:5: UserWarning: This DataLoader will create 16 worker processes in total."
+    assert judge("step 8 loss 2.0\n", warning, "\n").notes[0].text.endswith("processes in total.")
+    states = [f"Tokens: {n // 9}%|##   | {n}/900 [00:09<00:09, 9.0it/s]" for n in range(800)]
+    assert judge("\r".join(states), "\n").notes[0].text == f"Its last line: {states[-1]}"
+
+
 def test_stamps_months_apart_make_no_duration():
     page = (
         "2026-03-04 10:00:00,000 INFO hello\nsome words\n2026-03-24 10:00:00,000 INFO hello again\n"

@@ -52,6 +52,24 @@ def test_training_that_starts_over_after_a_death():
     ]
 
 
+def test_a_wrong_command_line_after_a_run_that_was_killed():
+    assert ends(train(1, 30), USAGE) == ["unfinished", "python.bad-arguments"]
+    assert ends(train(1, 100), USAGE) == ["python.bad-arguments"]  # the next stage
+
+
+def test_training_after_the_old_launchers_traceback():
+    report = traceback(
+        "subprocess.CalledProcessError: Command '['python', 'train.py']' returned non-zero exit status 2."
+    ).replace(
+        "/home/user/proj/train.py", "/venv/lib/python3.8/site-packages/torch/distributed/launch.py"
+    )
+    assert ends(USAGE, report, train(1, 30)) == ["python.bad-arguments", "unfinished"]
+
+
+def test_training_that_starts_over_after_a_kill():
+    assert ends(train(1, 30), "Killed\n", train(1, 20)) == ["signal.kill", "unfinished"]
+
+
 def test_no_stage_follows_ctrl_c():
     assert ends(traceback("KeyboardInterrupt"), other_script(OOM)) == [
         "user.interrupt",

@@ -41,12 +41,15 @@ class Stall(NamedTuple):
     last: Place  # where the first to go quiet stopped
     first_quiet: tuple[int, ...] = ()  # those that stopped well before training did
     watched: tuple[int, ...] = ()  # the ranks whose lines were seen to come regularly
+    is_by_age: bool = False  # no line was seen to come, and the file may be a copy
 
     def __str__(self) -> str:
         time = format_duration(self.seconds)
         if not self.everyone:
             return f"No line from {name_ranks(self.ranks)} for {time}, while the others go on"
         first = f"; {name_ranks(self.first_quiet)} stopped first" if self.first_quiet else ""
+        if self.is_by_age:
+            return f"The log hasn't changed for {time}{first}"
         return f"No line from {'any rank' if self.ranks else 'the job'} for {time}{first}"
 
 
@@ -160,7 +163,8 @@ class StallWatch:
         last, first = (output.line.place, output.stopped_first) if output else (self._last, ())
         if silence <= limit or last is None:
             return None
-        return Stall(tuple(sorted(self._streams)), True, int(silence), last, first)
+        is_by_age = not (self._job and self._job.heard)
+        return Stall(tuple(sorted(self._streams)), True, int(silence), last, first, (), is_by_age)
 
     def limit(self, verdict: Verdict) -> float:
         """The seconds of silence after which the job is quiet."""

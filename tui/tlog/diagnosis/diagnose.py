@@ -154,7 +154,7 @@ def _unfinished(verdict: Verdict, history: History) -> Verdict:
     if not history.roster.lines:
         sentence = history.dumps.no_hang or "The log is empty."
         return replace(verdict, sentence=sentence, confidence=Confidence.LOW)
-    notes = [Remark(f"Its last line: {last.message.strip()[:200]}", last)] if last else []
+    notes = list(sentences.last_line(last, history))
     notes += () if verdict.open_errors else sentences.last_error(history)
     early = tuple(first.ranks) if first else ()
     return replace(

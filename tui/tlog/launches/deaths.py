@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
+from tlog.events.frames import has_launcher_frame
 from tlog.events.model import Event
 from tlog.events.tracebacks import HEADER, FeedResult, TracebackBuilder
 from tlog.labels.line import Line
-from tlog.launches.passages import WINDOW, LineKind, Passages, is_cause, is_optional
+from tlog.launches.passages import WINDOW, LineKind, Passages, are_prompt, is_cause, is_optional
 from tlog.masks import wording
+from tlog.numbers.counters import step_counters
 from tlog.rules import Trait
 
 _ENOUGH_STEPS = 3
+_RECENT_STEPS = 32
 _STDOUT_BUFFER = 16 << 10
 
 
@@ -20,11 +22,13 @@ class _Death(NamedTuple):
     error: Line
     script: str | None  # as its traceback names it
     end: int  # the offset of its last line
+    is_launchers: bool = False  # so the workers are gone
 
 
 def start_after_death(passages: Passages, offset: int) -> tuple[int, int] | None:
     """Where the new launch begins, and the offset of the line that shows it to be one."""
-    if not passages.is_alone(offset) or not (death := _death_at(passages, offset)):
+    death = _death_at(passages, offset)
+    if not (death and (death.is_launchers or passages.is_alone(offset))):
         return None
     own, steps = None, []
     for line, kind in passages.lines(death.end, death.end + 8 * WINDOW):
@@ -33,7 +37,8 @@ def start_after_death(passages: Passages, offset: int) -> tuple[int, int] | None
         own = own or line
         if kind is LineKind.TRAINING:
             steps.append(line)
-            if _are_no_buffer(steps, death):
+            is_far = len(steps) >= _ENOUGH_STEPS and line.place.offset - death.end > _STDOUT_BUFFER
+            if is_far or are_prompt(steps[-_RECENT_STEPS:]):
                 is_new = _starts_over(passages, offset, steps[0], death)
                 return (own.place.offset, steps[0].place.offset) if is_new else None
         elif kind in (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT):
@@ -43,8 +48,21 @@ def start_after_death(passages: Passages, offset: int) -> tuple[int, int] | None
     return None
 
 
+def start_before_death(passages: Passages, offset: int) -> tuple[int, int] | None:
+    """A program that can't even start is not the one that was in mid-training above it."""
+    death = _death_at(passages, offset)
+    if not (death and passages.rules.says("error.at-start", death.error.message)):
+        return None
+    above = passages.above(offset)
+    last = max((n for n, (_, kind) in enumerate(above) if kind is not LineKind.PLAIN), default=None)
+    if last is None or above[last][1] is not LineKind.TRAINING:
+        return None
+    start = above[last + 1][0].place.offset if above[last + 1 :] else offset
+    return (start, offset) if step_counters(above[last][0], passages.rules).is_short else None
+
+
 def _death_at(passages: Passages, offset: int) -> _Death | None:
-    """A traceback that reached the top of the user's script, or a fatal line."""
+    """A traceback that reached the top of the user's script or its launcher, or a fatal line."""
     lines = passages.lines(offset, offset + 2 * WINDOW)
     first, kind = next(lines)
     if HEADER not in first.message:
@@ -53,11 +71,14 @@ def _death_at(passages: Passages, offset: int) -> _Death | None:
     builder = TracebackBuilder(first, passages.progress)
     next((line for line, _ in lines if builder.offer(line) is FeedResult.ENDED), None)
     event = builder.finish()
-    if not (event.uncaught and event.chain and builder.is_clean and (script := _script(event))):
+    if not (event.uncaught and event.chain and builder.is_clean):
         return None
     last = max((raised.lines[0] for raised in event.chain), key=lambda line: line.place)
     error = event.chain[0].lines[0]
-    return _Death(error, script, last.place.offset) if is_cause(error) else None
+    if has_launcher_frame(event.frames, passages.rules):
+        return _Death(error, None, last.place.offset, is_launchers=True)
+    script = _script(event)
+    return _Death(error, script, last.place.offset) if script and is_cause(error) else None
 
 
 def _script(event: Event) -> str | None:
@@ -75,18 +96,9 @@ def _is_left_over(line: Line, kind: LineKind) -> bool:
     return is_message or kind is LineKind.TRACKER
 
 
-def _are_no_buffer(steps: Sequence[Line], death: _Death) -> bool:
-    """A logger and a bar write at once, where `print` may hold its lines until the process dies."""
-    if steps[-1].place.offset - death.end > _STDOUT_BUFFER:
-        return len(steps) >= _ENOUGH_STEPS
-    if steps[-1].raw.count(b"\r") > 2 * _ENOUGH_STEPS:
-        return True
-    return len({line.message for line in steps if line.time or "%|" in line.message}) > 12
-
-
 def _starts_over(passages: Passages, offset: int, step: Line, death: _Death) -> bool:
     """A script may catch an error at its top level, and carry on."""
-    if reached := passages.reached(list(passages.lines(max(offset - WINDOW // 4, 0), offset))):
+    if reached := passages.reached(passages.above(offset)):
         return passages.position(step) < reached
     return not is_optional(death.error.message, passages)
 

@@ -11,7 +11,7 @@ from tlog.columns import is_among
 from tlog.events.marks import SUMMARY_MARK, TRACEBACK_MARK
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
-from tlog.launches.deaths import start_after_death
+from tlog.launches.deaths import start_after_death, start_before_death
 from tlog.launches.markers import Marker, OpeningSearch
 from tlog.launches.passages import WINDOW, Passages
 from tlog.launches.repeats import repeated_start
@@ -132,6 +132,7 @@ def _restarts(
 ) -> list[_Restart]:
     next_summaries = dict(pairwise(sorted(filter(reports.get, reports))))
     found = [(start_after_death(log, end), end) for end in deaths]
+    found += [(each, each[0] - 1) for end in deaths if (each := start_before_death(log, end))]
     for end, following in gaps.items():
         next_report = following if following < log.size else None
         found.append((restart_after(log, end, next_report, next_summaries.get(end)), end))

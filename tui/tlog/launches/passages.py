@@ -24,6 +24,7 @@ from tlog.scan.scan import ScanResult
 WINDOW = 32 << 10  # bytes that are read on either side of a place
 _SLOW_START = 300 * SECOND
 _STEP = 16 << 10
+_MANY_STEPS = 12  # fewer may be a peer's, before it notices a death
 _MOST_WORDINGS = 150
 _SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
 
@@ -88,6 +89,15 @@ def _from(offset: int, records: Iterator[Line]) -> Iterator[Line]:
             return chain(holder, [record], records)
         holder = [record]
     return iter(holder)
+
+
+def are_prompt(steps: Sequence[Line]) -> bool:
+    """Many steps that no buffer held: a logger and a bar write at once, unlike `print` and tee."""
+    prompt = [s for s in steps if (s.time or "%|" in s.message) and s.writer.local_rank is None]
+    return (
+        sum(max(line.raw.count(b"\r") - 1, 1) for line in {s.message: s for s in prompt}.values())
+        > _MANY_STEPS
+    )
 
 
 class Passages:
@@ -162,6 +172,9 @@ class Passages:
     def position(self, line: Line) -> tuple[int, int]:
         counters = step_counters(line, self.rules)
         return counters.epoch or 0, counters.step or 0
+
+    def above(self, offset: int) -> list[tuple[Line, LineKind]]:
+        return list(self.lines(max(offset - WINDOW // 4, 0), offset))
 
     def reached(self, lines: Sequence[tuple[Line, LineKind]]) -> tuple[int, int] | None:
         """The last training line's position. Its epoch may be in a heading."""

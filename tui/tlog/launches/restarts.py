@@ -9,7 +9,7 @@ from tlog.events.model import Event
 from tlog.events.torchrun_summary import ROOT_CAUSE, SummaryBuilder
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed, read_time
-from tlog.launches.passages import WINDOW, LineKind, Passages, is_cause
+from tlog.launches.passages import WINDOW, LineKind, Passages, are_prompt, is_cause
 from tlog.rules import Trait
 
 _ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
@@ -103,11 +103,16 @@ def _are_left_over(
         return True
     times = [line.time for line in steps if line.time]
     pause = elapsed(report.time, times[-1]) if report.time and times else None
+    reached = passages.reached(passages.above(report.place.offset))
     if report.has(Trait.OUTSIDE) and report.writer.launcher:  # its signal flushes no buffer
-        above = passages.lines(max(report.place.offset - WINDOW // 4, 0), report.place.offset)
-        last = [line for line, kind in above if kind is LineKind.TRAINING][-1:]
-        went_back = any(passages.position(steps[0]) < passages.position(line) for line in last)
+        went_back = reached is not None and passages.position(steps[0]) < reached
         return not went_back and (pause is None or pause < _GRACE)
+    if (
+        pause is None
+        and are_prompt(steps)
+        and (not reached or passages.position(steps[0]) < reached)
+    ):
+        return False
     if pause is None:
         return not report.writer.agent or any(s.writer.local_rank is not None for s in steps)
     return pause <= (0 if report.has(Trait.EXIT) else _GRACE)

@@ -13,6 +13,7 @@ from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.events.progress import Progress
 from tlog.facts.model import Exited, Fact, StoppedFromOutside, WaitedIn
+from tlog.labels.line import Line
 from tlog.labels.times import format_duration, format_time
 from tlog.metrics.progress import RunProgress
 from tlog.ranks.roster import StreamKey
@@ -119,6 +120,14 @@ def misplaced_root_cause(history: History, blame: Blame) -> Iterator[Remark]:
         victim = "a victim" if len(ranks) == 1 else "victims"
         text = f'torchrun\'s "Root Cause" names {name_ranks(ranks)}, {victim}'
         yield Remark(f"{text}: it only reports which exit it noticed first.", wrong[0].line)
+
+
+def last_line(ordinary: Line | None, history: History) -> Iterator[Remark]:
+    if ordinary:
+        ends = [fact.event.lines[-1] for fact in history.facts if not fact.from_launcher]
+        later = [line for line in ends if line.place.source == ordinary.place.source]
+        last = max([ordinary, *later], key=lambda line: line.place)
+        yield Remark(f"Its last line: {last.message.strip()[:200]}", last)
 
 
 def last_error(history: History) -> Iterator[Remark]:
