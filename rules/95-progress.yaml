@@ -34,8 +34,10 @@ phrases:
   # Steps, epochs, bars and losses are read as metrics.yaml says. These are the odd ones.
   - id: progress.numbered-step
     means: progress.step
-    match: '\b(?P<epoch>\d+)(?:-|th )epoch(?::| \((?P<bar>\d+)/(?P<bar_total>\d+))'
-    examples: ['7-epoch (500/900): loss 2.1', '12th epoch: loss 2.1']
+    match:
+      - '\b(?P<epoch>\d+)(?:-|th )epoch(?::| \((?P<bar>\d+)/(?P<bar_total>\d+))'
+      - '^(?P<epoch>\d+) ?epoch:? '
+    examples: ['7-epoch (500/900): loss 2.1', '12th epoch: loss 2.1', '3 epoch: loss 2.1']
     counterexamples: ['a 10-epoch schedule']
 
   - id: progress.figure
@@ -55,12 +57,15 @@ phrases:
   - id: progress.job-done
     means: progress.done
     match:
-      - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit)(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
+      - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit)\]?(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
       - '(?i)\b(?:finished|completed|done|end of) (?:with )?(?:train(?:ing)?|all)\b'
       - '(?i)^\W*end (?:the )?training\b'
       - '(?i)\ball (?:\d+ )?(?:training )?(?:runs|experiments|folds|epochs|trials) (?:are |have )?(?:finished|completed?|done)\b'
+      - '(?:^|- )Training took \d+:\d\d:\d\d'
+      - '^\W*Test metric\W+DataLoader 0\b'
       - '^\d+ epochs completed in [\d.]+ hours'
       - '(?:训练|微调|实验)(?:已经?|全部)?(?:完成|结束|完毕)|(?:学習|訓練)が?(?:完了|終了)|(?:학습|훈련)이? ?(?:완료|종료)'
+      - '(?i)(?:treinamento|entrenamiento|entraînement) (?:conclu|finaliza|completa|termin)|training (?:abgeschlossen|beendet)|[Оо]бучение завершено'
       - '(?i)\bsaved (?:the )?final\b|\bfinal \w+ saved\b|\bsaved \S*[/_-]final[/._ ]'
       - '(?i)^\W*final (?:eval|val|test)\w*\b'
       - '^\*\*\* Best metric: '
@@ -113,7 +118,6 @@ phrases:
       - '(?i)^\W*(?:all )?(?:done|finished)\W*$'
       - '(?i)(?:^\W*|[a-z] )(?:finished|completed|exits) successfully'
       - '(?i)^(?:total )?training time:? +\d'
-      - '(?i)(?:^|- )training took:? +\d'
       - '(?i)\b(?:script|pipeline|program) (?:finished|completed?)[.!]*$'
       - '(?i)\btotal (?:wall|elapsed|run|running|execution)[ -]?time:? +\d'
     examples: ['Done.', 'Training time 2:10:44']

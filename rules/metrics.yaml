@@ -128,8 +128,23 @@ phrases:
 
   - id: metrics.line.epoch-and-batch
     means: metrics.line
-    match: '\[(?P<epoch>\d+), +(?P<batch>\d+)\] loss'
-    examples: ['[1,  2000] loss: 2.123']
+    match:
+      - '\[(?P<epoch>\d+), +(?P<batch>\d+)\] loss'
+      - '(?:^|Train:? |- |\] )\[(?P<epoch>\d+)/(?P<epochs>\d+)\] ?\[ *\d+/\d+\]'
+      - '\bTRAIN Batch (?P<epoch>\d+)/(?P<batch>\d+) '
+      - '\b(?P<epoch>\d+)epoch:train:\d+-(?P<batch>\d+)batch: '
+      - '\b(?P<epoch>\d+)\|\d+\|Loss: '
+    examples:
+      - '[1,  2000] loss: 2.123'
+      - 'Train: [2/300][10/1251] eta 0:10:02 loss 6.1'
+      - 'TRAIN Batch 2/100 loss 40.5'
+      - '2epoch:train:1-100batch: loss=40.5'
+      - '2|130|Loss: 0.9:  30%|###       | 30/100'
+
+  - id: metrics.line.unnamed-epoch
+    means: metrics.line
+    match: '(?i)(?:^|- )\[(?P<epoch>\d+)/(?P<epochs>\d+)\] [^\[]*\btrain[^\[]*\b(?:val|test)\w*[ _](?:loss|acc)'
+    examples: ['[3/10] train_loss: 0.5 val_loss: 0.6']
 
   - id: metrics.line.initials
     means: metrics.line
@@ -168,13 +183,19 @@ phrases:
     means: metrics.line
     match:
       - '(?i)epoch:? *\d+:?\s*\[ *(?P<samples_done>\d+)/ *\d+ *\( *[\d.]+%\)\]'
+      - '\bTraining Epoch: \d+ \[(?P<samples_done>\d+)/\d+\]\s+Loss: \S+\s+LR: '
+      - '^loss: \S+  \[ *(?P<samples_done>\d+)/ *\d+\]\s*$'
       - '(?i)(?:acc|prec)[\w@]*:? *[\d.]+ ?% ?\((?P<right_answers>\d+)/\d+\)'
-    examples: ['Train Epoch: 1 [640/60000 (1%)] Loss: 1.2', 'Loss: 0.7 | Acc: 72.500% (928/1280)']
+    examples:
+      - 'Train Epoch: 1 [640/60000 (1%)] Loss: 1.2'
+      - 'Training Epoch: 1 [128/50000] Loss: 4.6 LR: 0.1'
+      - 'loss: 2.301  [   64/60000]'
+      - 'Loss: 0.7 | Acc: 72.500% (928/1280)'
 
   - id: metrics.line.other-epoch
     means: metrics.line
     match:
-      - '(?i)\b(?:best|per|warm-?up|max|total|num)[ -]epoch[ :=]+(?P<other_epoch>\d+)(?:[^\d/]|$)'
+      - '(?i)\b(?:best|per|local|warm-?up|max|total|num)[ -]epoch(?: is| was)?[ :=]+(?P<other_epoch>\d+)(?:[^\d/]|$)'
       - '(?i)\bbest\b.*(?:\b(?:at|in|on|from) |[@(] ?)epoch[ :=#]*(?P<other_epoch>\d+)'
     examples: ['Best epoch: 4', 'Best accuracy 0.91 at epoch 4']
     counterexamples: ['best 0.91 | epoch 7 | loss 0.2']

@@ -65,6 +65,13 @@ def test_samples_are_no_steps():
         ("[2025-03-04 10:00:{0}][main.py][INFO] [Epoch:{0}/40]: loss:0.{0}", "epoch 30"),
         ("2025-03-04 10:00:{0} INFO step:{0} - train/loss:0.{0}", "step 30"),
         ("Epoch: [3][{0}/90]\tTime 1.2 (1.3)\trecon: 5.{0} kl: 0.{0}", "step 30 of epoch 3"),
+        ("[3/25][{0}/90] Loss_D: 0.{0} Loss_G: 2.1", "step 30 of epoch 3"),
+        ("TRAIN Batch 3/{0} loss 40.{0}", "step 30 of epoch 3"),
+        ("3epoch:train:1-{0}batch: iter_time=0.001, loss=40.{0}", "step 30 of epoch 3"),
+        ("3epoch loss: 0.{0}: 50%|#  | {0}/40 [00:05<00:45,  1.80it/s]", "step 30 of epoch 3"),
+        ("[{0}/40] train_loss: 0.{0} val_loss: 0.9", "epoch 30"),
+        ("loss: 0.{0}  [ {0}00/60000]", ""),
+        ("[kmeans]: {0}it [00:03, 7.98it/s, iteration={0}, tol=0.0001]", ""),
         ("Epoch {0}/40: 50%|#  | {0}/40 [00:05<00:45,  1.80it/s, loss=0.{0}]", "epoch 30"),
     ],
 )
@@ -106,6 +113,16 @@ def test_a_bar_that_goes_round_with_no_epoch():
     assert told(*rounds) == ("step 20 of pass 4", "unfinished")
 
 
+def test_an_epoch_that_was_named_long_ago_is_not_the_last():
+    rounds = [whole_bar(20, "", f", loss=0.{9 - n}") for n in range(4)]
+    assert told("Epoch 1/9\n", *rounds)[0] == "step 20 of pass 4"
+
+
+def test_the_number_of_a_loss_is_not_its_value():
+    lines = losses((1, 2, 3), "step {} Loss 1: 0.{}\n")
+    assert 1 not in judge(*lines).details.loss
+
+
 def test_a_fraction_that_is_glued_to_a_bar_is_not_its_epoch():
     text = "{'loss': 1.1, 'epoch': 2.47}" + bar(90, 90)[1:]
     assert "epoch" not in told(text)[0]
@@ -127,6 +144,8 @@ def test_an_evaluations_dictionary_is_no_training():
         "Early stopping triggered.\nTest accuracy: 0.9",
         "Early stopping",
         "训练完成。",
+        "Treinamento concluído",
+        "Training took 01:08:31.20",
         "********End training cfgs/model(default)********",
     ],
 )

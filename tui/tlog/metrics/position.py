@@ -68,7 +68,9 @@ def _epoch_near(sample: Sample, series: Series, point: int, printed: StepCounter
         return dated
     if not np.ptp(named.counts) and dated.epoch > 1 and not (dated.epochs or dated.is_training):
         return StepCounters()  # it may be a setting: `epoch: 300`
-    # A bar may be drawn once more below its epoch's line, with the same count.
     below = series.x[series.point_at(place) : point % len(series.x) + 1]
+    if printed.total and len(below) > 2 and below[-1] - below[1] > printed.total:
+        return StepCounters()  # whole epochs have gone by unnamed
+    # A bar may be drawn once more below its epoch's line, with the same count.
     has_gone_on = (np.diff(below) % (printed.total or np.inf)).any() and dated.epoch != dated.epochs
     return dated._replace(epoch=dated.epoch + 1) if has_gone_on and epochs_follow else dated

@@ -201,7 +201,8 @@ class _Skeleton:
                 old = found.get(index)
                 found[index] = Number(index, at, self._skeleton[at], name, at, "", True)
                 if old:
-                    found[index].unit, found[index].total = old.unit, old.total
+                    found[index].unit = old.unit
+                    found[index].total = None if old.total in self._by_packs else old.total
         by_name = {found[index].name: found[index] for index in self._by_packs if index in found}
         for total, count in _TOTAL_OF.items():
             if total in by_name and count in by_name:

@@ -14,6 +14,7 @@ IN_NAME = "0"  # stands for a number that is part of a name, as in `top5`
 _IN_NAME = re.compile(
     r"(?<=[A-Za-z_@])(?<![Ss]tep)(?<![Ii]ter)(?<![Ee]poch)\x01"
     r"|(?<=[A-Za-z][-./])\x01(?=[./_][A-Za-z]|['\"]?[:=] ?['\"]?[\x01-\x03])"
+    r"|(?<=[Ll]oss )\x01(?=: [\x02\x03])"
     r"|(?<=[A-Za-z]\()[\x01\x02](?=\)[:=])"
 )
 # Both are matched against reversed text, since a name is known by how it ends.

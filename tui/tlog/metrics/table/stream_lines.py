@@ -106,7 +106,8 @@ class StreamLines:
         if table := self._bar_among_dictionaries() or self._untitled_training_bar():
             return self._series(table)
         epochs = self.epoch_lines
-        if epochs and epochs.counts[-1] > epochs.counts[0]:
+        is_of_training = any(kind.is_training and kind.has_whole_epoch for kind in self.pieces)
+        if epochs and (epochs.counts[-1] > epochs.counts[0] or is_of_training):
             return self._series({_PLACE: epochs.places, _X: epochs.counts}, "epoch")
         return None
 
@@ -346,10 +347,11 @@ class StreamLines:
 
 
 def _may_count_training(kind: LineKind) -> bool:
-    """A named step, or a count within an epoch. With a total, a validation counts its batches."""
+    """A named step or a count within an epoch, but no validation's batch or solver's iteration."""
     style = kind.style
     is_of_epoch = style.has_total and kind.has_whole_epoch and len(kind.fields) > 1
-    return (style.names_step or is_of_epoch) and not (kind.is_validation and style.has_total)
+    is_aside = kind.is_validation if style.has_total else kind.is_bar
+    return (style.names_step or is_of_epoch) and not is_aside
 
 
 def _is_closing(kind: LineKind) -> bool:
