@@ -24,8 +24,8 @@ signatures:
       - 'Job \d+ has exceeded its time limit'
     capture: 'CANCELLED AT (?P<when>\S+)'
     hint: >-
-      The job used up its --time. Slurm ended it at {when}. Resume from the last checkpoint, and ask
-      for more time or save on --signal.
+      The job used up its --time. Slurm ended it at {when}. Ask for more time, or save on --signal
+      so that it can resume.
     examples:
       - 'slurmstepd: error: *** JOB 812 ON node01 CANCELLED AT 2026-03-04T10:00:00 DUE TO TIME LIMIT ***'
       - 'tlog: Slurm reports job 812 as TIMEOUT at 2026-03-04T10:00:00'
@@ -163,7 +163,7 @@ signatures:
       - 'error: (?:Nodes \S+ are still not ready|Something is wrong with the boot of the nodes)'
       - 'error: task \d+ launch failed: '
     hint: >-
-      Your program never ran. The rest of the line says which request, path or container was
+      This command never started. The rest of the line says which request, path or container was
       refused.
     next: >-
       Read Slurm's reason in that line: a refused request or path needs a fix, and a node that did
@@ -208,8 +208,7 @@ signatures:
     traits: [fatal, outside]
     match: 'PBS: job killed: (?:walltime|cput) \d+ exceeded limit'
     hint: >-
-      The job used up its walltime. Resume from the last checkpoint, and ask for more with -l
-      walltime.
+      The job used up its walltime. Ask for more with -l walltime.
     examples:
       - '=>> PBS: job killed: walltime 3622 exceeded limit 3600'
 
@@ -250,7 +249,7 @@ signatures:
     traits: [fatal, outside]
     match: 'TERM_(?:RUNLIMIT|CPULIMIT|DEADLINE): job killed'
     hint: >-
-      The job used up its run time. Resume from the last checkpoint, and ask for more with bsub -W.
+      The job used up its run time. Ask for more with bsub -W.
     examples:
       - 'TERM_RUNLIMIT: job killed after reaching LSF run time limit.'
 
@@ -522,14 +521,14 @@ signatures:
       - 'Process \d+ got signal: 1\b'
       - 'is killed by signal: Hangup'
     hint: >-
-      The job got SIGHUP when its terminal or ssh session closed. nohup does not protect
+      The job got SIGHUP, as when its terminal or ssh session closes. nohup does not protect
       torchrun, which sets its own handler; use tmux or setsid.
     examples:
       - 'torch.distributed.elastic.multiprocessing.api.SignalException: Process 4700 got signal: 1'
       - 'RuntimeError: DataLoader worker (pid 4720) is killed by signal: Hangup.'
 
   - id: launcher.signalled
-    title: The launcher was told to stop
+    title: The job was told to stop
     role: cause
     action: resume
     traits: [fatal, outside, vague]
@@ -540,7 +539,7 @@ signatures:
       - 'Received SIGTERM: 15'
       - '(?:mpirun|mpiexec|prterun|PRTE): Forwarding signal (?:15|12|10) to job'
     hint: >-
-      Something outside the job signalled the launcher: a time limit, preemption, or kill. If a
+      Something outside the job sent it a signal: a time limit, preemption, or kill. If a
       scheduler ran the job, ask it why the job ended.
     examples:
       - 'Received 15 death signal, shutting down workers'

@@ -159,7 +159,7 @@ signatures:
       - 'torch.AcceleratorError: CUDA error: invalid device ordinal'
 
   - id: cuda.no-kernel-image
-    title: This build does not support this GPU
+    title: This build does not support this GPU or its driver
     role: cause
     action: fix
     match:

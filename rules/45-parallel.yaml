@@ -72,7 +72,7 @@ signatures:
       - 'RuntimeError: [1]: params[0] in this process with sizes [5, 8] appears not to match sizes of the same param in process 0.'
 
   - id: ddp.wrapped-attribute
-    title: An attribute is hidden by the DDP wrapper
+    title: An attribute is hidden by the model's parallel wrapper
     role: cause
     action: fix
     match: 'DataParallel'' object has no attribute ''(?P<name>\w+)'''

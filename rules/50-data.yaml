@@ -145,7 +145,7 @@ signatures:
       - 'OSError: [Errno 24] Too many open files'
 
   - id: io.disk-full
-    title: The disk is full
+    title: The disk or the quota is full
     role: cause
     action: fix
     match:
@@ -245,7 +245,7 @@ signatures:
       - '_pickle.UnpicklingError: Weights only load failed. This file can still be loaded'
 
   - id: io.storage-fault
-    title: Shared storage failed
+    title: Storage failed
     role: cause
     action: inspect
     match:

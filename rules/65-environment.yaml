@@ -19,8 +19,9 @@ signatures:
     match: 'Error: No module named '
     capture: 'No module named ''?(?P<module>[\w.]+)'
     hint: >-
-      Python cannot find {module}. Check that the job activates the right environment; if only one
-      node fails, its environment differs.
+      Python cannot find {module}. Check that the job activates the right environment or, if the
+      module is yours, its working folder and PYTHONPATH. If only one node fails, its environment
+      differs.
     examples:
       - 'ModuleNotFoundError: No module named ''flash_attn'''
     counterexamples:

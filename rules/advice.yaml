@@ -15,6 +15,14 @@ advice:
     action: inspect
     next: Check whether anything is building the extension, and if not, delete its lock file.
 
+  - id: advice.silent-but-never-trained
+    for: outside
+    when: {state: hung}
+    unless: {state: [trained, blamed]}
+    hint: >-
+      The job was silent for long before it was ended, and had shown no training. It may have hung,
+      been idle as a server is, or worked with its output buffered, which PYTHONUNBUFFERED=1 prevents.
+
   - id: advice.first-collective
     for: nccl.timeout
     when: {value: '^seq=1$'}
@@ -63,6 +71,18 @@ advice:
       This failed while DDPOptimizer compiled the parts that it had split the graph into. Set
       torch._dynamo.config.optimize_ddp = False, or compile the model before DDP wraps it.
     action: fix
+
+  - id: advice.indices-are-floats
+    for: tensor.dtype-mismatch
+    when: {text: "'indices' to have one of the following scalar types"}
+    hint: >-
+      An embedding needs integer indices. Keep token ids as torch.long: don't cast the whole batch to
+      the model's dtype, and don't pass embeddings where ids are expected.
+
+  - id: advice.labels-are-not-long
+    for: tensor.dtype-mismatch
+    when: {text: '[Ee]xpected (?:object of )?scalar type Long'}
+    hint: This op needs integers, such as class labels or indices. Convert them with .long().
 
   # Memory
 
@@ -142,6 +162,13 @@ advice:
       CUDA failed as it started, before any of your kernels ran, so suspect the node's driver.
       Reboot the node, or reload the nvidia_uvm module.
     next: Check that torch.cuda.init() fails on that node alone, and then exclude or reboot it.
+
+  - id: advice.driver-older-than-toolkit
+    for: cuda.no-kernel-image
+    when: {text: 'PTX was compiled with an unsupported toolchain'}
+    hint: >-
+      This code was built with a CUDA toolkit that is newer than the node's driver. Update the driver,
+      or rebuild with the CUDA version that nvidia-smi shows.
 
   - id: advice.wrong-interface
     for: [nccl.system-error, nccl.internal-error, nccl.peer-lost]
@@ -313,8 +340,8 @@ advice:
       text: 'Error: Caught \w+ in '  # torch only passes on what a worker or a replica raised
     hint: >-
       {library} refused what it was given. Check the setting or input that the
-      message names. If that is right, the installed version of {library} is not the one that the code
-      or the model was written for.
+      message names. If that is right, the installed version of {library} may not be the one that the
+      code or the model was written for.
     action: fix
 
   - id: advice.python-error

@@ -19,6 +19,9 @@ NO_ROUTE = "RuntimeError: NCCL error: unhandled system error\nsocketStartConnect
 FORKED = "RuntimeError: Cannot re-initialize CUDA in forked subprocess."
 BATCH = "AssertionError: Check batch related parameters."
 CRASH = 'Fatal Python error: Segmentation fault\n\nCurrent thread 0x00007f01 (most recent call first):\n  File "/proj/data.py", line 7 in read\n'
+NO_NAME = "AttributeError: 'Trainer' object has no attribute 'a'"
+CHAINED = "\nDuring handling of the above exception, another exception occurred:\n\n"
+CANCELLED = "slurmstepd: error: *** JOB 8 ON n1 CANCELLED AT 2025-03-04T11:17:00 ***\n"
 PORT = "RuntimeError: Address already in use"
 UNAVAILABLE = "requests.exceptions.HTTPError: 503 Server Error: Busy for url: http://{}/a"
 
@@ -62,6 +65,11 @@ HINTS = [
     ("faulthandler printed", CRASH, "Signal 11 (SIGSEGV)\n"),
     ("faulthandler printed", "free(): invalid pointer\n" + CRASH.replace("Segmentation fault", "Aborted"), "free(): invalid pointer\n"),
     ("torch refused", raised_in("torch/_utils.py", "f", "KeyError: 'a'"), raised_in("torch/_utils.py", "reraise", "KeyError: Caught KeyError in replica 0 on device 0.")),
+    ("version has no", traceback(NO_NAME) + CHAINED + traceback("RuntimeError: no model"), traceback("RuntimeError: no model") + CHAINED + traceback(NO_NAME)),
+    ("integer indices", traceback("RuntimeError: Expected tensor for argument #1 'indices' to have one of the following scalar types: Long, Int"), traceback("RuntimeError: expected scalar type Half but found Float")),
+    (".long()", traceback("RuntimeError: expected scalar type Long but found Float"), traceback("RuntimeError: expected scalar type Float but found Long")),
+    ("Update the driver", traceback("RuntimeError: CUDA error: the provided PTX was compiled with an unsupported toolchain."), traceback("RuntimeError: CUDA error: no kernel image is available")),
+    ("idle as a server", "2025-03-04 10:00:00,000 INFO starting\n2025-03-04 10:00:09,000 INFO ready\n" + CANCELLED, steps([0], 30) + CANCELLED),
     ("peft refused", raised_in("peft/config.py", "check", "ValueError: bad"), steps([0]) + raised_in("peft/config.py", "check", "ValueError: bad")),
 ]  # fmt: skip
 

@@ -10,8 +10,9 @@ from tlog.diagnosis.advice.next_action import after_failure, unless_retried_in_v
 from tlog.diagnosis.history import History
 from tlog.diagnosis.verdict import Verdict
 from tlog.facts.model import Fact
+from tlog.labels.line import Line
 from tlog.remarks import WasteNotice
-from tlog.rules import Advice, Signature, fill_hint
+from tlog.rules import Advice, Role, Signature, fill_hint
 from tlog.rules.folders import BUILT_IN
 from tlog.text import inert
 
@@ -48,7 +49,19 @@ def _subject_of(verdict: Verdict, cause: Fact, signature: Signature) -> Subject:
     if verdict.hang or verdict.was_stuck:
         names.add("hang")
     own = [each.line for each in verdict.failures[0].occurrences if not each.event.relayed]
-    return Subject(frozenset(names), own, cause.event.lines, cause.values)
+    return Subject(frozenset(names), own, _without_other_errors(cause), cause.values)
+
+
+def _without_other_errors(cause: Fact) -> list[Line]:
+    """Advice is about the exception that is named as the cause, not one that is chained to it."""
+    heads = {raised.lines[0] for raised in cause.event.chain if cause.line not in raised.lines}
+    others = {
+        line
+        for line in heads
+        if not any(each.rule.role is Role.WRAPPER for each in line.matches)
+        and cause.signature.role is not Role.WRAPPER
+    }
+    return [line for line in cause.event.lines if line not in others]
 
 
 def _first_that_applies(
