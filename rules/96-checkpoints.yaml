@@ -8,10 +8,11 @@ signatures:
     traits: [checkpoint]
     match:
       - 'successfully saved checkpoint (?:at|from) iteration +(?P<step>\d+) to (?P<path>\S+)'
-      - '(?i)\b(?:saved|wrote) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d)*)'
-      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w/.]+){0,5} (?:saved|written)(?: successfully)?(?: (?:to|at|in|as):?|:| ->) +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d)*)'
-      - '(?i)\b(?:saved(?: pt|(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?|(?:checkpoint|model) saved|new (?:best )?(?:checkpoint|model)):? +["'']?(?P<path>[^\s"'']+\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
-      - '(?i)\bsaved\b.* ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?i)\b(?:saved|wrote) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
+      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w/.]+){0,5} (?:saved|written)(?: successfully)?(?: (?:to|at|in|as):?|:| ->) +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
+      - '(?i)\b(?:saved(?: pt|(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?|(?:checkpoint|model) saved|new (?:best )?(?:checkpoint|model)):? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?i)\b(?:(?:checkpoint|model) saved|saved (?:\w+ )?(?:checkpoint|model))\b.*(?: to| in| as|:) ["'']?(?P<path>[^\s"'']+\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?i)\bsaved(?: (?:new )?(?:best|last|latest|final))?:? (?:to|at|as|->):? ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?P<path>[^\s"'']+\.pth?) saved\b'
       - '(?i)\b(?:finished|done) saving (?:the )?(?:checkpoint|model)'
       - 'Optimizer stripped from (?P<path>\S+\.pt),'
@@ -39,10 +40,11 @@ signatures:
     role: harmless
     traits: [checkpoint, vague]
     match:
-      - '(?i)\b(?:saving|writing) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,6}? (?:to|at|in|into|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d)*)'
+      - '(?i)\b(?:saving|writing|storing|dumping) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,6}? (?:to|at|in|into|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
       - '(?i)\bsave (?:\w+ )?\w*(?:checkpoint|models?) (?:to|at|in):? (?P<path>[^\s"''/]*/[^\s"'',]*)'
-      - '(?i)\bsaving(?:(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?:? +["'']?(?P<path>[^\s"'']+\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?i)\bsaving(?:(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?:? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\bsaving (?:\w+ )?checkpoint:? ["'']?(?P<path>[^\s"''/]*/[^\s"'',]*|[^\s"'']+\.tar\b)'
+      - '(?i)\bsaving(?: (?:new )?(?:best|last|latest|final))?:? (?:to|at|as|->):? ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|step|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '^saving checkpoint to (?P<path>out[\w-]*)\s*$'
       - '(?P<path>[^\s"'']+\.pth?) saving\.'
     hint: >-
@@ -64,6 +66,8 @@ signatures:
     match:
       - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter|best)(?: \d+)?(?: is| has been)?(?: successfully)? +saved\b'
       - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )saved (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?:\W*$|[.,:;!]+ | +[(\[\d=>-]| (?:at|to|for|with|after|on|in|of|and|epoch|step|iter\w*)\b)'
+      - '(?i)\bbest (?:model|checkpoint|ckpt)(?: has been)? updated\b'
+      - '^Current checkpoints:'
     hint: >-
       The job can resume from here. Its settings say where the file is.
     examples:
@@ -79,7 +83,8 @@ signatures:
     traits: [checkpoint, vague]
     match:
       - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )saving (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?:\W*$|[.,:;!]+ | +[(\[\d=>-]| (?:at|to|for|with|after|on|in|of|and|epoch|step|iter\w*)\b)'
-      - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )save (?:\w+ ){0,2}(?:checkpoint|ckpt|model)(?:[ .!*=-]*$| (?:at|for|of) (?:epoch|step|iter))'
+      - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )save (?:\w+ ){0,2}(?:checkpoint|ckpt|model)(?:[ .!*=-]*$| (?:at|for|of) (?:the end of )?(?:epoch|step|iter))'
+      - '^\W*(?:Checkpoint(?:ing|ed) (?:at|to|model)\b|Writing model shards: 100%)'
       - '^\W*Saving ?\.\.+\s*$'
     hint: >-
       It is complete only if the job went on afterwards.
@@ -107,7 +112,7 @@ phrases:
     match:
       - '(?i)^(?P<whole>(?:.*/)?checkpoint-\d+)/(?:global_step\d+(?:/[^/]+)?|[^/]+)$'
       - '(?i)^(?P<whole>(?:.*/)?(?:checkpoint|ckpt|global_step|step|iter|epoch)[-_=]?\d+)/[^/]+(?:/[^/\d]+)?$'
-      - '(?i)^(?P<whole>.+)/(?:(?:pytorch_|adapter_)?model(?:-\d+-of-\d+)?\.(?:bin|safetensors)|[\w.]*\.(?:json|distcp)|(?:optimizer|scheduler|rng_states?|random_states)\w*\.\w+|\w*mp_rank_\w+\.pt)$'
+      - '(?i)^(?P<whole>.+)/(?:(?:(?:diffusion_)?pytorch_|adapter_)?model(?:-\d+-of-\d+)?\.(?:bin|safetensors)|[\w.]*\.(?:json|distcp)|(?:optimizer|scheduler|scaler|sampler|rng_states?|random_states)\w*\.\w+|\w*mp_rank_\w+\.pt)$'
     examples: ['/ckpt/global_step20/mp_rank_00_model_states.pt', 'out/final/model.safetensors']
     counterexamples: ['/ckpt/step-100', 'runs/a/model.pt']
 
@@ -119,7 +124,7 @@ phrases:
 
   - id: checkpoint.not-the-whole-state
     means: checkpoint.spare
-    match: '(?i)(?:^|[/_.-])(?:best|avg|ema|optim\w*)(?:[_.-][^/]*)?$'
+    match: '(?i)(?:^|[/_.-])(?:best|avg|ema|opt|optim\w*|recipe_state)(?:[_.-][^/]*)?$'
     examples: ['runs/a/checkpoint_best.pt']
     counterexamples: ['runs/best/checkpoint_last.pt']
 
@@ -136,7 +141,7 @@ phrases:
 
   - id: checkpoint.only-weights
     means: checkpoint.weights
-    match: '(?i)\bweights\b[^/]* |\bmodel (?:state|param\w*)\b'
+    match: '(?i)\b(?:weights|best)\b[^/]* |\bmodel (?:state|param\w*)\b'
     examples: ['Model state is saved at: out/a.pt', 'Saved weights to out/a.pt']
     counterexamples: ['Saved checkpoint to weights/a.pt']
 
@@ -145,7 +150,7 @@ phrases:
     match:
       - '(?i)\bmodel (?:summary|graph|architecture|config\w*|card|predictions?|outputs?|results?|metrics|stat\w*s|info\w*|responses|embeddings) (?:\w+ )?(?:saved|to|at|in)\b'
       - '(?i)\.(?:txt|log|md|csv|ya?ml|jsonl?|jinja|np[yz]|png|jpe?g|gif|mp4|svg|pdf|html|onnx)["''.]*\s*$'
-      - '(?i)\b(?:tokenizer|sentencepiece|bpe|onnx|attention|class|hidden|game) (?:model|weights|state)\b'
+      - '(?i)\b(?:tokenizer|sentencepiece|bpe|onnx|attention|class|hidden|game) (?:model|weights|state)\b|\bstate of\b'
       - '(?i)\bsav(?:ed|ing):? \S*(?:features?|embeddings?|logits|cache|tokens|dataset|preds)[^\s/]*\.pth?\b'
     examples: ['Saved model predictions to out/test', 'Model diagram saved to logs/model.png', 'Saved data/features.pt']
     counterexamples: ['Model saved to outputs/log.pt', 'Saving model checkpoint to results/a']

@@ -88,6 +88,14 @@ CHECKPOINTS = {
         "/ck/last.pt",
     ),
     "a duration is no path": (train(1, 20) + "Checkpoint saved in 3.52 seconds\n" + train(21, 25), None),
+    "Colab's folder": (train(1, 9) + saved("/content/My Drive/last.pt") + train(10, 12), "/content/My Drive/last.pt"),
+    "words after the path": (train(1, 9) + "Saving model to o/a.pt...done\n" + train(10, 12), "o/a.pt"),
+    "Accelerate's files": (
+        train(1, 9) + "Saving current state to o/now\nGradient scaler state saved in o/now/scaler.pt\n" + train(10, 12),
+        "o/now",
+    ),
+    "samples of an epoch": (train(1, 9) + "Saved samples to o/epoch_3.pt\n" + train(10, 12), None),
+    "announced at the start": ("Saving model to /ck/run1\n" + train(1, 9) + STOP, None),
     "a comma in the path": (train(1, 9) + saved("/ck/d_3,6/a.pt, 2 GB") + train(10, 12), "/ck/d_3,6/a.pt"),
     "the state, not the weights beside it": (
         train(1, 9) + saved("/ck/full.pt") + "Model weights saved to /ck/net.pt\n" + train(10, 12),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -30,12 +31,13 @@ class _Save(NamedTuple):
     when: str  # `step 200` or `epoch 3`, if that is needed to tell which one is meant
     is_part: bool  # the line names only one of the checkpoint's files
     is_spare: bool  # such as the best or the averaged weights, which lack the latest state
-    is_bare: bool  # weights with no optimizer, which count only if there is nothing else
+    is_bare: bool  # by its words, only weights or the best ones; any other in its round is better
     is_one_of_many: bool  # it has a number, so the next save doesn't write over it
 
 
 def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | None:
     facts = history.timeline.in_order(history.all_of(Checkpointed))
+    facts = [fact for fact in facts if not _is_announcement(fact, history.progress)]
     lost: set[str | None] = {fact.values["deleted"] for fact in facts if "deleted" in fact.values}
     saves = [_save(fact, history.rules) for fact in facts if "deleted" not in fact.values]
     rounds = list(_rounds(saves, history))
@@ -51,18 +53,24 @@ def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | N
     return None
 
 
+def _is_announcement(fact: Fact, progress: RunProgress) -> bool:
+    """Before the first step, `Saving the model to out/` only says where it will go."""
+    first = progress.first
+    return fact.has(Trait.VAGUE) and first is not None and comes_after(first.line, fact.line)
+
+
 def _save(fact: Fact, rules: RuleSet) -> _Save:
     def phrases(text: str) -> dict[str, dict[str, str]]:
         return {m.rule.means: m.values for m in rules.topic("checkpoint").matches(text)}
 
-    path, step = fact.values.get("path", "").rstrip(".,;:!)]/"), number_in(fact.values, "step")
+    path, step = fact.values.get("path", ""), number_in(fact.values, "step")
+    path = re.sub(r"(?<=\w)\.\.\..*", "", path).rstrip(".,;:!)]/")
     found, said = phrases(path), phrases(fact.line.message)
     is_bare = "checkpoint.weights" in said
     if not path or "checkpoint.pathless" in found:
         counts = said.get("checkpoint.counted", {})
         when = " of ".join(f"{k} {int(counts[k])}" for k in ("step", "epoch") if k in counts)
-        is_best = "best" in fact.line.message.lower()
-        return _Save(fact, None, step, when, False, is_best, is_bare, bool(when) and not is_best)
+        return _Save(fact, None, step, when, False, False, is_bare, bool(when) and not is_bare)
     whole = found.get("checkpoint.inside", {}).get("whole")
     when, is_spare = "" if step is None else f"step {step}", "checkpoint.spare" in found
     step = number_in(found.get("checkpoint.numbered", {}), "step") if step is None else step
