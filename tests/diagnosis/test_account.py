@@ -96,6 +96,7 @@ CHECKPOINTS = {
     ),
     "samples of an epoch": (train(1, 9) + "Saved samples to o/epoch_3.pt\n" + train(10, 12), None),
     "announced at the start": ("Saving model to /ck/run1\n" + train(1, 9) + STOP, None),
+    "told before its epoch's figures": ("Epoch 1: saving model to /ck/a\n" + train(1, 9), "/ck/a"),
     "a comma in the path": (train(1, 9) + saved("/ck/d_3,6/a.pt, 2 GB") + train(10, 12), "/ck/d_3,6/a.pt"),
     "the state, not the weights beside it": (
         train(1, 9) + saved("/ck/full.pt") + "Model weights saved to /ck/net.pt\n" + train(10, 12),

@@ -37,7 +37,7 @@ class _Save(NamedTuple):
 
 def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | None:
     facts = history.timeline.in_order(history.all_of(Checkpointed))
-    facts = [fact for fact in facts if not _is_announcement(fact, history.progress)]
+    facts = [fact for fact in facts if not _is_announcement(fact, history)]
     lost: set[str | None] = {fact.values["deleted"] for fact in facts if "deleted" in fact.values}
     saves = [_save(fact, history.rules) for fact in facts if "deleted" not in fact.values]
     rounds = list(_rounds(saves, history))
@@ -53,10 +53,12 @@ def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | N
     return None
 
 
-def _is_announcement(fact: Fact, progress: RunProgress) -> bool:
+def _is_announcement(fact: Fact, history: History) -> bool:
     """Before the first step, `Saving the model to out/` only says where it will go."""
-    first = progress.first
-    return fact.has(Trait.VAGUE) and first is not None and comes_after(first.line, fact.line)
+    first = history.progress.first
+    if not (fact.has(Trait.VAGUE) and first and comes_after(first.line, fact.line)):
+        return False
+    return not history.rules.says("checkpoint.counted", fact.line.message)
 
 
 def _save(fact: Fact, rules: RuleSet) -> _Save:
@@ -93,12 +95,10 @@ def _is_apart(one: _Save, other: _Save, history: History) -> bool:
         return one.step != other.step
     if one.when and other.when:
         return one.when != other.when
+    last = history.progress.last
+    if not other.path and last and one.step is not None and one.step == last.step:
+        return False  # the last step's bar is drawn again before a last save
     lines = one.fact.line, other.fact.line
-    if near := history.progress.before(other.fact.place):
-        if not other.path and one.step is not None and one.step == near.step:
-            return False  # the last step's bar is drawn again before a last save
-        if near.line.place > lines[0].place and comes_after(near.line, lines[0], by=0):
-            return True
     is_far = abs((lines[1].number or 0) - (lines[0].number or 0)) > 64
     return is_far or history.timeline.count_between(*lines, Progress.STEP) > 0
 
