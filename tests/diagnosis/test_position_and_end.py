@@ -118,6 +118,16 @@ def test_an_epoch_that_was_named_long_ago_is_not_the_last():
     assert told("Epoch 1/9\n", *rounds)[0] == "step 20 of pass 4"
 
 
+@pytest.mark.parametrize(("last", "position"), [(20, "step 200"), (28, "epoch 0.28")])
+def test_the_step_of_a_save_counts_only_while_it_is_current(last, position):
+    lines = (
+        f"{{'loss': 0.{99 - n}, 'epoch': {n / 100}}}\n"
+        + f"Checkpoint global_step{n * 10} is ready now!\n" * (n % 10 == 0)
+        for n in range(1, last + 1)
+    )
+    assert told(*lines)[0] == position
+
+
 def test_the_number_of_a_loss_is_not_its_value():
     lines = losses((1, 2, 3), "step {} Loss 1: 0.{}\n")
     assert 1 not in judge(*lines).details.loss

@@ -101,7 +101,7 @@ class StreamLines:
             moves = np.diff(table[_X])
             rises, falls = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
             has_total = TOTAL in table and table[COUNT][-1] <= table[TOTAL][-1]
-            if has_total or rises > _RISES_FOR_A_FALL * falls:
+            if (has_total or rises > _RISES_FOR_A_FALL * falls) and self._is_current(table):
                 return self._series(table)
         if table := self._bar_among_dictionaries() or self._untitled_training_bar():
             return self._series(table)
@@ -110,6 +110,12 @@ class StreamLines:
         if epochs and (epochs.counts[-1] > epochs.counts[0] or is_of_training):
             return self._series({_PLACE: epochs.places, _X: epochs.counts}, "epoch")
         return None
+
+    def _is_current(self, counts: _Columns) -> bool:
+        """Training may have gone far past a step that only a save or an evaluation names."""
+        kinds = dict.fromkeys(kind for kind in self.pieces if kind.is_training)
+        later = (self._table(kinds, ())[_PLACE] > counts[_PLACE][-1]).sum() if kinds else 0
+        return bool(later <= _MOST_UNCOUNTED or TOTAL in counts)
 
     def _bar_among_dictionaries(self) -> _Columns | None:
         """Hugging Face's, if it was captured only now and then, but also near the end."""
