@@ -131,13 +131,11 @@ phrases:
     match:
       - '\[(?P<epoch>\d+), +(?P<batch>\d+)\] loss'
       - '(?:^|Train:? |- |\] )\[(?P<epoch>\d+)/(?P<epochs>\d+)\] ?\[ *\d+/\d+\]'
-      - '\bTRAIN Batch (?P<epoch>\d+)/(?P<batch>\d+) '
       - '\b(?P<epoch>\d+)epoch:train:\d+-(?P<batch>\d+)batch: '
       - '\b(?P<epoch>\d+)\|\d+\|Loss: '
     examples:
       - '[1,  2000] loss: 2.123'
       - 'Train: [2/300][10/1251] eta 0:10:02 loss 6.1'
-      - 'TRAIN Batch 2/100 loss 40.5'
       - '2epoch:train:1-100batch: loss=40.5'
       - '2|130|Loss: 0.9:  30%|###       | 30/100'
 

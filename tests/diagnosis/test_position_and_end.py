@@ -66,7 +66,6 @@ def test_samples_are_no_steps():
         ("2025-03-04 10:00:{0} INFO step:{0} - train/loss:0.{0}", "step 30"),
         ("Epoch: [3][{0}/90]\tTime 1.2 (1.3)\trecon: 5.{0} kl: 0.{0}", "step 30 of epoch 3"),
         ("[3/25][{0}/90] Loss_D: 0.{0} Loss_G: 2.1", "step 30 of epoch 3"),
-        ("TRAIN Batch 3/{0} loss 40.{0}", "step 30 of epoch 3"),
         ("3epoch:train:1-{0}batch: iter_time=0.001, loss=40.{0}", "step 30 of epoch 3"),
         ("3epoch loss: 0.{0}: 50%|#  | {0}/40 [00:05<00:45,  1.80it/s]", "step 30 of epoch 3"),
         ("[{0}/40] train_loss: 0.{0} val_loss: 0.9", "epoch 30"),

@@ -290,6 +290,12 @@ def test_what_python_prints_from_a_hook_is_no_failure(hook):
     assert gist(steps(FOUR), traceback("OSError: [Errno 16] Device busy", entry=hook)) is None
 
 
+def test_nor_is_an_error_of_the_thread_that_shares_a_loaders_files():
+    text = traceback("ConnectionResetError: [Errno 104] Connection reset by peer", entry="_serve")
+    sharer = "/usr/lib/python3.11/multiprocessing/resource_sharer.py"
+    assert gist(steps(FOUR), text.replace("/home/user/proj/train.py", sharer)) is None
+
+
 @pytest.mark.parametrize(
     ("text", "signature"),
     [

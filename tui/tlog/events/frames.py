@@ -15,6 +15,7 @@ _FRAME = re.compile(r'File "([^"]*)", line (\d{1,9})(?:,? in (\S+))?')
 _BOXED_FRAME = re.compile(r"(.*):(\d{1,9}) ?in ?(\S+)")
 _ENTRY_POINTS = {"<module>", "_run_module_as_main", "_bootstrap", "spawn_main"}
 _HOOKS = {"_run_finalizers", "_exitfunc", "__del__", "addpackage"}
+_SERVICES = ("/resource_tracker.py", "/resource_sharer.py")
 
 
 class FrameRole(Enum):
@@ -104,8 +105,8 @@ def is_entry_point(frame: Frame) -> bool:
 
 
 def is_hook(frame: Frame) -> bool:
-    """Whether it is a start-up or clean-up hook, whose errors Python prints and then ignores."""
-    return frame.function in _HOOKS or frame.file.endswith("/resource_tracker.py")
+    """Whether it is a hook or a service of Python's, whose errors it prints and then ignores."""
+    return frame.function in _HOOKS or frame.file.endswith(_SERVICES)
 
 
 def is_error_logger(frame: Frame) -> bool:

@@ -24,6 +24,7 @@ from tlog.scan.scan import ScanResult
 WINDOW = 32 << 10  # bytes that are read on either side of a place
 _SLOW_START = 300 * SECOND
 _STEP = 16 << 10
+_HEADING = 1 << 10  # bytes above a step in which its heading is looked for
 _MANY_STEPS = 12  # fewer may be a peer's, before it notices a death
 _MOST_WORDINGS = 150
 _SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
@@ -169,19 +170,21 @@ class Passages:
             counters.is_work and bool(counters.total or counters.epochs) and "%" not in line.message
         )
 
-    def position(self, line: Line) -> tuple[int, int]:
-        counters = step_counters(line, self.rules)
+    def position(self, step: Line) -> tuple[int, int]:
+        """Its epoch and step. A line with neither may have them in a heading above."""
+        above = self.lines(max(step.place.offset - _HEADING, 0), step.place.offset)
+        headings = (line for line, kind in above if kind is LineKind.WORK)
+        counters = step_counters(step, self.rules)
+        if counters.epoch is None and counters.step is None:
+            counters = step_counters([step, *headings][-1], self.rules)
         return counters.epoch or 0, counters.step or 0
 
     def above(self, offset: int) -> list[tuple[Line, LineKind]]:
         return list(self.lines(max(offset - WINDOW // 4, 0), offset))
 
     def reached(self, lines: Sequence[tuple[Line, LineKind]]) -> tuple[int, int] | None:
-        """The last training line's position. Its epoch may be in a heading."""
         steps = [line for line, kind in lines if kind is LineKind.TRAINING]
-        headings = [line for line, kind in lines if kind is LineKind.WORK]
-        position = self.position(steps[-1]) if steps else None
-        return self.position(headings[-1]) if position == (0, 0) and headings else position
+        return self.position(steps[-1]) if steps else None
 
     def _kind(self, line: Line) -> LineKind:
         text = line.message

@@ -17,9 +17,7 @@ from tlog.metrics.progress import RunProgress
 from tlog.rules import RuleSet, Trait, number_in
 
 _MOST_WHILE_SAVING = 12  # kinds of line, besides those that speak of saving
-_LONG_BEFORE = (
-    300  # lines from a save to a death; a model's settings, printed while saving, are fewer
-)
+_LONG_BEFORE = 300  # lines from a save to a death: more than a save itself prints
 
 
 class _Save(NamedTuple):

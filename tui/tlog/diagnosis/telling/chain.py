@@ -70,7 +70,7 @@ def _exit(effects: list[Fact], guilty: tuple[int, ...], suspects: Suspects) -> F
 
 def _what_happened(fact: Fact, ranks: tuple[int, ...], silence: float | None) -> str:
     title = fact.signature.title.rstrip(".")
-    who = "A worker" if isinstance(fact, Exited) else "A process"
+    who = "A worker" if isinstance(fact, Exited) and fact.from_launcher else "A process"
     who = capitalised(name_ranks(ranks)) if ranks else "The job" if fact.from_tlog else who
     if isinstance(fact, StoppedFromOutside):
         after = f" {format_duration(silence)} later" if silence else ""
