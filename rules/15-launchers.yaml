@@ -322,6 +322,7 @@ signatures:
       - 'ExecuteUserScriptError'
       - 'Error executing job with overrides:'
       - '`conda run .*` failed\. \(See above for error\)'
+      - '# >{20,} ERROR REPORT <{20}'
       - 'Forcefully terminating all other processes'
       - 'Saving a checkpoint and exiting now\. Please resume the job'
     hint: >-

@@ -151,6 +151,12 @@ phrases:
     match: '^(?:(?:wandb|swanlab|COMET [A-Z]+):|\[neptune\] )'
     examples: ['wandb: train/loss 0.3']
 
+  - id: progress.source-code
+    means: progress.tracker
+    match: '^\s*(?:(?:el)?if .*:(?: +#.*)?$|assert .*(?:[(<>]|[=!]=)|raise [A-Z]\w*\(|(?:print|(?:\w+\.)+(?:info|warning|error))\(f?["''])'
+    examples: ['    if loss != loss:  # the loss is nan', '    raise ValueError("loss is nan")']
+    counterexamples: ['if needed, epoch 3: loss 0.5']
+
   - id: error.routine
     means: error.routine
     match: '(?:^|\.)(?:(?:Key|Attribute|Index|Import|Timeout)Error|Stop\w*Iteration|Empty|Full)$'

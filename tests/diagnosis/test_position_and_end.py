@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine import judge, rules
+from engine import judge, rules, traceback
 from tlog.numbers.counters import counters_in
 from tlog.report.failures.wording import detail_rows
 from training import bar, read
@@ -214,3 +214,31 @@ def test_the_bar_of_the_first_epoch_is_no_end():
     first = whole_bar(22, "Training: ", ", loss=2.0")
     assert told("num_epochs: 10\n", first)[1] == "unfinished"
     assert told(first, "Epoch 1/10 loss 2.0\n") == ("step 22 of epoch 1", "unfinished")
+
+
+def test_a_whole_bar_below_the_last_epoch_begins_no_other():
+    bar = "".join(f"\r{n * 25:3}%|####| {n}/4 [00:0{n}<00:01,  1.00it/s]" for n in range(5))
+    log = "".join(f"{bar}\nEpoch {n}: loss 0.{9 - n}, accuracy 9{n}\n" for n in range(1, 6))
+    assert judge(log, bar, "\n").details.position == "epoch 5"
+
+
+def test_a_tracebacks_source_line_reports_no_loss():
+    source = "if loss != loss:  # the loss is nan"
+    verdict = judge("step 1 loss 2.0\n", traceback("KeyError: 'a'").replace("step(model)", source))
+    assert not verdict.loss_went_bad
+
+
+def test_ranks_that_tear_a_line_do_not_lengthen_its_checkpoint():
+    saved = "Final checkpoint saved at out/checkpoint-31" * 3
+    assert judge("step 31/31 loss 2.0\n", saved, "\n").details.resume_from == "out/checkpoint-31"
+
+
+def test_one_trainers_two_closing_reports_are_no_two_rounds():
+    evaluation = "***** Running Evaluation *****\n  Num examples = 196\n  Batch size = 1\n"
+    last_state = "100%|##########| 60/60 [01:00<00:00,  1.00it/s]\n"
+    log = (
+        "{'loss': 0.9, 'epoch': 0.5}\n" + evaluation + "{'loss': 0.7, 'epoch': 1.0}\n",
+        "Training completed. Do not forget to share your model\n" + last_state,
+        "{'train_runtime': 60.0, 'train_loss': 0.8, 'epoch': 1.0}\n" + evaluation,
+    )
+    assert judge(*log).outcome.value == "finished"

@@ -52,9 +52,10 @@ def test_training_that_starts_over_after_a_death():
     ]
 
 
-def test_a_wrong_command_line_after_a_run_that_was_killed():
+def test_a_wrong_command_line_after_training():
     assert ends(train(1, 30), USAGE) == ["unfinished", "python.bad-arguments"]
-    assert ends(train(1, 100), USAGE) == ["python.bad-arguments"]  # the next stage
+    assert ends(train(1, 100), USAGE) == ["finished", "python.bad-arguments"]
+    assert ends(train(1, 30), traceback(OOM), USAGE) == ["cuda.out-of-memory"]  # the next stage
 
 
 def test_training_after_the_old_launchers_traceback():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import NamedTuple
 
 from tlog.events.frames import has_launcher_frame
@@ -10,12 +11,12 @@ from tlog.events.tracebacks import HEADER, FeedResult, TracebackBuilder
 from tlog.labels.line import Line
 from tlog.launches.passages import WINDOW, LineKind, Passages, are_prompt, is_cause, is_optional
 from tlog.masks import wording
-from tlog.numbers.counters import step_counters
 from tlog.rules import Trait
 
 _ENOUGH_STEPS = 3
 _RECENT_STEPS = 32
 _STDOUT_BUFFER = 16 << 10
+_FAILURES = (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT)
 
 
 class _Death(NamedTuple):
@@ -41,7 +42,7 @@ def start_after_death(passages: Passages, offset: int) -> tuple[int, int] | None
             if is_far or are_prompt(steps[-_RECENT_STEPS:]):
                 is_new = _starts_over(passages, offset, steps[0], death)
                 return (own.place.offset, steps[0].place.offset) if is_new else None
-        elif kind in (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT):
+        elif kind in _FAILURES:
             again = _death_at(passages, line.place.offset)
             is_new = again is not None and _is_another_death(death, again)
             return (own.place.offset, line.place.offset) if is_new else None
@@ -49,16 +50,17 @@ def start_after_death(passages: Passages, offset: int) -> tuple[int, int] | None
 
 
 def start_before_death(passages: Passages, offset: int) -> tuple[int, int] | None:
-    """A program that can't even start is not the one that was in mid-training above it."""
+    """A program that can't even start is not the one that trained above it."""
     death = _death_at(passages, offset)
     if not (death and passages.rules.says("error.at-start", death.error.message)):
         return None
-    above = passages.above(offset)
-    last = max((n for n, (_, kind) in enumerate(above) if kind is not LineKind.PLAIN), default=None)
-    if last is None or above[last][1] is not LineKind.TRAINING:
-        return None
-    start = above[last + 1][0].place.offset if above[last + 1 :] else offset
-    return (start, offset) if step_counters(above[last][0], passages.rules).is_short else None
+    start, has_trained = offset, False
+    for (_, kind), (below, _) in pairwise(passages.lines(max(offset - 2 * WINDOW, 0), offset + 1)):
+        if kind in (LineKind.TRAINING, LineKind.FINISH, LineKind.WORK):
+            start, has_trained = below.place.offset, has_trained or kind is not LineKind.WORK
+        elif kind in _FAILURES:
+            has_trained = False  # an early stage's failure still matters
+    return (start, offset) if has_trained else None
 
 
 def _death_at(passages: Passages, offset: int) -> _Death | None:

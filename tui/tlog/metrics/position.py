@@ -36,6 +36,12 @@ def position_of(sample: Sample, series: Series, point: int) -> Position:
     elif printed.step is not None:  # a fraction that is glued to a bar may be long out of date
         printed = printed._replace(epoch=None)
     count, total, epoch, epochs = printed[:4]
+    named = metrics.lines_of(series).epochs_of(series)
+    if named and epoch and epoch > named.counts[-1] and count == total and not printed.is_training:
+        # A whole bar below the last epoch's summary may be the next epoch, or an evaluation.
+        return Position(
+            step, dated._replace(step=None, total=None, epoch=epoch - 1), epoch - 1, line
+        )
     if count and count == step and total:
         is_alike = total == epochs and epoch is not None and abs(count - epoch) <= 1 < count
         if is_alike or (dated.epoch is None and metrics.stated(PLANNED_EPOCHS) == {total}):

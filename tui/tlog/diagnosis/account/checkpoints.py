@@ -64,6 +64,9 @@ def _save(fact: Fact, rules: RuleSet) -> _Save:
         return {m.rule.means: m.values for m in rules.topic("checkpoint").matches(text)}
 
     path, step = fact.values.get("path", ""), number_in(fact.values, "step")
+    opening = fact.line.message.split()[:2]
+    if len(opening) == 2 and f"{path} {opening[1]}" in fact.line.message:
+        path = path.removesuffix(opening[0])  # another rank's copy of the line is glued to it
     path = re.sub(r"(?<=\w)\.\.\..*", "", path).rstrip(".,;:!)]/")
     found, said = phrases(path), phrases(fact.line.message)
     is_bare = "checkpoint.weights" in said

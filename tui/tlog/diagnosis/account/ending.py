@@ -126,6 +126,7 @@ def _training_follows(end: Line, history: History) -> bool:
 
 def _has_begun_another_round(reports: list[Line], history: History) -> bool:
     """A loop may run one trainer after another. What led up to the first is then printed again."""
+    reports = [each for each in reports if each.message[:16] == reports[-1].message[:16]]
     if len(reports) < 2 or reports[0].place.source != reports[-1].place.source:
         return False
     lines = [each for each in history.timeline.lines(None, None) if each.place > reports[-1].place]

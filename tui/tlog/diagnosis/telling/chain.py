@@ -31,7 +31,7 @@ def chain(cause: Cause, rivals: Sequence[Fact], suspects: Suspects) -> Iterator[
     effects = [f for f in suspects.in_order if f.signature.id not in others and suspects.is_last(f)]
     echoes = [fact for fact in effects if _is_echo(fact, cause, suspects)]
     for group in by_signature(echoes)[:_MOST_ECHOES]:
-        who_else = name_ranks(ranks) if (ranks := ranks_of(group)) else "others"
+        who_else = name_ranks(ranks) if (ranks := ranks_of(group)) else "a process"
         yield Remark(f"Then {who_else} reported: {group[0].signature.title}.", group[0].line)
     if not isinstance(first, StoppedFromOutside | Exited) and (
         end := _exit(effects, blame.ranks, suspects)
