@@ -207,6 +207,7 @@ signatures:
       - 'couldn''t chdir to .* going to /tmp instead'
       - 'df: .*: No such file or directory'
       - 'pip''s dependency resolver does not currently take into account'
+      - '^detectron2\._C +not built correctly: '
     hint: >-
       A tool missed something that it does not need, and went on.
     examples:

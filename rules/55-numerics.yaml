@@ -38,7 +38,7 @@ signatures:
     title: The program stopped on a NaN loss
     role: cause
     action: inspect
-    match: '(?:Error|Exception): .*(?:[Ll]oss(?: is| became|:| ?=) ?(?:nan|NaN|inf)\b|(?:NaN|nan|[Nn]on-finite) (?:detected in |in )?loss)'
+    match: '(?:Error|Exception): .*(?:[Ll]oss(?: is| became|:| ?=) ?(?:nan|NaN|inf(?:inite)?)\b|(?:NaN|nan|[Nn]on-finite) (?:detected in |in )?loss)'
     hint: >-
       Find the first step and rank with a NaN. If it follows the batch, check the data; if it
       follows the node, the GPU. Otherwise lower the learning rate, or use bf16.
@@ -47,6 +47,7 @@ signatures:
     examples:
       - 'FloatingPointError: Loss became NaN in epoch 3'
       - 'ValueError: NaN detected in loss'
+      - 'FloatingPointError: Loss became infinite or NaN at iteration=40!'
 
   - id: numerics.nan-exit
     title: The program stopped on a NaN loss

@@ -7,7 +7,7 @@ phrases:
     match:
       - '(?:^| )(?:rank|pid|thread|process|lineno|line|levelno|timestamp|ts|created|port|seed|v num|eta|id|py|cc|cpp|world size)$'
       - '^(?:gpu|node|device|cuda|worker|task)$'
-      - '^(?:right answers|other epoch)$'  # named so by the lines below
+      - '^(?:right answers|other epoch|setting)$'  # named so by the lines below
     examples: [local rank, train py]
 
   - id: metrics.step
@@ -189,6 +189,14 @@ phrases:
       - 'Training Epoch: 1 [128/50000] Loss: 4.6 LR: 0.1'
       - 'loss: 2.301  [   64/60000]'
       - 'Loss: 0.7 | Acc: 72.500% (928/1280)'
+
+  # A line of a printed configuration.
+  - id: metrics.line.setting
+    means: metrics.line
+    match:
+      - '(?i)^\s*[''"]?\w*(?:step|iter|epoch)\w*[''"]? ?[:=] ?[(\[](?P<setting>\d+),[\d, ]*[)\]],?\s*$'
+    examples: ['  STEPS: (60000, 80000)', '  step=[8, 11],']
+    counterexamples: ['Epoch: [3]']
 
   - id: metrics.line.other-epoch
     means: metrics.line

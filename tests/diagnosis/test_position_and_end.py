@@ -242,3 +242,10 @@ def test_one_trainers_two_closing_reports_are_no_two_rounds():
         "{'train_runtime': 60.0, 'train_loss': 0.8, 'epoch': 1.0}\n" + evaluation,
     )
     assert judge(*log).outcome.value == "finished"
+
+
+@pytest.mark.parametrize(
+    "setting", ["  STEPS: (60000, 80000)", "    step=[8, 11],", "  STEPS: (900,)"]
+)
+def test_a_schedule_in_the_settings_is_no_step(setting):
+    assert judge("SOLVER:\n", setting, "\n", traceback("KeyError: 'a'")).details.last_step is None
