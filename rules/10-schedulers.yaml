@@ -511,6 +511,18 @@ signatures:
     counterexamples:
       - 'except KeyboardInterrupt:'
 
+  # A script may also stop a helper of its own, so this is fatal only as an unfinished job's last line.
+  - id: shell.terminated
+    title: The shell saw the job get SIGTERM
+    role: cause
+    action: resume
+    traits: [outside, vague]
+    match: '^Terminated$'
+    hint: >-
+      Something outside the job stopped it: somebody's kill, a scheduler, or a tool such as earlyoom.
+    examples: ['Terminated']
+    counterexamples: ['Terminated 3 stale workers']
+
   - id: user.hangup
     title: The terminal went away
     role: cause

@@ -159,8 +159,8 @@ phrases:
 
   - id: error.routine
     means: error.routine
-    match: '(?:^|\.)(?:(?:Key|Attribute|Index|Import|Timeout)Error|Stop\w*Iteration|Empty|Full)$'
-    examples: ['KeyError', '_queue.Empty']
+    match: '(?:^|\.)(?:(?:Key|Attribute|Index|Import|Timeout)Error|Stop\w*Iteration|Empty|Full)$|HTTP Error 30\d: '
+    examples: ['KeyError', '_queue.Empty', 'urllib.error.HTTPError: HTTP Error 302: Found']
 
   - id: error.starved
     means: error.starved

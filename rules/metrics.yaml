@@ -198,10 +198,15 @@ phrases:
     examples: ['  STEPS: (60000, 80000)', '  step=[8, 11],']
     counterexamples: ['Epoch: [3]']
 
+  - id: metrics.line.count-of-things
+    means: metrics.line
+    match: '(?i)\bloss \((?P<setting>\d+) [a-z]{3}'
+    examples: ['Updating with the adversarial loss (3 times)']
+
   - id: metrics.line.other-epoch
     means: metrics.line
     match:
-      - '(?i)\b(?:best|per|local|warm-?up|max|total|num)[ -]epoch(?: is| was)?[ :=]+(?P<other_epoch>\d+)(?:[^\d/]|$)'
+      - '(?i)\b(?:best|per|local|warm-?up|max|total|num|checkpoint)[ -]epoch(?: is| was)?[ :=]+(?P<other_epoch>\d+)(?:[^\d/]|$)'
       - '(?i)\bbest\b.*(?:\b(?:at|in|on|from) |[@(] ?)epoch[ :=#]*(?P<other_epoch>\d+)'
     examples: ['Best epoch: 4', 'Best accuracy 0.91 at epoch 4']
     counterexamples: ['best 0.91 | epoch 7 | loss 0.2']

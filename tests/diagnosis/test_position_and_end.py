@@ -249,3 +249,27 @@ def test_one_trainers_two_closing_reports_are_no_two_rounds():
 )
 def test_a_schedule_in_the_settings_is_no_step(setting):
     assert judge("SOLVER:\n", setting, "\n", traceback("KeyError: 'a'")).details.last_step is None
+
+
+@pytest.mark.parametrize(
+    ("ending", "outcome"),
+    [
+        ("Terminated\n", "failed"),
+        ("Terminated\n/lib/tracker.py:2: UserWarning: 3 leaked semaphores\n  warnings.warn(text)\n", "failed"),
+        ("Terminated\nstep 6/9 loss 1.0\n", "unfinished"),
+        ("step 9/9 loss 1.0\nTerminated\n", "finished"),
+        ("Training finished\nTerminated\n", "finished"),
+    ],
+)  # fmt: skip
+def test_a_shells_word_of_sigterm_counts_only_in_mid_run(ending, outcome):
+    assert judge("step 4/9 loss 2.0\nstep 5/9 loss 1.9\n", ending).outcome.value == outcome
+
+
+def test_a_count_after_the_word_loss_is_no_loss():
+    log = "".join(f"Updating with the adversarial loss ({n} times)\n" for n in range(1, 99))
+    assert not judge(log).details.loss
+
+
+def test_a_loaded_checkpoints_epoch_is_not_the_last():
+    log = "".join(f"Epoch {n}: loss 0.{10 - n}\n" for n in range(1, 9))
+    assert judge(log, "Checkpoint epoch: 6 | val_loss: 0.4\n").details.position == "epoch 8"

@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from enum import IntEnum
 
-from tlog.diagnosis.timeline import Timeline, advancing
+from tlog.diagnosis.timeline import Timeline, advancing, comes_after
 from tlog.events.code_origin import Origin
 from tlog.events.frames import Frame, is_entry_point
 from tlog.events.model import EventKind
@@ -23,6 +23,7 @@ from tlog.facts.model import (
 )
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
+from tlog.launches.passages import is_warning
 from tlog.numbers.counters import step_counters
 from tlog.ranks.roster import Roster, StreamKey, StreamKind
 from tlog.rules import Role, RuleSet, Trait
@@ -85,7 +86,7 @@ class _Survival:
             return WhatFollowed.SURVIVED
         if isinstance(fact, Exited | StoppedFromOutside) or fact.from_launcher:
             # Whether the job was then started again is a matter of launches.
-            if fact.has(Trait.FATAL) or event.uncaught:
+            if fact.has(Trait.FATAL) or event.uncaught or self._stopped_the_work(fact):
                 return WhatFollowed.FATAL
             went_on = not isinstance(fact, CleanedUp) and self._steps(fact, None)
             return WhatFollowed.SURVIVED if went_on else WhatFollowed.DOUBTFUL
@@ -106,6 +107,14 @@ class _Survival:
         return (
             max(followed, WhatFollowed.LINGERED) if _catcher(fact) in self._in_loops else followed
         )
+
+    def _stopped_the_work(self, fact: Fact) -> bool:
+        """Only warnings follow a signal from outside, and the job had not reached its end."""
+        if not (fact.has(Trait.OUTSIDE) and all(map(is_warning, self._timeline.after(fact)))):
+            return False
+        step, done = (self._timeline.last(None, each) for each in (Progress.STEP, Progress.DONE))
+        is_done = self._finishes or (done and not (step and comes_after(step, done)))
+        return not is_done and not (step and step_counters(step, self._rules).is_last)
 
     def _is_start_up_noise(self, fact: Fact) -> bool:
         """A thread dies, or an optional import fails, and the job starts all the same."""

@@ -68,7 +68,8 @@ def _is_routine(raised: ParsedException, event: Event, rules: RuleSet) -> bool:
     is_quoted = any(each.nested for each in event.chain)
     if any(map(is_error_logger, following.frames)):
         return False
-    if is_quoted or not rules.says("error.routine", raised.type):
+    texts = raised.type, raised.lines[0].message
+    if is_quoted or not any(rules.says("error.routine", text) for text in texts):
         return False
     return len(raised.frames) <= len(following.frames) and all(f.in_library for f in raised.frames)
 
