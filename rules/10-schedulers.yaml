@@ -512,15 +512,17 @@ signatures:
       - 'except KeyboardInterrupt:'
 
   # A script may also stop a helper of its own, so this is fatal only as an unfinished job's last line.
-  - id: shell.terminated
-    title: The shell saw the job get SIGTERM
+  - id: signal.term-from-outside
+    title: The job got SIGTERM
     role: cause
     action: resume
     traits: [outside, vague]
-    match: '^Terminated$'
+    match:
+      - '^Terminated$'
+      - '\*\*\* SIGTERM received at time='
     hint: >-
       Something outside the job stopped it: somebody's kill, a scheduler, or a tool such as earlyoom.
-    examples: ['Terminated']
+    examples: ['Terminated', '*** SIGTERM received at time=1772619302 on cpu 3 ***']
     counterexamples: ['Terminated 3 stale workers']
 
   - id: user.hangup

@@ -421,6 +421,11 @@ phrases:
     examples: ['Killed', 'IOT instruction', 'Memory fault', 'illegal hardware instruction']
     counterexamples: ['Broken pipe']
 
+  - id: error.native-frame
+    means: error.native-frame
+    match: '(?:^|\s)@ +(?:0x[0-9a-f]|\.\.\. and )'
+    examples: ['PC: @     0x7f2c1c0d5ea0  (unknown)  (unknown)']
+
   - id: error.at-start
     means: error.at-start
     match:

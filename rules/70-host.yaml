@@ -159,7 +159,7 @@ signatures:
     role: symptom
     match:
       - 'Signal 15 \(SIGTERM\)'
-      - '\*\*\* SIGTERM\b.* received'
+      - '\*\*\* SIGTERM \(.* received'
       - 'line \d+: +\d+ Terminated '
     hint: >-
       A launcher or scheduler asked the process to stop, usually because another one had failed.

@@ -184,11 +184,13 @@ phrases:
       - '\bTraining Epoch: \d+ \[(?P<samples_done>\d+)/\d+\]\s+Loss: \S+\s+LR: '
       - '^loss: \S+  \[ *(?P<samples_done>\d+)/ *\d+\]\s*$'
       - '(?i)(?:acc|prec)[\w@]*:? *[\d.]+ ?% ?\((?P<right_answers>\d+)/\d+\)'
+      - '(?i)(?:acc|correct)\w*[:=]? *\(?(?P<right_answers>\d+) ?/ ?\d+'
     examples:
       - 'Train Epoch: 1 [640/60000 (1%)] Loss: 1.2'
       - 'Training Epoch: 1 [128/50000] Loss: 4.6 LR: 0.1'
       - 'loss: 2.301  [   64/60000]'
       - 'Loss: 0.7 | Acc: 72.500% (928/1280)'
+      - 'Loss: 0.7, Accuracy: 928/1280 (72%)'
 
   # A line of a printed configuration.
   - id: metrics.line.setting
@@ -208,7 +210,8 @@ phrases:
     match:
       - '(?i)\b(?:best|per|local|warm-?up|max|total|num|checkpoint)[ -]epoch(?: is| was)?[ :=]+(?P<other_epoch>\d+)(?:[^\d/]|$)'
       - '(?i)\bbest\b.*(?:\b(?:at|in|on|from) |[@(] ?)epoch[ :=#]*(?P<other_epoch>\d+)'
-    examples: ['Best epoch: 4', 'Best accuracy 0.91 at epoch 4']
+      - '(?i)\bepoch (?P<other_epoch>\d+) (?:complete|done|finished)\w*\W+start\w* epoch (?P<epoch>\d+)'
+    examples: ['Best epoch: 4', 'Best accuracy 0.91 at epoch 4', 'epoch 3 done, starting epoch 4']
     counterexamples: ['best 0.91 | epoch 7 | loss 0.2']
 
   - id: metrics.line.deepspeed-overflow

@@ -256,6 +256,7 @@ def test_a_schedule_in_the_settings_is_no_step(setting):
     [
         ("Terminated\n", "failed"),
         ("Terminated\n/lib/tracker.py:2: UserWarning: 3 leaked semaphores\n  warnings.warn(text)\n", "failed"),
+        ("*** SIGTERM received at time=1772619302 on cpu 3 ***\nPC: @   0x7f2c1c0d5ea0  (unknown)\n", "failed"),
         ("Terminated\nstep 6/9 loss 1.0\n", "unfinished"),
         ("step 9/9 loss 1.0\nTerminated\n", "finished"),
         ("Training finished\nTerminated\n", "finished"),
@@ -273,3 +274,14 @@ def test_a_count_after_the_word_loss_is_no_loss():
 def test_a_loaded_checkpoints_epoch_is_not_the_last():
     log = "".join(f"Epoch {n}: loss 0.{10 - n}\n" for n in range(1, 9))
     assert judge(log, "Checkpoint epoch: 6 | val_loss: 0.4\n").details.position == "epoch 8"
+
+
+def test_right_answers_are_no_step():
+    log = "".join(f"Epoch [{n}]\nLoss: 0.{9 - n}, Accuracy: 49{n}/500 (99%)\n" for n in range(1, 6))
+    assert judge(log).details.position == "epoch 5"
+
+
+def test_a_second_model_whose_epochs_start_again_is_no_spike():
+    one = "".join(f"Epoch [{n}]\nLoss: {0.0004 + 2 * 0.9**n:.4f}\n" for n in range(1, 151))
+    verdict = judge(one, one)
+    assert not verdict.notices and not verdict.loss_went_bad

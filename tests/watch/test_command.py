@@ -118,7 +118,8 @@ def test_a_slurm_job_from_pending_to_its_end_and_a_watcher_inside_it(slurm, tmp_
     command = "echo $TLOG_JOB > id"
     with watching("--exec", command, "--job", job, env=slurm.env, cwd=tmp_path) as (process, line):
         slurm.run("scontrol", "release", job)
-        assert f"failed train-{job}" in line()
+        told = next(each for each in iter(line, None) if "waiting for" not in each)  # its file
+        assert f"failed train-{job}" in told
         assert wait_for(process.poll, 60) == 1
     assert (tmp_path / "id").read_text() == f"{job}\n"
     assert (tmp_path / "job.out").read_text().count("tlog watch: ") == 1

@@ -109,8 +109,11 @@ class _Survival:
         )
 
     def _stopped_the_work(self, fact: Fact) -> bool:
-        """Only warnings follow a signal from outside, and the job had not reached its end."""
-        if not (fact.has(Trait.OUTSIDE) and all(map(is_warning, self._timeline.after(fact)))):
+        """Only warnings and a stack follow a signal from outside, which came before the end."""
+        if not fact.has(Trait.OUTSIDE) or not all(
+            is_warning(line) or self._rules.says("error.native-frame", line.message)
+            for line in self._timeline.after(fact)
+        ):
             return False
         step, done = (self._timeline.last(None, each) for each in (Progress.STEP, Progress.DONE))
         is_done = self._finishes or (done and not (step and comes_after(step, done)))

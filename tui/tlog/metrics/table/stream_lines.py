@@ -177,7 +177,10 @@ class StreamLines:
         return self._with_attempts(Series("", self.stream, axis, x, values, table[_PLACE], [0]))
 
     def _with_attempts(self, series: Series) -> Series:
-        attempts = counting.attempt_starts(series.x, self.stream.rank is not None)
+        x, epochs = series.x, self.epoch_lines
+        if series.axis == "point" and epochs:  # only the headings show that training starts again
+            x = counting.carried(series.places, epochs)
+        attempts = counting.attempt_starts(x, self.stream.rank is not None)
         return series._replace(attempts=attempts)
 
     def _x(self, table: _Columns, is_bar: bool, is_loss: bool) -> tuple[Axis, Array]:
