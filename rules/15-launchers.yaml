@@ -407,9 +407,9 @@ phrases:
   # A traceback through one of these installed files is the launcher's own, and no rank's.
   - id: launcher.file
     means: launcher.file
-    match: '(?:torch/distributed/(?:run|launcher/api)\.py|/launch\.py|/bin/torchrun)$'
+    match: '(?:torch/distributed/(?:run|launcher/api)\.py|/(?:distributed|launcher|commands)/launch\.py|/bin/torchrun)$'
     examples: ['/env/site-packages/torch/distributed/run.py', '/env/bin/torchrun']
-    counterexamples: ['/env/site-packages/torch/distributed/distributed_c10d.py']
+    counterexamples: ['/env/site-packages/torch/distributed/distributed_c10d.py', '/env/detectron2/engine/launch.py']
 
   # What shells and srun call each signal, as the signatures above capture it in `signal`.
   - id: signal.words

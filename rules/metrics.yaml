@@ -200,6 +200,12 @@ phrases:
     examples: ['  STEPS: (60000, 80000)', '  step=[8, 11],']
     counterexamples: ['Epoch: [3]']
 
+  # LeRobot rounds its step to thousands, and its `ep` counts episodes.
+  - id: metrics.line.rounded-step
+    means: metrics.line
+    match: '\bstep:(?P<setting>\d+)[KM]? smpl:\S+ ep:(?P<other_epoch>\d+)[KM]? epch:(?P<epoch>[\d.]+)'
+    examples: ['step:2K smpl:16K ep:40 epch:0.80 loss:0.5']
+
   - id: metrics.line.count-of-things
     means: metrics.line
     match: '(?i)\bloss \((?P<setting>\d+) [a-z]{3}'

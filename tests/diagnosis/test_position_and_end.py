@@ -285,3 +285,22 @@ def test_a_second_model_whose_epochs_start_again_is_no_spike():
     one = "".join(f"Epoch [{n}]\nLoss: {0.0004 + 2 * 0.9**n:.4f}\n" for n in range(1, 151))
     verdict = judge(one, one)
     assert not verdict.notices and not verdict.loss_went_bad
+
+
+def test_a_step_that_is_rounded_to_thousands_gives_way_to_the_epoch():
+    steps = ("200", "400", "800", "1K", "1K", "2K")
+    log = "".join(
+        f"step:{s} smpl:9K ep:{n}0 epch:{n}.25 loss:0.{9 - n}\n" for n, s in enumerate(steps)
+    )
+    assert judge(log).details.position == "epoch 5.25"
+
+
+def test_a_save_is_complete_once_the_trainer_sums_up():
+    log = "step 9/9 loss 1.0\nSaving checkpoint to out/model_final.pth\nTotal training time: 1:27:29\n"
+    assert judge(log, traceback("KeyError: 'a'")).details.resume_from == "out/model_final.pth"
+
+
+def test_no_source_line_is_quoted_from_tracebacks_that_tore_each_other():
+    header, frame, source, *rest = traceback("KeyError: 'a'").splitlines(keepends=True)
+    verdict = judge(header, header, frame, "    raise Other(\n", frame, source, *rest, *rest)
+    assert len(verdict.failures[0].user_frame.lines) == 1

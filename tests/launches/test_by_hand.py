@@ -120,8 +120,9 @@ def test_a_start_up_again_hours_later_with_no_steps_between():
         traceback("ModuleNotFoundError: No module named 'apex'") + train(1, 60),
         traceback(OOM) + "".join(f"step {n}/100 loss 2.{n}\n" for n in range(1, 30)),
         "".join(f"Epoch {n}\nCurrent learning rate: 0.01\ntrain_loss -0.{n}\n" for n in range(1, 5)),
+        ("Error processing line 1 of /lib/a.pth:\n" + traceback("KeyError: 'a'", entry="addpackage")) * 3 + train(1, 9),
     ],
-    ids=["printed-twice", "victim", "next-stage", "launcher", "labelled", "caught", "optional-import", "buffer", "epochs"],
+    ids=["printed-twice", "victim", "next-stage", "launcher", "labelled", "caught", "optional-import", "buffer", "epochs", "hook"],
 )  # fmt: skip
 def test_what_is_one_launch(log):
     assert len(judge(log).launches) == 1

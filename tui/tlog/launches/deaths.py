@@ -9,7 +9,15 @@ from tlog.events.frames import has_launcher_frame
 from tlog.events.model import Event
 from tlog.events.tracebacks import HEADER, FeedResult, TracebackBuilder
 from tlog.labels.line import Line
-from tlog.launches.passages import WINDOW, LineKind, Passages, are_prompt, is_cause, is_optional
+from tlog.launches.passages import (
+    WINDOW,
+    LineKind,
+    Passages,
+    StartUp,
+    are_prompt,
+    is_cause,
+    is_optional,
+)
 from tlog.masks import wording
 from tlog.rules import Trait
 
@@ -61,6 +69,12 @@ def start_before_death(passages: Passages, offset: int) -> tuple[int, int] | Non
         elif kind in _FAILURES:
             has_trained = False  # an early stage's failure still matters
     return (start, offset) if has_trained else None
+
+
+def has_died(passages: Passages, start_up: StartUp) -> bool:
+    """Of a script that runs alone. Each of its helpers may repeat a harmless traceback."""
+    death = start_up.stop and _death_at(passages, start_up.stop.place.offset)
+    return bool(death and not is_optional(death.error.message, passages))
 
 
 def _death_at(passages: Passages, offset: int) -> _Death | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
+from tlog.launches.deaths import has_died
 from tlog.launches.markers import Marker
 from tlog.launches.passages import (
     WINDOW,
@@ -72,7 +73,8 @@ def repeated_start(
         is_top = marker.is_first_line or (marker.is_known and is_much_later)
         is_over = is_later and is_top and _is_repeated_whole(old, new, is_much_later)
         if before.end and not is_over:
-            is_over = is_alone or not _failed_together(passages, old, new, before, is_later)
+            is_over = is_alone and has_died(passages, old)
+            is_over = is_over or not _failed_together(passages, old, new, before, is_later)
     if not is_over:
         return None
     lead = passages.lines(max(earlier_start, earlier.offset - _LOOK_BACK), earlier.offset)
@@ -145,7 +147,7 @@ def _is_same_line(was: Line, line: Line, settings_may_differ: bool) -> bool:
     """Warnings all begin alike, with a path."""
     if settings_may_differ and not is_warning(was):
         return opening_words(was)[:16] == opening_words(line)[:16]
-    return wording(was.body) == wording(line.body)
+    return wording(was.body) == wording(line.body if was.header else line.message)
 
 
 def _is_after_a_pause(marker: Marker, line: Line, above: list[tuple[Line, LineKind]]) -> bool:

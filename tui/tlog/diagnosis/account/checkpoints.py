@@ -116,7 +116,8 @@ def _is_complete(
         for fact in history.fatal
     )
     saved_again = last.step is not None and any((s.step or 0) > last.step for s in after)
-    if said_more or saved_again or history.worked_after(last.fact):
+    has_ended = history.timeline.after(last.fact, last.fact.stream.key, Progress.DONE)
+    if said_more or saved_again or has_ended or history.worked_after(last.fact):
         return True
     files, usual = ([s for s in each if s.path and not s.is_spare] for each in (saved, before))
     is_open = last.fact.has(Trait.VAGUE) or any(save.is_part for save in (*files[-1:], last))
