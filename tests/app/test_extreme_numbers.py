@@ -9,7 +9,9 @@ from click.testing import CliRunner
 
 from engine import traceback
 from support import seeds
+from support import tlog as run_tlog
 from tlog.cli.main import tlog
+from tlog.errors import TlogError
 from training import hf_trainer, json_lines, key_value, lightning, scaled, train
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -22,6 +24,7 @@ COMMANDS = [
     *("failures", "failures --all", "failures --markdown", "failures --json", "runs --json"),
     *("metrics", "metrics --plot loss", "metrics --csv", "metrics --json", "runs"),
     *("diff --against good.log", "diff --against good.log --json", "compiles", "cat"),
+    *("diff", "stacks", "split --force -o ranks"),
 ]
 
 
@@ -56,12 +59,35 @@ def test_every_command(tmp_path, monkeypatch):
     for seed in seeds(5):
         write_logs(tmp_path, seed)
         for command in COMMANDS:
-            done = CliRunner().invoke(tlog, [*command.split(), "run.log"], catch_exceptions=False)
+            try:
+                done = CliRunner().invoke(
+                    tlog, [*command.split(), "run.log"], catch_exceptions=False
+                )
+            except TlogError:
+                assert command in ("diff", "stacks")  # the log has one rank, or no stacks
+                continue
             assert "internal error" not in done.output, (command, done.output)
             assert "out of memory" in done.output.lower() or "failures" not in command
             if "--json" in command:
                 json.loads(done.stdout, parse_constant=pytest.fail)
             assert "-9223372036854775808" not in done.output.replace(",", "")
+
+
+def test_watch(tmp_path):
+    for seed in seeds(2):
+        done = run_tlog("watch", "--json", input=write_logs(tmp_path, seed).read_text())
+        events = [json.loads(line, parse_constant=pytest.fail) for line in done.stdout.splitlines()]
+        assert (events[-1]["event"], done.stderr) == ("failed", "")
+
+
+async def test_the_other_screens_of_the_explorer(explore, tmp_path):
+    for seed in seeds(1):
+        async with explore(write_logs(tmp_path, seed), size=(120, 35)) as user:
+            for key in "oizDCI":
+                await user.press(key)
+                await user.waits_for_workers()
+                assert "internal error" not in user.text and user.app.is_running
+                await user.press("escape")
 
 
 async def test_the_plots_and_the_steps_of_the_explorer(explore, tmp_path):
