@@ -23,14 +23,11 @@ from tlog.facts.model import (
 )
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
-from tlog.launches.passages import is_warning
+from tlog.launches.passages import ENOUGH_STEPS, MANY_STEPS, STDOUT_BUFFER, is_warning
 from tlog.numbers.counters import step_counters
 from tlog.ranks.roster import Roster, StreamKey, StreamKind
 from tlog.rules import Role, RuleSet, Trait
 
-ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
-_MANY_STEPS = 12  # fewer, after an uncaught error, may be a peer's or come from a buffer
-_STDOUT_BUFFER = 16 << 10
 _FEW_LINES = 4
 
 
@@ -59,7 +56,7 @@ class _Survival:
         self._facts = facts
         self._rules = rules
         self._timeline = timeline
-        self._buffers = _STDOUT_BUFFER * max(len(roster.ranks), 1)
+        self._buffers = STDOUT_BUFFER * max(len(roster.ranks), 1)
         self._finishes = [each for each in facts if isinstance(each, Finished)]
         self._deaths: defaultdict[tuple[int, ...], set[str]] = defaultdict(set)
         for each in facts:
@@ -170,7 +167,7 @@ class _Survival:
         # A script may catch an error at its top level too, as it often does a failed import.
         if (is_done and not self._teardowns) or self._is_import_error(fact):
             return True
-        return self._is_far(fact, own) or sum(map(_is_prompt, steps)) >= _MANY_STEPS
+        return self._is_far(fact, own) or sum(map(_is_prompt, steps)) >= MANY_STEPS
 
     def _is_helper_at_teardown(self, fact: Fact) -> bool:
         """A driver's worker dies after the last step, and neither driver nor launcher minds."""

@@ -252,4 +252,7 @@ def _shortened(text: bytes) -> bytes:
     """A long line's start and, if it is a progress bar, the state in which it was left."""
     last = text.rfind(b"\r", _LONGEST_RAW)
     head = text[:_LONGEST_RAW]
-    return (head.rpartition(b"\r")[0] or head) + text[last:][:_LONGEST_TEXT] if last > 0 else head
+    if last < 0:
+        return head
+    whole_states = head.rpartition(b"\r")[0] or head
+    return whole_states + text[last : last + _LONGEST_TEXT]

@@ -11,9 +11,9 @@ from tlog.columns import is_among
 from tlog.events.marks import SUMMARY_MARK, TRACEBACK_MARK
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
-from tlog.launches.deaths import start_after_death, start_before_death
+from tlog.launches.deaths import death_at, start_after_death, start_before_death
 from tlog.launches.markers import Marker, OpeningSearch
-from tlog.launches.passages import WINDOW, Passages
+from tlog.launches.passages import WINDOW, Passages, is_much_later
 from tlog.launches.repeats import repeated_start
 from tlog.launches.restarts import restart_after
 from tlog.ranks.path_labels import read_paths
@@ -131,8 +131,12 @@ def _restarts(
     log: Passages, reports: dict[int, bool], gaps: dict[int, int], deaths: list[int]
 ) -> list[_Restart]:
     next_summaries = dict(pairwise(sorted(filter(reports.get, reports))))
-    found = [(start_after_death(log, end), end) for end in deaths]
-    found += [(each, each[0] - 1) for end in deaths if (each := start_before_death(log, end))]
+    died = [(at, death) for at in deaths if (death := death_at(log, at))]
+    found = [(start_after_death(log, at, death), at) for at, death in died]
+    # Nothing reports the end of the launch above such a start, so its last byte stands in.
+    found += [
+        (each, each[0] - 1) for at, death in died if (each := start_before_death(log, at, death))
+    ]
     for end, following in gaps.items():
         next_report = following if following < log.size else None
         found.append((restart_after(log, end, next_report, next_summaries.get(end)), end))
@@ -173,7 +177,9 @@ def _boundaries(
 def _is_past_start_up(log: Passages, marker: Marker, earlier: Marker, start: int) -> bool:
     if marker.offset > log.start_up(start).end:
         return True
-    return earlier.offset >= start and log.is_much_later(earlier.offset, marker.offset)
+    return earlier.offset >= start and is_much_later(
+        *map(log.line_at, (earlier.offset, marker.offset))
+    )
 
 
 def _thinned(markers: list[Marker], most: int) -> list[Marker]:

@@ -22,10 +22,12 @@ from tlog.rules import Role, Trait
 from tlog.scan.scan import ScanResult
 
 WINDOW = 32 << 10  # bytes that are read on either side of a place
+ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices a death
+MANY_STEPS = 12  # fewer, after an uncaught error, may be a peer's or come from a buffer
+STDOUT_BUFFER = 16 << 10
 _SLOW_START = 300 * SECOND
 _STEP = 16 << 10
 _HEADING = 1 << 10  # bytes above a step in which its heading is looked for
-_MANY_STEPS = 12  # fewer may be a peer's, before it notices a death
 _MOST_WORDINGS = 150
 _SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
 
@@ -39,6 +41,9 @@ class LineKind(Enum):
     REPORT = auto()  # a launcher's or scheduler's word that workers have ended
     FINISH = auto()
     TRACKER = auto()
+
+
+FAILURE_KINDS = (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT)
 
 
 @dataclass
@@ -95,10 +100,14 @@ def _from(offset: int, records: Iterator[Line]) -> Iterator[Line]:
 def are_prompt(steps: Sequence[Line]) -> bool:
     """Many steps that no buffer held: a logger and a bar write at once, unlike `print` and tee."""
     prompt = [s for s in steps if (s.time or "%|" in s.message) and s.writer.local_rank is None]
-    return (
-        sum(max(line.raw.count(b"\r") - 1, 1) for line in {s.message: s for s in prompt}.values())
-        > _MANY_STEPS
-    )
+    distinct = {line.message: line for line in prompt}.values()
+    states = sum(max(line.raw.count(b"\r") - 1, 1) for line in distinct)  # a bar has many
+    return states > MANY_STEPS
+
+
+def is_much_later(earlier: Line, later: Line) -> bool:
+    """By more than ranks differ as they start."""
+    return bool(earlier.time and later.time and elapsed(earlier.time, later.time) > _SLOW_START)
 
 
 class Passages:
@@ -138,11 +147,6 @@ class Passages:
             if writer.source == self.source and writer != Writer(writer.source)
         ]
 
-    def is_much_later(self, earlier: int, later: int) -> bool:
-        """By the two lines' stamps, and by more than ranks differ as they start."""
-        one, other = (self.line_at(offset).time for offset in (earlier, later))
-        return bool(one and other and elapsed(one, other) > _SLOW_START)
-
     def line_at(self, offset: int) -> Line:
         return next(self.lines(offset, offset + 1))[0]
 
@@ -153,7 +157,7 @@ class Passages:
         found = self._start_ups[offset, end] = StartUp()
         for line, kind in self.lines(offset, end):
             found.end = line.place.offset
-            if kind in (LineKind.TRAINING, LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT):
+            if kind in (LineKind.TRAINING, *FAILURE_KINDS):
                 found.stop, found.stop_kind = line, kind
                 break
             if text := opening_words(line):
@@ -179,8 +183,10 @@ class Passages:
             counters = step_counters([step, *headings][-1], self.rules)
         return counters.epoch or 0, counters.step or 0
 
-    def above(self, offset: int) -> list[tuple[Line, LineKind]]:
-        return list(self.lines(max(offset - WINDOW // 4, 0), offset))
+    def goes_back(self, offset: int, step: Line) -> bool | None:
+        """Whether it is earlier than the last step above the offset. None if there is none."""
+        reached = self.reached(list(self.lines(max(offset - WINDOW // 4, 0), offset)))
+        return None if reached is None else self.position(step) < reached
 
     def reached(self, lines: Sequence[tuple[Line, LineKind]]) -> tuple[int, int] | None:
         steps = [line for line, kind in lines if kind is LineKind.TRAINING]

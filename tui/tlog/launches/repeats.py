@@ -10,10 +10,12 @@ from tlog.labels.times import SECOND, elapsed
 from tlog.launches.deaths import has_died
 from tlog.launches.markers import Marker
 from tlog.launches.passages import (
+    FAILURE_KINDS,
     WINDOW,
     LineKind,
     Passages,
     StartUp,
+    is_much_later,
     is_optional,
     is_warning,
     opening_words,
@@ -33,9 +35,8 @@ _FAILURES = (LineKind.ERROR, LineKind.REPORT)
 class _Before(NamedTuple):
     """How the launch that is under way stands, just above a marker."""
 
-    reached: tuple[int, int] | None  # the last epoch and step
+    reached: tuple[int, int] | None  # the last epoch and step, if it has trained
     end: LineKind | None  # what ended it, if anything did
-    has_worked: bool
 
 
 def repeated_start(
@@ -45,13 +46,13 @@ def repeated_start(
     since = max(start, earlier.offset)
     current = passages.start_up(since)
     was, line = passages.line_at(earlier.offset), passages.line_at(marker.offset)
-    is_much_later = passages.is_much_later(earlier.offset, marker.offset)
+    is_apart = is_much_later(was, line)
     is_inside = marker.offset <= current.end
-    if (is_inside and not is_much_later) or _is_another_ranks_copy(passages, was, line):
+    if (is_inside and not is_apart) or _is_another_ranks_copy(passages, was, line):
         return None
     old = passages.start_up(earlier.offset, line.place.offset if is_inside else None)
     new = passages.start_up(marker.offset)
-    is_whole = _is_same_line(was, line, is_much_later or new.stop_kind is LineKind.TRAINING)
+    is_whole = _is_same_line(was, line, is_apart or new.stop_kind is LineKind.TRAINING)
     marker = marker._replace(is_first_line=marker.is_first_line and is_whole)
     is_same = _is_same_program(marker, old, new)
     is_alone = passages.is_alone(marker.offset)
@@ -65,13 +66,13 @@ def repeated_start(
     if is_stage and not (is_paused or any(is_alone or each.writer.launcher for each in stops)):
         return None
     before = _standing(passages, above, marker.is_first_line)
-    if is_paused or before.has_worked or current.stop_kind is LineKind.TRAINING:
+    if is_paused or before.reached or current.stop_kind is LineKind.TRAINING:
         is_afresh = is_paused or _starts_afresh(passages, marker, old, new, before)
         is_over = before.end is not None or (is_afresh and not _comes_between_steps(line, above))
     else:
         is_later = bool(was.time and line.time)  # ranks' copies are stamped alike
-        is_top = marker.is_first_line or (marker.is_known and is_much_later)
-        is_over = is_later and is_top and _is_repeated_whole(old, new, is_much_later)
+        is_top = marker.is_first_line or (marker.is_known and is_apart)
+        is_over = is_later and is_top and _is_repeated_whole(old, new, is_apart)
         if before.end and not is_over:
             is_over = is_alone and has_died(passages, old)
             is_over = is_over or not _failed_together(passages, old, new, before, is_later)
@@ -101,27 +102,26 @@ def _is_another_ranks_copy(passages: Passages, old: Line, new: Line) -> bool:
 def _standing(
     passages: Passages, above: list[tuple[Line, LineKind]], is_from_the_top: bool
 ) -> _Before:
-    end, has_worked = None, False
+    end = None
     since: set[str] = set()
     for line, kind in above:
         if not is_from_the_top and any("task" in match.values for match in line.matches):
             end = end or LineKind.ERROR  # srun reports on each task, while others may yet start
         elif kind is LineKind.TRAINING:
-            has_worked = True
             end = end if end is LineKind.REPORT else None  # dying ranks flush their last steps
         elif kind in (*_FAILURES, LineKind.FINISH):
             end, since = end if end is LineKind.REPORT else kind, set()
         elif kind is not LineKind.TRACKER:
             since.add(opening_words(line))
     is_outlived = end is LineKind.ERROR and len(since) > _LAST_WORDS
-    return _Before(passages.reached(above), None if is_outlived else end, has_worked)
+    return _Before(passages.reached(above), None if is_outlived else end)
 
 
 def _failed_together(
     passages: Passages, old: StartUp, new: StartUp, before: _Before, is_later: bool
 ) -> bool:
     """Ranks that fail together each print a start-up and an error, before their launcher does."""
-    if before.end is not LineKind.ERROR or new.stop_kind not in (*_FAILURES, LineKind.TRACEBACK):
+    if before.end is not LineKind.ERROR or new.stop_kind not in FAILURE_KINDS:
         return False
     errors = []
     for start_up in (old, new):
@@ -136,11 +136,9 @@ def _failed_together(
     return is_same or any(kind is LineKind.REPORT for _, kind in ends)
 
 
-def _is_repeated_whole(old: StartUp, new: StartUp, is_much_later: bool) -> bool:
+def _is_repeated_whole(old: StartUp, new: StartUp, is_apart: bool) -> bool:
     own = old.wordings.keys() - old.warnings
-    return len(own & new.wordings.keys()) >= max(
-        3 if is_much_later else _SUBSTANTIAL, 0.7 * len(own)
-    )
+    return len(own & new.wordings.keys()) >= max(3 if is_apart else _SUBSTANTIAL, 0.7 * len(own))
 
 
 def _is_same_line(was: Line, line: Line, settings_may_differ: bool) -> bool:

@@ -9,16 +9,22 @@ from tlog.events.model import Event
 from tlog.events.torchrun_summary import ROOT_CAUSE, SummaryBuilder
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed, read_time
-from tlog.launches.passages import WINDOW, LineKind, Passages, are_prompt, is_cause
+from tlog.launches.passages import (
+    ENOUGH_STEPS,
+    FAILURE_KINDS,
+    WINDOW,
+    LineKind,
+    Passages,
+    are_prompt,
+    is_cause,
+)
 from tlog.rules import Trait
 
-_ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices
 _FAR = 256 << 10  # more than the buffers of dying processes hold
 _GRACE = 300 * SECOND  # that a job may be given to save
 _REQUEUE_WAIT = 100 * SECOND  # Slurm holds a requeued job for two minutes
 _ENTRY_LINES = 6  # of a summary, from "Root Cause" to the exit code
 _IDENTITY = ("host", "rank")
-_FAILURES = (LineKind.TRACEBACK, LineKind.ERROR, LineKind.REPORT)
 
 
 def restart_after(
@@ -51,11 +57,11 @@ def restart_after(
     room = (passages.size if next_report is None else next_report) - offset
     steps = [line for line, kind in following if kind is LineKind.TRAINING]
     distance = WINDOW
-    while len(steps) < _ENOUGH_STEPS and distance < room:  # a start-up may be long
+    while len(steps) < ENOUGH_STEPS and distance < room:  # a start-up may be long
         stop = offset + min(distance := 2 * distance, room)
         further = passages.lines(max(end, stop - WINDOW // 4), stop)
         steps += [line for line, kind in further if kind is LineKind.TRAINING]
-    if len({line.message for line in steps}) < _ENOUGH_STEPS:
+    if len({line.message for line in steps}) < ENOUGH_STEPS:
         return None
     if room < _FAR and _are_left_over(passages, report, steps, later):
         return None
@@ -82,7 +88,9 @@ def _line_after_a_wait(
     passages: Passages, notice: Line, following: Sequence[tuple[Line, LineKind]]
 ) -> Line | None:
     """A job that its scheduler ended writes nothing minutes later, unless it was requeued."""
-    own = (line for line, kind in following if kind not in _FAILURES and not line.writer.launcher)
+    own = (
+        line for line, kind in following if kind not in FAILURE_KINDS and not line.writer.launcher
+    )
     line = next((each for each in own if each.time), None)
     if not (line and line.time and notice.time and notice.writer.launcher):
         return None
@@ -103,17 +111,12 @@ def _are_left_over(
         return True
     times = [line.time for line in steps if line.time]
     pause = elapsed(report.time, times[-1]) if report.time and times else None
-    reached = passages.reached(passages.above(report.place.offset))
     if report.has(Trait.OUTSIDE) and report.writer.launcher:  # its signal flushes no buffer
-        went_back = reached is not None and passages.position(steps[0]) < reached
+        went_back = passages.goes_back(report.place.offset, steps[0])
         return not went_back and (pause is None or pause < _GRACE)
-    if (
-        pause is None
-        and are_prompt(steps)
-        and (not reached or passages.position(steps[0]) < reached)
-    ):
-        return False
     if pause is None:
+        if are_prompt(steps) and passages.goes_back(report.place.offset, steps[0]) is not False:
+            return False
         return not report.writer.agent or any(s.writer.local_rank is not None for s in steps)
     return pause <= (0 if report.has(Trait.EXIT) else _GRACE)
 
@@ -124,7 +127,7 @@ def _first_new_line(following: Sequence[tuple[Line, LineKind]], step: Line) -> i
     for (line, kind), (after, _) in pairwise(following):
         if line is step or line.has(Trait.START) or line.writer_id in starting:
             break
-        if kind in _FAILURES or line.writer.launcher or _is_divider(line):
+        if kind in FAILURE_KINDS or line.writer.launcher or _is_divider(line):
             first = after
     return first.place.offset
 

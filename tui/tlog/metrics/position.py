@@ -13,10 +13,10 @@ from tlog.numbers.counters import StepCounters
 from tlog.numbers.line_kinds import PLANNED, PLANNED_EPOCHS
 from tlog.numbers.store import unpack_place
 
-_FEWEST_LAPS = 2  # before the last; one other bar of the same length may be anything
+_FEWEST_PASSES = 2  # before the last; one other bar of the same length may be anything
 
 
-class Position(NamedTuple):
+class TrainingPosition(NamedTuple):
     """One line of training."""
 
     step: int | None  # on the axis of `tlog metrics`, which counts on across epochs
@@ -24,10 +24,10 @@ class Position(NamedTuple):
     epoch: float | None  # also where it is a fraction beside the loss, as Hugging Face's is
     line: Line  # of a bar, only that state
     shown_step: int | None = None  # as printed, perhaps within an epoch; samples are no steps
-    lap: int | None = None  # which time round it is, if a bar starts again with no epoch
+    pass_number: int | None = None  # which time round it is, if a bar starts again with no epoch
 
 
-def position_of(sample: Sample, series: Series, point: int) -> Position:
+def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
     metrics, step = sample.metrics, series.step(point)
     line, printed = sample.counters_at(series.place(point))
     dated = printed if printed.epoch is not None else _epoch_near(sample, series, point, printed)
@@ -39,23 +39,25 @@ def position_of(sample: Sample, series: Series, point: int) -> Position:
     named = metrics.lines_of(series).epochs_of(series)
     if named and epoch and epoch > named.counts[-1] and count == total and not printed.is_training:
         # A whole bar below the last epoch's summary may be the next epoch, or an evaluation.
-        return Position(
+        return TrainingPosition(
             step, dated._replace(step=None, total=None, epoch=epoch - 1), epoch - 1, line
         )
     if count and count == step and total:
         is_alike = total == epochs and epoch is not None and abs(count - epoch) <= 1 < count
         if is_alike or (dated.epoch is None and metrics.stated(PLANNED_EPOCHS) == {total}):
             printed = printed._replace(step=None, total=None, epoch=count, epochs=total)
-            return Position(None, printed, count, line)  # it counts the epochs
-    lap = None
+            return TrainingPosition(None, printed, count, line)  # it counts the epochs
+    pass_number = None
     if count is not None and count != step and epoch is None:
         if not sample.is_whole:
             step = None  # the count starts again and again, and a sample can't say how often
         elif step and total and "%|" in line.message and len(series.attempts) == 1:
-            laps, rest = divmod(step - count, total)
-            lap = laps + 1 if laps >= _FEWEST_LAPS and not rest else None
+            passes, rest = divmod(step - count, total)
+            pass_number = passes + 1 if passes >= _FEWEST_PASSES and not rest else None
     shown = None if series.axis == "sample" else step if count is None else count
-    return Position(step, printed, dated.fractional_epoch or dated.epoch, line, shown, lap)
+    return TrainingPosition(
+        step, printed, dated.fractional_epoch or dated.epoch, line, shown, pass_number
+    )
 
 
 def _epoch_near(sample: Sample, series: Series, point: int, printed: StepCounters) -> StepCounters:

@@ -12,12 +12,12 @@ from tlog.errors import report_bug
 from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
+from tlog.metrics.completion import Completion, completion_of
 from tlog.metrics.drawing.spread import thin
 from tlog.metrics.findings.find import grave_findings
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.findings.nonfinite import final_run
-from tlog.metrics.plan import Plan, plan_of
-from tlog.metrics.position import Position, position_of
+from tlog.metrics.position import TrainingPosition, position_of
 from tlog.metrics.sample import WINDOWS, Sample
 from tlog.metrics.table.robust import median
 from tlog.metrics.table.series import Series
@@ -60,18 +60,24 @@ class RunProgress:
     starts: tuple[int, ...] = ()  # where its curves begin in each log
     resumed: bool | None = None  # none if it took no step
     origin: _Origin | None = None
-    first: Position | None = None
-    last: Position | None = None
+    first: TrainingPosition | None = None
+    last: TrainingPosition | None = None
     total: int | None = None  # the steps of the whole run, on the same axis
-    plan: Plan = Plan.UNKNOWN
+    completion: Completion = Completion.UNKNOWN
     seconds_per_step: float | None = None  # lately
     loss: tuple[float, ...] = ()  # thinned, in order; the last is the last that was printed
     loss_part: str = ""  # its name, if the log has only parts of a loss
     finding: Finding | None = None  # non-finite for good, diverged, or climbing at the end
     line: Line | None = None  # where the finding begins
-    first_bad: Position | None = None  # if it went bad; the gradient norm may go before the loss
-    last_good: Position | None = None  # that value's last line before; none if it never was good
-    before: Callable[[Place], Position | None] = _no_position  # the last in the place's own log
+    first_bad: TrainingPosition | None = (
+        None  # if it went bad; the gradient norm may go before the loss
+    )
+    last_good: TrainingPosition | None = (
+        None  # that value's last line before; none if it never was good
+    )
+    before: Callable[[Place], TrainingPosition | None] = (
+        _no_position  # the last in the place's own log
+    )
     notices: tuple[WasteNotice, ...] = ()
     bug: str | None = None  # why nothing is known
 
@@ -142,7 +148,7 @@ class _Reading:
             first=first,
             last=last,
             total=_total(first, last),
-            plan=plan_of(self._sample, steps, first, last),
+            completion=completion_of(self._sample, steps, first, last),
             seconds_per_step=self._seconds_per_step(),
             loss=self._loss(),
             loss_part=loss.name if loss and loss.meaning is Meaning.LOSS_PART else "",
@@ -226,7 +232,7 @@ class _Reading:
         ]
         return [(own, own.point_at(finding.place)), *sorted(norms, key=_onset_order)[:1]]
 
-    def _before(self, place: Place) -> Position | None:
+    def _before(self, place: Place) -> TrainingPosition | None:
         self._sample.take_before(place)
         with np.errstate(all="ignore"):
             points = [(steps, steps.point_at(place)) for steps in self._sample.metrics.steps]
@@ -237,7 +243,7 @@ class _Reading:
         is_sure = not self._sample.gaps(*steps.place(point), place.offset)
         return self._position(steps, point) if is_sure else None
 
-    def _position(self, series: Series, point: int) -> Position:
+    def _position(self, series: Series, point: int) -> TrainingPosition:
         return position_of(self._sample, series, point)
 
     def _line(self, place: Place) -> Line:
@@ -284,7 +290,7 @@ def _onset_order(onset: tuple[Series, int]) -> tuple[float, int]:
     return float(series.x[point]) * (series.axis != "point"), int(series.places[point])
 
 
-def _total(first: Position, last: Position) -> int | None:
+def _total(first: TrainingPosition, last: TrainingPosition) -> int | None:
     """A total on a line may be that of one epoch."""
     step, total, epoch, epochs = last.printed[:4]
     if step is None or last.step is None or not total or step > total:

@@ -32,7 +32,7 @@ def run_details(
         hosts=_hosts(history),
         last_step=last.shown_step if last else None,
         last_epoch=last.epoch if last else None,
-        last_pass=last.lap if last else None,
+        last_pass=last.pass_number if last else None,
         is_within_epoch=last is not None and last.printed.epoch is not None,
         loss=progress.loss,
         checkpoint=checkpoint,

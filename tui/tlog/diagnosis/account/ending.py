@@ -9,7 +9,7 @@ from tlog.facts.model import Finished, OrdinaryLine
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.masks import wording
-from tlog.metrics.plan import Plan
+from tlog.metrics.completion import Completion
 from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
 
@@ -77,8 +77,8 @@ def _is_last_step(progress: RunProgress) -> bool:
     first, last, total = progress.first, progress.last, progress.total
     if not (first and last):
         return False
-    if progress.plan is not Plan.UNKNOWN:
-        return progress.plan is Plan.DONE
+    if progress.completion is not Completion.UNKNOWN:
+        return progress.completion is Completion.DONE
     if total is None or last.step is None:
         # A count that starts again and again, with no epoch, may always start once more.
         has_rounds = last.printed.epoch is None and last.printed.step != last.step

@@ -6,7 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
-from tlog.metrics.position import Position
+from tlog.metrics.position import TrainingPosition
 from tlog.metrics.sample import Sample
 from tlog.metrics.table.series import Series
 from tlog.numbers.line_kinds import EPOCHS, PLANNED, PLANNED_EPOCHS
@@ -15,33 +15,41 @@ from tlog.numbers.store import unpack_place
 _FEWEST_OF_EPOCH = 3  # lines with steps; with fewer, much of the epoch may follow the last
 
 
-class Plan(Enum):
+class Completion(Enum):
+    """Of the work that the settings plan."""
+
     UNKNOWN = auto()
     DONE = auto()
     MORE_TO_DO = auto()  # even if a count has reached its total
 
 
-def plan_of(sample: Sample, steps: Series, first: Position, last: Position) -> Plan:
+def completion_of(
+    sample: Sample, steps: Series, first: TrainingPosition, last: TrainingPosition
+) -> Completion:
     """Done only if the settings agree, and the count neither passed them nor started again."""
     metrics, (step, total, epoch, _) = sample.metrics, last.printed[:4]
     planned_steps, planned_epochs = metrics.stated(PLANNED), metrics.stated(PLANNED_EPOCHS)
     is_one_attempt = len(steps.attempts) == 1
     if is_one_attempt and step == last.step and not total and planned_steps == {step}:
-        return Plan.DONE
+        return Completion.DONE
     if last.epoch is None and total and total not in planned_steps:
         # A count of the whole run is a multiple of its epochs, so this is one epoch's.
         is_one_epoch = step == last.step and len(planned_epochs) == 1 and min(planned_epochs) > 1
-        return Plan.MORE_TO_DO if is_one_epoch and total % min(planned_epochs) else Plan.UNKNOWN
+        return (
+            Completion.MORE_TO_DO
+            if is_one_epoch and total % min(planned_epochs)
+            else Completion.UNKNOWN
+        )
     if not (epoch and last.printed.has_whole_epoch):
-        return Plan.UNKNOWN
+        return Completion.UNKNOWN
     before, lately = _lines_of_last_epochs(sample, steps)
     if step is None and 0 < lately < before:
-        return Plan.MORE_TO_DO
+        return Completion.MORE_TO_DO
     named = metrics.lines_of(steps).epochs_of(steps)
     if not (is_one_attempt and named and _is_last_epoch(sample, steps, first, last)):
-        return Plan.UNKNOWN
+        return Completion.UNKNOWN
     if named.counts[-1] != epoch or (np.diff(named.counts) < 0).any():
-        return Plan.UNKNOWN
+        return Completion.UNKNOWN
     if step is not None and total:
         # The last batches may go unlogged. A later line on that epoch shows that they were done.
         unlogged = np.ptp(steps.x[-2:]) * (named.places[-1] > steps.places[-1])
@@ -53,10 +61,12 @@ def plan_of(sample: Sample, steps: Series, first: Position, last: Position) -> P
         source, offset = last.line.place
         has_more_lines = offset + len(last.line.raw.rstrip()) + len("\r\n") < sample.end_of(source)
         is_over = has_more_lines and lately >= before >= (_FEWEST_OF_EPOCH if step else 1)
-    return Plan.DONE if is_over else Plan.UNKNOWN
+    return Completion.DONE if is_over else Completion.UNKNOWN
 
 
-def _is_last_epoch(sample: Sample, steps: Series, first: Position, last: Position) -> bool:
+def _is_last_epoch(
+    sample: Sample, steps: Series, first: TrainingPosition, last: TrainingPosition
+) -> bool:
     planned, epoch = sample.metrics.stated(PLANNED_EPOCHS), last.printed.epoch or 0
     totals = sample.metrics.lines_of(steps).stated(EPOCHS)
     done = epoch + (first.printed.epoch == 0)
