@@ -6,6 +6,7 @@ Use `wording`. `compare/templates.py` masks millions of lines at once, and keeps
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from tlog.secrets import HIDDEN
 
@@ -50,6 +51,7 @@ _REPEATS = re.compile(r"#(?:[\s,:?]*#)+")
 _LONGEST_MESSAGE = 1000
 _LONGEST_WORDING = 160  # long errors end in lists and advice that vary
 
+_SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
 _IN_ID = re.compile(
     r"""'[^']*'|"[^"]*"|\S*/\S+|\btensor\(.*|\[[^\]]*\]|\b(?:nan|inf|True|False)\b|\w*\d[\w.]*"""
 )
@@ -65,6 +67,17 @@ def wording(message: str) -> str:
     text = _PATH.sub(_source_file, ADDRESS.sub("#", TIME.sub("#", text)))
     text = _NUMBER.sub("#", _GENERATED_NAME.sub("#", text))
     return "".join(_REPEATS.sub("#", text).split())[:_LONGEST_WORDING]
+
+
+def opening_words(message: str) -> str:
+    """What it has in common with the same line of another launch. Empty if that is little."""
+    return _letters(message[:100].encode(errors="replace").translate(_SAME_DIGITS))
+
+
+@lru_cache(maxsize=4096)
+def _letters(text: bytes) -> str:
+    letters = "".join(filter(str.isalpha, wording(text.decode())))[:32]
+    return letters if len(letters) >= 6 else ""
 
 
 def wording_for_id(message: str) -> str:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from tlog.diagnosis.blame import minority
 from tlog.diagnosis.history import History
 from tlog.diagnosis.timeline import Timeline, comes_after
+from tlog.events.buffering import ENOUGH_STEPS
 from tlog.events.progress import Progress
 from tlog.facts.model import Fact
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed, format_duration
-from tlog.launches.passages import ENOUGH_STEPS
 from tlog.ranks.roster import StreamKey
 from tlog.ranksets import name_ranks
 from tlog.remarks import Remark

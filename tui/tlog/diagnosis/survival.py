@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 
 from tlog.diagnosis.timeline import Timeline, advancing, comes_after
+from tlog.events.buffering import ENOUGH_STEPS, STDOUT_BUFFER, are_many_unbuffered, is_unbuffered
 from tlog.events.code_origin import Origin
 from tlog.events.frames import Frame, is_entry_point
 from tlog.events.model import EventKind
@@ -23,14 +24,6 @@ from tlog.facts.model import (
 )
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
-from tlog.launches.passages import (
-    ENOUGH_STEPS,
-    MANY_STEPS,
-    STDOUT_BUFFER,
-    are_prompt,
-    is_prompt,
-    is_warning,
-)
 from tlog.numbers.counters import step_counters
 from tlog.ranks.roster import Roster, StreamKey, StreamKind
 from tlog.rules import Role, RuleSet, Trait
@@ -116,7 +109,7 @@ class _Survival:
     def _stopped_the_work(self, fact: Fact) -> bool:
         """Only warnings and a stack follow a signal from outside, which came before the end."""
         if not fact.has(Trait.OUTSIDE) or not all(
-            is_warning(line) or self._rules.says("error.native-frame", line.message)
+            line.is_python_warning or self._rules.says("error.native-frame", line.message)
             for line in self._timeline.after(fact)
         ):
             return False
@@ -177,14 +170,14 @@ class _Survival:
         # A script may catch an error at its top level too, as it often does a failed import.
         if (is_done and not self._teardowns) or self._is_import_error(fact):
             return True
-        return self._is_far(fact, own) or sum(map(is_prompt, steps)) >= MANY_STEPS
+        return self._is_far(fact, own) or are_many_unbuffered(steps)
 
     def _is_caught_in_a_loop(self, fact: Fact) -> bool:
         """A script seems to die at one line again and again, and each time its bar goes on."""
         tops = fact.event.frames[:1]
         if not tops or self._teardowns or self._tops[tops[0]] < ENOUGH_STEPS:
             return False
-        return are_prompt(self._steps(fact, _own_stream(fact)))
+        return are_many_unbuffered(self._steps(fact, _own_stream(fact)))
 
     def _is_helper_at_teardown(self, fact: Fact) -> bool:
         """A driver's worker dies after the last step, and neither driver nor launcher minds."""
@@ -208,7 +201,7 @@ class _Survival:
         if last_done and last_done.place.source != fact.end.source and not fact.time:
             return WhatFollowed.PASSED  # stdout says so, and nothing orders it against stderr
         if done or len(steps) >= (1 if own else ENOUGH_STEPS):
-            is_sure = sum(map(is_prompt, steps + done * ENOUGH_STEPS)) >= ENOUGH_STEPS
+            is_sure = sum(map(is_unbuffered, steps + done * ENOUGH_STEPS)) >= ENOUGH_STEPS
             is_sure = (is_sure and not fact.event.in_thread) or self._is_far(fact, own)
             return WhatFollowed.SURVIVED if is_sure else WhatFollowed.PASSED
         ended, step = (self._timeline.before(fact, p) for p in (Progress.DONE, Progress.STEP))

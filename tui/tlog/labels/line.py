@@ -38,9 +38,7 @@ class Line:
     flags: int
     parser: PrefixParser
     has_false_label: bool
-    matches: list[Match[Signature]] = field(
-        default_factory=list, kw_only=True
-    )  # set for events' lines
+    matches: list[Match[Signature]] = field(default_factory=list, kw_only=True)  # of events' lines
 
     @property
     def level(self) -> Level:
@@ -54,6 +52,12 @@ class Line:
     def continues(self) -> bool:
         """Whether it is part of the logged record above it."""
         return bool(self.flags & CONTINUES)
+
+    @property
+    def is_python_warning(self) -> bool:
+        """Or the source line under one."""
+        is_source = self.message.lstrip().startswith(("warnings.warn", "warn("))
+        return is_source or "Warning: " in self.body
 
     @cached_property
     def time(self) -> int | None:

@@ -6,23 +6,19 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
+from tlog.events.buffering import ENOUGH_STEPS, STDOUT_BUFFER, are_many_unbuffered, is_unbuffered
 from tlog.events.frames import Frame, has_launcher_frame
 from tlog.events.model import Event
 from tlog.events.tracebacks import HEADER, FeedResult, TracebackBuilder
 from tlog.labels.line import Line
 from tlog.launches.passages import (
-    ENOUGH_STEPS,
     FAILURE_KINDS,
-    STDOUT_BUFFER,
     WINDOW,
     LineKind,
     Passages,
     StartUp,
-    are_prompt,
     is_cause,
     is_optional,
-    is_prompt,
-    is_warning,
 )
 from tlog.masks import wording
 from tlog.rules import Trait
@@ -51,17 +47,22 @@ def start_after_death(
     # A launcher's workers may outlive it, but nothing of a lone script outlives Ctrl-C.
     was_stopped = death.error.has(Trait.OUTSIDE) and not death.of_launcher
     above = passages.lines(max(offset - WINDOW // 4, 0), offset)
-    warnings, has_warned_again = {line.message for line, _ in above if is_warning(line)}, False
+    warnings, has_warned_again = (
+        {line.message for line, _ in above if line.is_python_warning},
+        False,
+    )
     for line, kind in passages.lines(death.end, death.end + 8 * WINDOW):
         if line.place.offset == death.end or (not own and _is_left_over(line, kind)):
             continue
         own = own or line
         has_warned_again = has_warned_again or line.message in warnings
-        any_work_counts = death.never_began or (was_stopped and is_prompt(line))
+        any_work_counts = death.never_began or (was_stopped and is_unbuffered(line))
         if kind is LineKind.TRAINING or (kind is LineKind.WORK and any_work_counts):
             steps.append(line)
             is_far = death.never_began or line.place.offset - death.end > STDOUT_BUFFER
-            if (is_far and len(steps) >= ENOUGH_STEPS) or are_prompt(steps[-_RECENT_STEPS:]):
+            if (is_far and len(steps) >= ENOUGH_STEPS) or are_many_unbuffered(
+                steps[-_RECENT_STEPS:]
+            ):
                 is_new = was_stopped or _starts_over(passages, offset, steps[0], death)
                 return (own.place.offset, steps[0].place.offset) if is_new else None
         elif kind in FAILURE_KINDS:

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from tlog.launches.passages import LineKind, Passages, opening_words
-from tlog.masks import TIME
+from tlog.launches.passages import LineKind, Passages
+from tlog.masks import TIME, opening_words
 from tlog.rules import Trait
 from tlog.scan.chunks import read_chunk
 from tlog.scan.repeats import MOST_REPEATS, Repeats, find_texts
@@ -74,7 +74,9 @@ def _opening_texts(passages: Passages, start: int) -> list[bytes]:
             kind is LineKind.WORK and passages.is_numbered_round(line)
         ):
             break
-        if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and opening_words(line):
+        if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and opening_words(
+            line.message
+        ):
             fixed = re.split(r"=\S+|[^\s=]*\d\S*", TIME.sub("0", line.message[:160]))
             parts = [part.strip(" =-*#|+") for part in fixed]
             if passages.rules.says("progress.arguments", line.message):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import chain
 
 from tlog.events.frames import read_frame
@@ -16,20 +16,16 @@ from tlog.events.tracebacks import HEADER, sure_exception
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
 from tlog.labels.writers import Writer
-from tlog.masks import wording
+from tlog.masks import opening_words
 from tlog.numbers.counters import step_counters
 from tlog.rules import Role, Trait
 from tlog.scan.scan import ScanResult
 
 WINDOW = 32 << 10  # bytes that are read on either side of a place
-ENOUGH_STEPS = 3  # fewer may be a peer's last steps before it notices a death
-MANY_STEPS = 12  # fewer, after an uncaught error, may be a peer's or come from a buffer
-STDOUT_BUFFER = 16 << 10
 ONE_START = 20  # seconds within which ranks print their copies of a line, as a rule
 _STEP = 16 << 10
 _HEADING = 1 << 10  # bytes above a step in which its heading is looked for
 _MOST_WORDINGS = 150
-_SAME_DIGITS = bytes.maketrans(b"23456789", b"11111111")
 
 
 class LineKind(Enum):
@@ -57,22 +53,6 @@ class StartUp:
     stop_kind: LineKind | None = None
 
 
-def opening_words(line: Line) -> str:
-    """What a line has in common with the same line of another launch. Empty if that is little."""
-    return _letters(line.message[:100].encode(errors="replace").translate(_SAME_DIGITS))
-
-
-@lru_cache(maxsize=4096)
-def _letters(text: bytes) -> str:
-    letters = "".join(filter(str.isalpha, wording(text.decode())))[:32]
-    return letters if len(letters) >= 6 else ""
-
-
-def is_warning(line: Line) -> bool:
-    """One of Python's, or the source line under it."""
-    return "Warning: " in line.body or line.message.lstrip().startswith(("warnings.warn", "warn("))
-
-
 def is_cause(error: Line) -> bool:
     """A process that dies only of an echo says nothing new: the failure before it still stands."""
     return not error.writer.launcher and all(m.rule.role is Role.CAUSE for m in error.matches[:1])
@@ -97,19 +77,6 @@ def _from(offset: int, records: Iterator[Line]) -> Iterator[Line]:
     return iter(holder)
 
 
-def is_prompt(line: Line) -> bool:
-    """A logger and a bar write at once, where `print` and tee may hold lines until the exit."""
-    is_logged = bool(line.time or line.level) or "%|" in line.message
-    return is_logged and line.writer.local_rank is None
-
-
-def are_prompt(steps: Sequence[Line]) -> bool:
-    """Many steps that no buffer held."""
-    distinct = {line.message: line for line in steps if is_prompt(line)}.values()
-    states = sum(max(line.raw.count(b"\r") - 1, 1) for line in distinct)  # a bar has many
-    return states > MANY_STEPS
-
-
 class Passages:
     """Stretches of one log."""
 
@@ -119,6 +86,7 @@ class Passages:
         self.size = scanned.sizes[source]
         self.progress = ProgressReader(self.rules)
         self._start_ups: dict[tuple[int, int], StartUp] = {}
+        self._times: dict[int, int | None] = {}
         self._kinds: dict[object, LineKind] = {}
 
     def lines(self, start: int, end: int) -> Iterator[tuple[Line, LineKind]]:
@@ -153,8 +121,11 @@ class Passages:
 
     def _time_at(self, offset: int) -> int | None:
         """An indented line has the stamp of the message that it continues."""
-        above = [line for line, _ in self.lines(max(offset - _HEADING // 4, 0), offset + 1)]
-        return next((ln.time for ln in reversed(above) if not ln.body[:1].isspace()), None)
+        if offset not in self._times:
+            above = [line for line, _ in self.lines(max(offset - _HEADING // 4, 0), offset + 1)]
+            own = (line.time for line in reversed(above) if not line.body[:1].isspace())
+            self._times[offset] = next(own, None)
+        return self._times[offset]
 
     def seconds_between(self, earlier: int, later: int) -> float | None:
         one, other = self._time_at(earlier), self._time_at(later)
@@ -170,9 +141,9 @@ class Passages:
             if kind in (LineKind.TRAINING, *FAILURE_KINDS):
                 found.stop, found.stop_kind = line, kind
                 break
-            if text := opening_words(line):
+            if text := opening_words(line.message):
                 found.wordings.setdefault(text, set()).add(rank_labels(line))
-                found.warnings.update([text] * is_warning(line))
+                found.warnings.update([text] * line.is_python_warning)
             if len(found.wordings) >= _MOST_WORDINGS:
                 break
         return found

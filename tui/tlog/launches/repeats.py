@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import dropwhile
 from typing import NamedTuple
 
+from tlog.events.buffering import is_unbuffered
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
 from tlog.launches.deaths import has_died
@@ -18,12 +19,9 @@ from tlog.launches.passages import (
     Passages,
     StartUp,
     is_optional,
-    is_prompt,
-    is_warning,
-    opening_words,
     rank_labels,
 )
-from tlog.masks import TIME, wording
+from tlog.masks import TIME, opening_words, wording
 from tlog.rules import Trait
 
 _LOOK_BACK = 12 << 10
@@ -120,7 +118,7 @@ class _Repeat:
         may_differ = self._is_apart or self._new.stop_kind is LineKind.TRAINING
         is_whole = self._are_arguments or _is_same_line(self.was, self.line, may_differ)
         is_first = self._found.is_first_line and is_whole
-        is_once = is_first and self._are_arguments and is_prompt(self.line)
+        is_once = is_first and self._are_arguments and is_unbuffered(self.line)
         return self._found._replace(
             is_first_line=is_first, is_known=self._found.is_known or is_once
         )
@@ -131,7 +129,7 @@ class _Repeat:
         if not (self._is_alone and self._is_later and self._marker.is_first_line and line.time):
             return False
         is_verbatim = self._are_arguments or _is_verbatim(self.was.message, line.message)
-        if not (is_verbatim and self.above) or is_warning(line):
+        if not (is_verbatim and self.above) or line.is_python_warning:
             return False
         last = next((ln for ln, _ in reversed(self.above) if ln.message.strip(" =-*#")), line)
         pause, reached = passages.seconds_between(last.place.offset, offset), self._before.reached
@@ -190,14 +188,18 @@ def _is_another_ranks_copy(passages: Passages, old: Line, new: Line, seconds: fl
         may_follow = seconds >= _PYTHON_START and passages.is_alone(old.place.offset)
         follows = may_follow and has_died(passages, passages.start_up(old.place.offset))
         return abs(seconds) < ONE_START / 2 and not follows
-    printers = passages.start_up(old.place.offset).wordings.get(opening_words(new))
+    printers = passages.start_up(old.place.offset).wordings.get(opening_words(new.message))
     return printers is not None and rank_labels(new) not in printers
 
 
 def _trails_copies(passages: Passages, old: Line, new: Line) -> bool:
     """Launchers and their workers start one after another, and buffers mix their lines."""
     between = passages.lines(old.place.offset, min(old.place.offset + WINDOW, new.place.offset))
-    times = [ln.time for ln, _ in between if ln.time and opening_words(ln) == opening_words(new)]
+    times = [
+        ln.time
+        for ln, _ in between
+        if ln.time and opening_words(ln.message) == opening_words(new.message)
+    ]
     # One copy soon after the first may be a launch that was too quick to be told from it.
     return bool(new.time and times[2:] and elapsed(max(times), new.time) < ONE_START * SECOND)
 
@@ -215,7 +217,7 @@ def _standing(
         elif kind in (*_FAILURES, LineKind.FINISH):
             end, since = end if end is LineKind.REPORT else kind, set()
         elif kind is not LineKind.TRACKER:
-            since.add(opening_words(line))
+            since.add(opening_words(line.message))
     is_outlived = end is LineKind.ERROR and len(since) > _LAST_WORDS
     return _Before(passages.reached(above), None if is_outlived else end)
 
@@ -246,8 +248,8 @@ def _is_repeated_whole(old: StartUp, new: StartUp, is_apart: bool) -> bool:
 
 def _is_same_line(was: Line, line: Line, settings_may_differ: bool) -> bool:
     """Warnings all begin alike, with a path."""
-    if settings_may_differ and not is_warning(was):
-        return opening_words(was)[:16] == opening_words(line)[:16]
+    if settings_may_differ and not was.is_python_warning:
+        return opening_words(was.message)[:16] == opening_words(line.message)[:16]
     return wording(was.body) == wording(line.body if was.header else line.message)
 
 
@@ -258,13 +260,17 @@ def _is_verbatim(one: str, other: str) -> bool:
 def _is_after_a_pause(marker: Marker, line: Line, above: list[tuple[Line, LineKind]]) -> bool:
     """The log's own first line, long after the one above it."""
     last = above[-1][0].time if above else None
-    is_own = marker.is_first_line and not is_warning(line)
+    is_own = marker.is_first_line and not line.is_python_warning
     return is_own and bool(last and line.time and elapsed(last, line.time) > _LONG_PAUSE)
 
 
 def _comes_between_steps(line: Line, above: list[tuple[Line, LineKind]]) -> bool:
     training = dropwhile(lambda each: each[1] is not LineKind.TRAINING, above)
-    lines = list(dropwhile(lambda each: opening_words(each[0]) != opening_words(line), training))
+    lines = list(
+        dropwhile(
+            lambda each: opening_words(each[0].message) != opening_words(line.message), training
+        )
+    )
     return any(kind is LineKind.TRAINING for _, kind in lines)
 
 

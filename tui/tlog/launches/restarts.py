@@ -5,19 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import islice, pairwise
 
+from tlog.events.buffering import ENOUGH_STEPS, are_many_unbuffered
 from tlog.events.model import Event
 from tlog.events.torchrun_summary import ROOT_CAUSE, SummaryBuilder
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed, read_time
-from tlog.launches.passages import (
-    ENOUGH_STEPS,
-    FAILURE_KINDS,
-    WINDOW,
-    LineKind,
-    Passages,
-    are_prompt,
-    is_cause,
-)
+from tlog.launches.passages import FAILURE_KINDS, WINDOW, LineKind, Passages, is_cause
 from tlog.rules import Trait
 
 _FAR = 256 << 10  # more than the buffers of dying processes hold
@@ -115,7 +108,10 @@ def _are_left_over(
         went_back = passages.goes_back(report.place.offset, steps[0])
         return not went_back and (pause is None or pause < _GRACE)
     if pause is None:
-        if are_prompt(steps) and passages.goes_back(report.place.offset, steps[0]) is not False:
+        if (
+            are_many_unbuffered(steps)
+            and passages.goes_back(report.place.offset, steps[0]) is not False
+        ):
             return False
         return not report.writer.agent or any(s.writer.local_rank is not None for s in steps)
     return pause <= (0 if report.has(Trait.EXIT) else _GRACE)

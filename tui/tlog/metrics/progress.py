@@ -12,11 +12,11 @@ from tlog.errors import report_bug
 from tlog.events.regions import line_at
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
-from tlog.metrics.completion import Completion, completion_of
 from tlog.metrics.drawing.spread import thin
 from tlog.metrics.findings.find import grave_findings
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.findings.nonfinite import final_run
+from tlog.metrics.planned_work import PlannedWork, planned_work_of
 from tlog.metrics.position import TrainingPosition, position_of
 from tlog.metrics.sample import WINDOWS, Sample
 from tlog.metrics.table.robust import median
@@ -63,21 +63,15 @@ class RunProgress:
     first: TrainingPosition | None = None
     last: TrainingPosition | None = None
     total: int | None = None  # the steps of the whole run, on the same axis
-    completion: Completion = Completion.UNKNOWN
+    planned_work: PlannedWork = PlannedWork.UNKNOWN
     seconds_per_step: float | None = None  # lately
     loss: tuple[float, ...] = ()  # thinned, in order; the last is the last that was printed
     loss_part: str = ""  # its name, if the log has only parts of a loss
     finding: Finding | None = None  # non-finite for good, diverged, or climbing at the end
     line: Line | None = None  # where the finding begins
-    first_bad: TrainingPosition | None = (
-        None  # if it went bad; the gradient norm may go before the loss
-    )
-    last_good: TrainingPosition | None = (
-        None  # that value's last line before; none if it never was good
-    )
-    before: Callable[[Place], TrainingPosition | None] = (
-        _no_position  # the last in the place's own log
-    )
+    first_bad: TrainingPosition | None = None  # the gradient norm may go bad before the loss
+    last_good: TrainingPosition | None = None  # that value's line before; none if never good
+    before: Callable[[Place], TrainingPosition | None] = _no_position  # in the place's own log
     notices: tuple[WasteNotice, ...] = ()
     bug: str | None = None  # why nothing is known
 
@@ -148,7 +142,7 @@ class _Reading:
             first=first,
             last=last,
             total=_total(first, last),
-            completion=completion_of(self._sample, steps, first, last),
+            planned_work=planned_work_of(self._sample, steps, first, last),
             seconds_per_step=self._seconds_per_step(),
             loss=self._loss(),
             loss_part=loss.name if loss and loss.meaning is Meaning.LOSS_PART else "",

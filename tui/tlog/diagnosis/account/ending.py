@@ -8,9 +8,8 @@ from tlog.events.progress import ENDINGS, Progress
 from tlog.facts.model import Finished, OrdinaryLine
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
-from tlog.launches.passages import is_warning, opening_words
-from tlog.masks import wording
-from tlog.metrics.completion import Completion
+from tlog.masks import opening_words, wording
+from tlog.metrics.planned_work import PlannedWork
 from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
 
@@ -45,9 +44,13 @@ def _stops_in_a_start_up(end: Line, history: History) -> bool:
     first, lines = history.progress.first, history.timeline.lines(None, None)
     if not first or len(history.roster.ranks) > 1:  # a rank may flush its start-up as it exits
         return False
-    lines = [ln for ln in lines if ln.place.source == end.place.source and not is_warning(ln)]
-    lead_up = {opening_words(line) for line in lines if line.place < first.line.place < end.place}
-    later = [text for line in lines if line.place > end.place and (text := opening_words(line))]
+    lines = [ln for ln in lines if ln.place.source == end.place.source and not ln.is_python_warning]
+    lead_up = {
+        opening_words(line.message) for line in lines if line.place < first.line.place < end.place
+    }
+    later = [
+        text for line in lines if line.place > end.place and (text := opening_words(line.message))
+    ]
     return len(set(later[-_ROUND_BEGUN:]) & lead_up) == _ROUND_BEGUN
 
 
@@ -92,8 +95,8 @@ def _is_last_step(progress: RunProgress) -> bool:
     first, last, total = progress.first, progress.last, progress.total
     if not (first and last):
         return False
-    if progress.completion is not Completion.UNKNOWN:
-        return progress.completion is Completion.DONE
+    if progress.planned_work is not PlannedWork.UNKNOWN:
+        return progress.planned_work is PlannedWork.DONE
     if total is None or last.step is None:
         # A count that starts again and again, with no epoch, may always start once more.
         has_rounds = last.printed.epoch is None and last.printed.step != last.step

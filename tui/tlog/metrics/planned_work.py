@@ -15,41 +15,41 @@ from tlog.numbers.store import unpack_place
 _FEWEST_OF_EPOCH = 3  # lines with steps; with fewer, much of the epoch may follow the last
 
 
-class Completion(Enum):
-    """Of the work that the settings plan."""
+class PlannedWork(Enum):
+    """How much of it is done."""
 
     UNKNOWN = auto()
     DONE = auto()
     MORE_TO_DO = auto()  # even if a count has reached its total
 
 
-def completion_of(
+def planned_work_of(
     sample: Sample, steps: Series, first: TrainingPosition, last: TrainingPosition
-) -> Completion:
+) -> PlannedWork:
     """Done only if the settings agree, and the count neither passed them nor started again."""
     metrics, (step, total, epoch, _) = sample.metrics, last.printed[:4]
     planned_steps, planned_epochs = metrics.stated(PLANNED), metrics.stated(PLANNED_EPOCHS)
     is_one_attempt = len(steps.attempts) == 1
     if is_one_attempt and step == last.step and not total and planned_steps == {step}:
-        return Completion.DONE
+        return PlannedWork.DONE
     if last.epoch is None and total and total not in planned_steps:
         # A count of the whole run is a multiple of its epochs, so this is one epoch's.
         is_one_epoch = step == last.step and len(planned_epochs) == 1 and min(planned_epochs) > 1
         return (
-            Completion.MORE_TO_DO
+            PlannedWork.MORE_TO_DO
             if is_one_epoch and total % min(planned_epochs)
-            else Completion.UNKNOWN
+            else PlannedWork.UNKNOWN
         )
     if not (epoch and last.printed.has_whole_epoch):
-        return Completion.UNKNOWN
+        return PlannedWork.UNKNOWN
     before, lately = _lines_of_last_epochs(sample, steps)
     if step is None and 0 < lately < before:
-        return Completion.MORE_TO_DO
+        return PlannedWork.MORE_TO_DO
     named = metrics.lines_of(steps).epochs_of(steps)
     if not (is_one_attempt and named and _is_last_epoch(sample, steps, first, last)):
-        return Completion.UNKNOWN
+        return PlannedWork.UNKNOWN
     if named.counts[-1] != epoch or (np.diff(named.counts) < 0).any():
-        return Completion.UNKNOWN
+        return PlannedWork.UNKNOWN
     if step is not None and total:
         # The last batches may go unlogged. A later line on that epoch shows that they were done.
         unlogged = np.ptp(steps.x[-2:]) * (named.places[-1] > steps.places[-1])
@@ -61,7 +61,7 @@ def completion_of(
         source, offset = last.line.place
         has_more_lines = offset + len(last.line.raw.rstrip()) + len("\r\n") < sample.end_of(source)
         is_over = has_more_lines and lately >= before >= (_FEWEST_OF_EPOCH if step else 1)
-    return Completion.DONE if is_over else Completion.UNKNOWN
+    return PlannedWork.DONE if is_over else PlannedWork.UNKNOWN
 
 
 def _is_last_epoch(
