@@ -101,7 +101,10 @@ phrases:
       - '(?i)\b(?:finished|completed?|done)\W+(?:now )?starting\b'
       - '\bdone \d+/\d+'
       - '(?i)\b(?:initial test|dry|warm-?up) run (?:finished|complete|done)'
+      - '^Training of experiment is done|^Total training time: .* on hooks\)'  # from a `finally`
     examples:
+      - 'Training of experiment is done and the best AP is 0.00'
+      - 'Total training time: 0:00:18 (0:00:00 on hooks)'
       - 'Epoch 3 training complete'
       - 'Finished training for fold 2'
       - '第3轮训练完成'

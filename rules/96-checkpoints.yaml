@@ -43,7 +43,7 @@ signatures:
     role: harmless
     traits: [checkpoint, vague]
     match:
-      - '(?i)\b(?:saving|writing|storing|dumping) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,6}? (?:to|at|in|into|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
+      - '(?i)\b(?:saving|writing|storing|dumping) (?:[\w-]+ ){0,5}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,6}? (?:to|at|in|into|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
       - '(?i)\bsave (?:\w+ )?\w*(?:checkpoint|models?) (?:to|at|in):? (?P<path>[^\s"''/]*/[^\s"'',]*)'
       - '(?i)\bsaving(?:(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?:? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\bsaving (?:\w+ )?checkpoint:? ["'']?(?P<path>[^\s"''/]*/[^\s"'',]*|[^\s"'']+\.tar\b)'

@@ -251,8 +251,8 @@ formats:
 
   - id: header.name-and-level
     layer: header
-    match: '[a-z][\w.]* (?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL)\]'
-    examples: ['myapp.train INFO] x']
+    match: '(?:[a-z][\w.]*|[A-Z]\w*\.[\w.]+) (?P<level>DEBUG|INFO|WARNING|ERROR|CRITICAL)[\]:]'
+    examples: ['myapp.train INFO] x', 'd2.utils.events INFO: x']
 
   - id: header.small-level
     layer: header

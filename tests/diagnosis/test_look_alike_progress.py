@@ -308,8 +308,9 @@ def test_a_bare_count_before_a_named_step_is_the_epoch():
         + "".join(f"[{epoch}/70] Step: {n}/259, Training Loss: 0.{n + 9}\n" for n in (0, 100, 200))
         for epoch in range(1, 6)
     )
-    verdict = judge(log)
-    assert (len(verdict.launches), verdict.details.position) == (1, "step 200 of epoch 5")
+    logged = "".join(f"08/23/2026 10:07:13 - INFO - app -   {ln}\n" for ln in log.splitlines())
+    for verdict in map(judge, (log, logged)):
+        assert (len(verdict.launches), verdict.details.position) == (1, "step 200 of epoch 5")
 
 
 def test_an_evaluation_that_is_under_way_is_no_end():
@@ -329,3 +330,18 @@ def test_an_error_that_a_loop_catches_at_the_top_of_the_script():
     assert judge(caught, states(60)).outcome.value == "unfinished"
     assert judge(caught).failed
     assert judge(states(0), traceback(LEAF), states(0)).failed  # the next stage
+
+
+@pytest.mark.parametrize(("last", "outcome"), [(99, "finished"), (59, "unfinished")])
+def test_words_from_a_finally_block_leave_the_end_to_the_steps(last, outcome):
+    header = "[07/18 06:28:50] d2.utils.events INFO: "
+    steps = "".join(
+        f"{header} iter: {n}  total_loss: 0.{200 - n}\n" for n in range(19, last + 1, 20)
+    )
+    closing = f"{header}Total training time: 0:00:18 (0:00:00 on hooks)\n"
+    assert judge("  MAX_ITER: 100\n", steps, closing).outcome.value == outcome
+
+
+def test_a_windows_path_is_shortened_too():
+    log = traceback(LEAF).replace("train.py", "code\\loop.py")
+    assert "(loop.py:" in judge(log).sentence

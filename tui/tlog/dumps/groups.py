@@ -18,9 +18,7 @@ def group_stacks(stacks: Sequence[Stack], hang: Hang | None) -> list[RankGroup]:
     holders = set(hang.holders if hang else ())
     alike: dict[tuple[object, str, bool], list[Stack]] = {}
     for stack in stacks:
-        places = tuple(
-            (f.function, f.line, f.file.rpartition("/")[2]) for f in python_frames(stack)
-        )
+        places = tuple((f.function, f.line, f.file_name) for f in python_frames(stack))
         holds_up = stack.who in holders
         alike.setdefault((places, wait_state_of(stack).doing, holds_up), []).append(stack)
     return _odd_first(

@@ -54,9 +54,13 @@ class Frame:
         return self.origin is not Origin.USER
 
     @property
+    def file_name(self) -> str:
+        return self.file.replace("\\", "/").rpartition("/")[2]
+
+    @property
     def place(self) -> str:
         """As in `train.py:88`."""
-        return self.file.rpartition("/")[2] + (f":{self.line}" if self.line else "")
+        return self.file_name + (f":{self.line}" if self.line else "")
 
     def __str__(self) -> str:
         return f"{self.function} ({self.place})" if self.place else self.function

@@ -136,7 +136,7 @@ def _script(event: Event) -> str | None:
     frames = next(raised.frames for raised in reversed(event.chain) if not raised.nested)
     outermost = next((frame for frame in frames if "runpy" not in frame.file), None)
     is_own = outermost and outermost.function == "<module>" and not outermost.in_library
-    return outermost.file.rpartition("/")[2] if outermost and is_own else None
+    return outermost.file_name if outermost and is_own else None
 
 
 def _is_left_over(line: Line, kind: LineKind) -> bool:

@@ -30,8 +30,10 @@ def planned_work_of(
     metrics, (step, total, epoch, _) = sample.metrics, last.printed[:4]
     planned_steps, planned_epochs = metrics.stated(PLANNED), metrics.stated(PLANNED_EPOCHS)
     is_one_attempt = len(steps.attempts) == 1
-    if is_one_attempt and step == last.step and not total and planned_steps == {step}:
-        return PlannedWork.DONE
+    if is_one_attempt and step and step == last.step and not total:
+        is_seldom_logged = np.diff(steps.x[-3:]).max(initial=0) > 1  # so it may count from 0
+        if planned_steps in ({step}, {step + is_seldom_logged}):
+            return PlannedWork.DONE
     if last.epoch is None and total and total not in planned_steps:
         # A count of the whole run is a multiple of its epochs, so this is one epoch's.
         is_one_epoch = step == last.step and len(planned_epochs) == 1 and min(planned_epochs) > 1

@@ -27,8 +27,8 @@ from tlog.rules import RuleSet
 from tlog.sources import Log
 
 LONGEST_LINE = 16 << 10  # numbers further along a line are not read
-# `[Epoch:3/30]` and `step:21 - ` look like the names of loggers.
-COUNTER_IN_HEADER = re.compile(r"(?i)(?<![\w./:])(?:epoch|step|iter|loss):\d")
+# `[Epoch:3/30]`, `step:21 - ` and `- [3/30]` look like the names of loggers.
+COUNTER_IN_HEADER = re.compile(r"(?i)(?<![\w./:])(?:epoch|step|iter|loss):\d|(?<=  |- )\[\d+/\d+\]")
 _HEAD = 2048  # bytes of a line that hold its stamp
 _MOST_REMEMBERED = 24 << 20
 _WORTH_A_SCAN = 16 << 10

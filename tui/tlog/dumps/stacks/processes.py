@@ -126,7 +126,7 @@ def _program(stack: Stack) -> tuple[str | None, bool]:
     frames = stack.main.frames
     modules = (frame for frame in reversed(frames) if frame.function == "<module>")
     is_child = any(f.function == "_bootstrap" and "multiprocessing/" in f.file for f in frames)
-    return next((frame.file.rpartition("/")[2] for frame in modules), None), is_child
+    return next((frame.file_name for frame in modules), None), is_child
 
 
 def _has_moved(earlier: Stack, later: Stack) -> bool | None:

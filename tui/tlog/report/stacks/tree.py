@@ -44,7 +44,7 @@ class _Path(NamedTuple):
         if depth >= len(self.frames):
             return id(self)
         frame = self.frames[depth][0]
-        return frame.function, frame.line, frame.file.rpartition("/")[2]
+        return frame.function, frame.line, frame.file_name
 
 
 def tree_rows(dumps: Dumps, unfolded: bool) -> Iterator[TreeRow]:
