@@ -8,6 +8,7 @@ signatures:
     match:
       - '(?:CUDA|HIP) out of memory'
       - 'OutOfMemoryError: Allocation on device'
+      - 'out of memory at \S*THCStorage\.c'  # the allocator of PyTorch 0.4
     capture:
       - 'Tried to allocate (?P<wanted>(?:more than )?[\d.]+ ?\w+)'
       - 'of which (?P<free>[\d.]+ \w+) is free'
@@ -28,6 +29,7 @@ signatures:
     examples:
       - 'torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 0 has a total capacity of 79.11 GiB of which 1.12 GiB is free. Of the allocated memory 70.20 GiB is allocated by PyTorch, and 6.31 GiB is reserved by PyTorch but unallocated.'
       - 'RuntimeError: CUDA out of memory. Tried to allocate 20.00 MiB (GPU 0; 15.78 GiB total capacity; 14.56 GiB already allocated; 12.75 MiB free; 14.60 GiB reserved in total by PyTorch)'
+      - 'RuntimeError: cuda runtime error (2) : out of memory at /pytorch/aten/src/THC/generic/THCStorage.cu:58'
 
   - id: nccl.out-of-memory
     title: GPU out of memory inside NCCL

@@ -123,7 +123,7 @@ phrases:
   # A whole line. Each group is a value, and its name is tried as above. Several may fit one line.
   - id: metrics.line.epoch-after-train
     means: metrics.line
-    match: '\bTrain: +\[?(?P<epoch>\d+)(?:/\d+ \([ \d]+%\))?\]? ?\['
+    match: '\b[Tt]rain: +\[?(?P<epoch>\d+)(?:/\d+ \([ \d]+%\))?\]? ?\['
     examples: ['Train: 155 [   0/36 (  0%)]  Loss: 2.276 (2.28)']
 
   - id: metrics.line.epoch-and-batch

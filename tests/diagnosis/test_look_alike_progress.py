@@ -345,3 +345,24 @@ def test_words_from_a_finally_block_leave_the_end_to_the_steps(last, outcome):
 def test_a_windows_path_is_shortened_too():
     log = traceback(LEAF).replace("train.py", "code\\loop.py")
     assert "(loop.py:" in judge(log).sentence
+
+
+def test_steps_below_an_epochs_save_are_the_next_epochs():
+    def steps(epoch):
+        return "".join(f"Step: {epoch * 3 + n} loss: 0.{90 - epoch * 3 - n}\n" for n in range(3))
+
+    log = "".join(steps(n) + f"Model has been saved as epoch{n}_net.pt\n" for n in range(1, 5))
+    assert judge(log).details.position == "step 14 of epoch 4"
+    assert judge(log, steps(5)).details.position == "step 17 of epoch 5"
+
+
+@pytest.mark.parametrize(
+    ("lead", "position"), [("train: [{}]", "step 30 of epoch 4"), ("", "step 30 of pass 4")]
+)
+def test_a_count_that_starts_again_says_which_time_round_it_is(lead, position):
+    log = "".join(
+        f"{lead.format(epoch)}[{n}/32] loss 0.{95 - n - epoch}\n"
+        for epoch in range(1, 5)
+        for n in (10, 20, 30)
+    )
+    assert judge(log).details.position == position

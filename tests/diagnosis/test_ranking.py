@@ -232,7 +232,7 @@ def test_a_dead_thread_explains_the_wait_that_follows():
 def test_a_log_that_just_stops_says_when_and_who_stopped_first():
     verdict = judge(steps(FOUR), steps([0, 1, 3], minute=5))
     assert not verdict.failed
-    assert "stops after step 3 at" in verdict.sentence and "03-04 10:05:03" in verdict.sentence
+    assert "stops at step 3, at" in verdict.sentence and "03-04 10:05:03" in verdict.sentence
     assert verdict.notes[1].text == "Rank 2 stopped up to 5 min before the others."
     assert judge(steps(FOUR), "Training finished\n").notes == ()
 

@@ -24,7 +24,9 @@ class TrainingPosition(NamedTuple):
     epoch: float | None  # also where it is a fraction beside the loss, as Hugging Face's is
     line: Line  # of a bar, only that state
     shown_step: int | None = None  # as printed, perhaps within an epoch; samples are no steps
-    pass_number: int | None = None  # which time round it is, if a bar starts again with no epoch
+    pass_number: int | None = (
+        None  # which time round it is, if the count starts again with no epoch
+    )
 
 
 def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
@@ -53,7 +55,7 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
     if count is not None and count != step and epoch is None:
         if not sample.is_whole:
             step = None  # the count starts again and again, and a sample can't say how often
-        elif step and total and "%|" in line.message and len(series.attempts) == 1:
+        elif step and total and len(series.attempts) == 1:
             passes, rest = divmod(step - count, total)
             pass_number = passes + 1 if passes >= _FEWEST_PASSES and not rest else None
     shown = None if series.axis == "sample" else step if count is None else count

@@ -71,9 +71,9 @@ def unfinished_sentence(verdict: Verdict) -> str:
         what = errors[0].title.rstrip(".") + f", and {len(errors) - 1:,} more" * (len(errors) > 1)
         return f"The log has an error, but shows no progress and no end: {what}."
     details = verdict.details
-    step = details.position and f" after {details.position}"
-    when = f" at {format_time(details.end)}" if details.end and details.is_end_stamped else ""
-    stops = f": the log stops{step}{when}" if step or when else ""
+    when = format_time(details.end) if details.end and details.is_end_stamped else ""
+    where = ", at ".join(filter(None, (details.position, when)))
+    stops = where and f": the log stops at {where}"
     return f"No failure found, and no end{stops}. The job may be running, hung or over."
 
 

@@ -170,9 +170,7 @@ class StreamLines:
 
     def epochs_follow(self, steps: Series) -> bool:
         """Each epoch is first named below its steps, with its results."""
-        closings = self._column(
-            EPOCH, lambda kind: (kind.is_training or kind.is_validation) and _is_closing(kind)
-        )
+        closings = self._column(EPOCH, _closes_an_epoch)
         if not (closings and (named := self.epochs_of(steps))):
             return False
         firsts = named.places[np.diff(named.counts, prepend=-1) != 0]
@@ -380,8 +378,10 @@ def _may_count_training(kind: LineKind) -> bool:
     return (style.names_step or is_of_epoch) and not is_aside
 
 
-def _is_closing(kind: LineKind) -> bool:
-    return bool(kind.fields) and COUNT not in kind.extras
+def _closes_an_epoch(kind: LineKind) -> bool:
+    """It has the epoch's results, or says that it was saved or finished."""
+    has_results = bool(kind.fields) and (kind.is_training or kind.is_validation)
+    return (has_results or kind.style.is_summary) and COUNT not in kind.extras
 
 
 def _rows(table: _Columns, which: Array | slice) -> _Columns:
