@@ -57,7 +57,7 @@ phrases:
   - id: progress.job-done
     means: progress.done
     match:
-      - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit)\]?(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
+      - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit|optimi[sz]ation)\]?(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
       - '(?i)\b(?:finished|completed|done|end of) (?:with )?(?:(?:pre-?)?train(?:ing)?|all)\b'
       - '(?i)^\W*(?:end (?:the )?training\b|finish training\W*$)'
       - '(?i)\ball (?:\d+ )?(?:training )?(?:runs|experiments|folds|epochs|trials) (?:are |have )?(?:finished|completed?|done)\b'
@@ -121,10 +121,10 @@ phrases:
   - id: progress.something-done
     means: progress.stage-done
     match:
-      - '(?i)\b(?:eval(?:uation)?|inference|test(?:ing)?|task)(?: \w+)? (?:finished|completed?|done|succeeded|ended)\b'
+      - '(?i)\b(?:eval(?:uation)?|inferenc(?:e|ing)|test(?:ing)?|task)(?: \w+)? (?:finished|completed?|done|succeeded|ended)\b'
       - '^\*{5} (?:eval|predict|test) metrics \*{5}'
       - '^\W*(?:Validate metric\W+DataLoader 0\b|Serving Benchmark Result|End evaluation\b)'
-      - 'Saving results aggregated|Total inference time: '
+      - 'Saving results aggregated|Total inference time: |Accuracy of the network on the \d+ test images: [\d.]+ ?%$'
     examples: ['evaluation done', '***** predict metrics *****']
 
   - id: progress.maybe-done

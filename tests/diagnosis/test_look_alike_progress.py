@@ -366,3 +366,61 @@ def test_a_count_that_starts_again_says_which_time_round_it_is(lead, position):
         for n in (10, 20, 30)
     )
     assert judge(log).details.position == position
+
+
+def test_a_bar_that_ran_on_after_the_last_stamp_is_no_silence():
+    states = "".join(bar(n, 500, "", "Steps: ") for n in range(40))
+    log = f"[2026-03-04 16:20:00,000] INFO starting\n{states}\n"
+    assert not judge(log, TIME_LIMIT).was_stuck
+    assert judge(log, "[2026-03-04 16:50:00,000] INFO step 40 loss 1.0\n", TIME_LIMIT).was_stuck
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Epoch {0} ({1}/200):\nTrain Instance Accuracy: 0.4\n",
+        "Epoch and iter {1} 1251 Loss 0.9{0}\nEpoch {1} done\n",
+        "Epoch {1}/200 loss=0.9{0}\nSaved checkpoint at epoch {1} -> /out/0/200_0.5/last.pth\n",
+    ],
+)
+def test_what_only_counts_the_epochs_is_no_step(line):
+    assert judge("".join(line.format(n, n + 2) for n in range(7))).details.position == "epoch 8"
+
+
+def test_a_save_names_a_later_step_than_the_last_loss():
+    log = "".join(
+        f"step {n} loss 0.{99 - n // 100}\n" * (n % 300 == 0)
+        + f"Checkpoint saved at step {n + 50}\n"
+        for n in range(300, 1200, 100)
+    )
+    assert judge(log).details.last_step == 1150
+
+
+def test_a_heading_below_done_shows_that_it_ended_an_epoch():
+    log = "Training epoch: 0\nIter 0 | loss: 1.6\nDone.\nTraining epoch: 1\n"
+    assert judge(log).outcome.value == "unfinished"
+
+
+def test_a_loss_that_was_never_finite_did_not_become_nan():
+    verdict = judge("step 200 loss nan\nstep 400 loss nan\n")
+    assert "was NaN when first printed at step 200" in verdict.sentence
+
+
+@pytest.mark.parametrize(("reward", "went_bad"), [("", True), (" reward 0.7", False)])
+def test_a_loss_may_rise_beside_a_reward(reward, went_bad):
+    values = [0.005] * 30 + [0.02] * 30
+    log = "".join(f"step {n} loss {value}{reward}\n" for n, value in enumerate(values))
+    assert judge(log).loss_went_bad == went_bad
+
+
+def test_a_helpers_complaint_after_sigterm_is_no_work():
+    log = EPOCHS + "*** SIGTERM received at time=1755416551 on cpu 89 ***\n"
+    assert judge(log, "The autoscaler failed with the following error:\n").failed
+    assert not judge(log, "Epoch 6: loss 0.4\n").failed
+    assert not judge("scoring run-1\n", "Terminated\n", "scoring run-2\n").failed
+
+
+def test_launches_weeks_apart_do_not_swap_day_and_month():
+    days = ("07/03", "09/01")
+    verdict = judge(*(f"[{day} 09:49:47] d2 INFO: iter: 19 loss: 0.9\n" for day in days))
+    assert "09-01 09:49:47" in verdict.sentence

@@ -290,3 +290,16 @@ def test_a_sweep_whose_runs_each_die_within_seconds():
 
 def test_a_wrong_command_line_amid_another_jobs_steps_did_not_end_that_job():
     assert ends(train(1, 30), USAGE, train(31, 60))[-1] == "unfinished"
+
+
+def test_long_output_after_a_rejected_command_line_is_another_launch():
+    work = "".join(f"Added structure {n} to the set of graphs\n" for n in range(5000))
+    assert ends(USAGE, work) == ["python.bad-arguments", "unfinished"]
+
+
+def test_a_pause_shows_also_where_the_first_message_has_several_lines():
+    def start(day):
+        header = f"I202603{day} 10:00:00 7129{day} app config.py:59] "
+        return f"{header}git:\n  status: has uncommitted changes\n{header}model built\n"
+
+    assert len(judge(start("04"), train(1, 90), start("09")).launches) == 2

@@ -24,6 +24,7 @@ from tlog.facts.model import (
 )
 from tlog.labels.levels import Level
 from tlog.labels.line import Line
+from tlog.masks import wording
 from tlog.numbers.counters import step_counters
 from tlog.ranks.roster import Roster, StreamKey, StreamKind
 from tlog.rules import Role, RuleSet, Trait
@@ -107,11 +108,17 @@ class _Survival:
         )
 
     def _stopped_the_work(self, fact: Fact) -> bool:
-        """Only warnings and a stack follow a signal from outside, which came before the end."""
-        if not fact.has(Trait.OUTSIDE) or not all(
-            line.is_python_warning or self._rules.says("error.native-frame", line.message)
+        """Little but warnings and stacks follows a signal from outside, and no end precedes it."""
+        if not fact.has(Trait.OUTSIDE) or self._steps(fact, None):
+            return False
+        said = [
+            wording(line.message)
             for line in self._timeline.after(fact)
-        ):
+            if not (line.is_python_warning or line.message[:1].isspace())
+            if not self._rules.says("error.native-frame", line.message)
+        ]
+        routine = {wording(each.line.message) for each in self._timeline.just_before(fact)}
+        if len(said) > _FEW_LINES or routine.intersection(said):
             return False
         step, done = (self._timeline.last(None, each) for each in (Progress.STEP, Progress.DONE))
         is_done = self._finishes or (done and not (step and comes_after(step, done)))

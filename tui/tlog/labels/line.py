@@ -54,6 +54,11 @@ class Line:
         return bool(self.flags & CONTINUES)
 
     @property
+    def is_redrawn(self) -> bool:
+        """It holds several states of a bar."""
+        return self.raw.find(b"\r", 1, -2) >= 0
+
+    @property
     def is_python_warning(self) -> bool:
         """Or the source line under one."""
         is_source = self.message.lstrip().startswith(("warnings.warn", "warn("))

@@ -65,6 +65,8 @@ def start_after_death(
             ):
                 is_new = was_stopped or _starts_over(passages, offset, steps[0], death)
                 return (own.place.offset, steps[0].place.offset) if is_new else None
+        elif kind is LineKind.PLAIN and _is_beyond_usage(line, death):
+            return own.place.offset, line.place.offset
         elif kind in FAILURE_KINDS:
             again = death_at(passages, line.place.offset)
             is_new = again is not None and _is_another_death(death, again, has_warned_again)
@@ -144,6 +146,12 @@ def _is_left_over(line: Line, kind: LineKind) -> bool:
     text = line.message
     is_message = kind is LineKind.PLAIN and (not text[:1].strip() or bool(line.matches))
     return is_message or kind is LineKind.TRACKER
+
+
+def _is_beyond_usage(line: Line, death: ScriptDeath) -> bool:
+    """After a rejected command line, other ranks print at most a start-up and the usage."""
+    is_far = line.place.offset - death.end > 4 * WINDOW
+    return is_far and death.error.has(Trait.NEVER_BEGAN) and not line.message[:1].isspace()
 
 
 def _starts_over(passages: Passages, offset: int, step: Line, death: ScriptDeath) -> bool:

@@ -28,7 +28,7 @@ _LOOK_BACK = 12 << 10
 _LAST_WORDS = 12  # lines that a script may print between a job's error and its next launch
 _SLOW_START = 300  # seconds by which ranks may differ on a busy cluster
 _PYTHON_START = 2  # seconds, at least, before a new process logs anything
-_LONG_PAUSE = 3600 * SECOND
+_LONG_PAUSE = 3600  # seconds
 _SUBSTANTIAL = 8  # lines that two start-ups don't share by chance
 _FAILURES = (LineKind.ERROR, LineKind.REPORT)
 
@@ -80,7 +80,7 @@ class _Repeat:
             return True
         if self._is_closing_remark():
             return False
-        if _is_after_a_pause(self._marker, self.line, self.above):
+        if self._is_after_a_pause():
             return self._before.end is not None or not _comes_between_steps(self.line, self.above)
         if self._is_next_stage(is_same):
             return False
@@ -108,6 +108,14 @@ class _Repeat:
         return _standing(self._passages, self.above, self._marker.is_first_line)
 
     @cached_property
+    def _pause(self) -> float | None:
+        """Seconds since the last message before it."""
+        above = [line for line, _ in self.above if line.message.strip(" =-*#")]
+        heads = [line for line in above if not line.body[:1].isspace()]
+        last = (heads[:-1] if self.line.body[:1].isspace() else above)[-1:] or [self.line]
+        return self._passages.seconds_between(last[0].place.offset, self._found.offset)
+
+    @cached_property
     def _are_arguments(self) -> bool:
         says = self._passages.rules.says
         return all(says("progress.arguments", each.message) for each in (self.was, self.line))
@@ -131,12 +139,16 @@ class _Repeat:
         is_verbatim = self._are_arguments or _is_verbatim(self.was.message, line.message)
         if not (is_verbatim and self.above) or line.is_python_warning:
             return False
-        last = next((ln for ln, _ in reversed(self.above) if ln.message.strip(" =-*#")), line)
-        pause, reached = passages.seconds_between(last.place.offset, offset), self._before.reached
+        pause, reached = self._pause, self._before.reached
         step = self._new.stop if self._new.stop_kind is LineKind.TRAINING else None
         if reached and step and (now := passages.position(step, offset)) != reached:
             return now < reached and (pause is None or pause > _PYTHON_START)
         return (pause is None or pause > ONE_START) and not _comes_between_steps(line, self.above)
+
+    def _is_after_a_pause(self) -> bool:
+        """The log's own first line, long after the one above it."""
+        is_own = self._marker.is_first_line and not self.line.is_python_warning
+        return is_own and (self._pause or 0) > _LONG_PAUSE
 
     def _is_closing_remark(self) -> bool:
         """A script may close as it began, with the name of its folder."""
@@ -255,13 +267,6 @@ def _is_same_line(was: Line, line: Line, settings_may_differ: bool) -> bool:
 
 def _is_verbatim(one: str, other: str) -> bool:
     return wording(one) == wording(other) if TIME.search(one) else one == other
-
-
-def _is_after_a_pause(marker: Marker, line: Line, above: list[tuple[Line, LineKind]]) -> bool:
-    """The log's own first line, long after the one above it."""
-    last = above[-1][0].time if above else None
-    is_own = marker.is_first_line and not line.is_python_warning
-    return is_own and bool(last and line.time and elapsed(last, line.time) > _LONG_PAUSE)
 
 
 def _comes_between_steps(line: Line, above: list[tuple[Line, LineKind]]) -> bool:

@@ -44,13 +44,9 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
         return TrainingPosition(
             step, dated._replace(step=None, total=None, epoch=epoch - 1), epoch - 1, line
         )
-    if count and count == step and total:
-        has_many_epochs = named is not None and np.ptp(named.counts) > 2
-        is_alike = epoch is not None and abs(count - epoch) <= 1 < count
-        is_alike = is_alike and (total == epochs or has_many_epochs)
-        if is_alike or (dated.epoch is None and metrics.stated(PLANNED_EPOCHS) == {total}):
-            printed = printed._replace(step=None, total=None, epoch=count, epochs=total)
-            return TrainingPosition(None, printed, count, line)  # it counts the epochs
+    if count and _counts_epochs(sample, series, printed._replace(epoch=dated.epoch), step):
+        printed = printed._replace(step=None, total=None, epoch=count, epochs=total or epochs)
+        return TrainingPosition(None, printed, count, line)
     pass_number = None
     if count is not None and count != step and epoch is None:
         if not sample.is_whole:
@@ -61,6 +57,21 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
     shown = None if series.axis == "sample" else step if count is None else count
     return TrainingPosition(
         step, printed, dated.fractional_epoch or dated.epoch, line, shown, pass_number
+    )
+
+
+def _counts_epochs(sample: Sample, series: Series, printed: StepCounters, step: int | None) -> bool:
+    """What looks like a step moves only with the epoch, or has as many in all as are planned."""
+    count, total, epoch, epochs = printed[:4]
+    if epoch is None:
+        return count == step and sample.metrics.stated(PLANNED_EPOCHS) == {total}
+    named = sample.metrics.lines_of(series).epochs_of(series)
+    has_many_epochs = named is not None and np.ptp(named.counts) > 2
+    is_near = count is not None and abs(count - epoch) <= 2 and count > 1 and step in (None, count)
+    return (
+        is_near
+        and printed.has_whole_epoch
+        and (has_many_epochs or (total is not None and total == epochs))
     )
 
 

@@ -32,6 +32,7 @@ _UNIT = re.compile(
 _NEXT_VALUE = re.compile(r"['\"]? *[:=]| +[\x01-\x03]")
 _NOT_ALONE = re.compile(r"[-:.][\x01\x02]|%\|")  # a time, date or version; a bar's percentage
 _ENDS_IN_WORD = re.compile(r"[A-Za-z] $")
+_ENDS_IN_FOLDER = re.compile(r"[A-Za-z]/$")
 _QUALIFIERS = (
     " train training val valid validation eval test avg average mean running total global best lm"
     " grad gradient loss data epoch step iter batch learning max peak forward backward per tokens "
@@ -74,7 +75,8 @@ def numbers_in(text: str, indexes: dict[int, int], start: int, stop: int) -> Ite
         else:
             start, unit = end, unit if name else ""
         is_glued = start == end and text[end : end + 1].isalpha()
-        if is_glued or _NOT_ALONE.match(text, end) or gap in (":", "-", "."):
+        is_folder = _ENDS_IN_FOLDER.search(gap) and text.startswith("/", end)
+        if is_glued or is_folder or _NOT_ALONE.match(text, end) or gap in (":", "-", "."):
             last = None
             continue
         follows_word = _ENDS_IN_WORD.search(gap, 0, len(gap) - length) is not None

@@ -23,8 +23,7 @@ def line_of_finish(history: History) -> Line | None:
     reports = [fact.line for fact in history.all_of(Finished)]
     if reports and reports[-1].writer.launcher:
         return reports[-1]
-    words = [each for each in history.timeline.ordinary if each.progress in ENDINGS][-_RECENT:]
-    ends = reports[-1:] + [word.line for word in reversed(words) if _means_the_job(word, history)]
+    ends = reports[-1:] + [w.line for w in _closing_words(history) if _means_the_job(w, history)]
     if history.progress.last and _is_last_step(history.progress):
         ends.append(history.progress.last.line)
     elif not history.progress.last:
@@ -37,6 +36,13 @@ def line_of_finish(history: History) -> Line | None:
         return None
     ends = [end for end in ends if not _stops_in_a_start_up(end, history)]
     return next((end for end in ends if not _training_follows(end, history)), None)
+
+
+def _closing_words(history: History) -> list[OrdinaryLine]:
+    """The latest first. Of those that recur, only the last can be the job's."""
+    words = [each for each in history.timeline.ordinary if each.progress in ENDINGS][-_RECENT:]
+    lasts = {(each.stream.key, each.line.message): each for each in words}
+    return sorted(lasts.values(), key=lambda each: each.line.place, reverse=True)
 
 
 def _stops_in_a_start_up(end: Line, history: History) -> bool:
@@ -149,6 +155,8 @@ def _training_follows(end: Line, history: History) -> bool:
     """Steps that other ranks flush late are no new training, and nor is an evaluation."""
     if any(comes_after(line, end) for line in history.timeline.lines(None, Progress.BEGUN)):
         return True
+    if _next_epoch_begins(end, history):
+        return True
     progress = history.progress
     if not progress.last or not comes_after(progress.last.line, end) or _is_last_step(progress):
         return False
@@ -158,6 +166,14 @@ def _training_follows(end: Line, history: History) -> bool:
     # A closing remark may name an earlier epoch, or give the loss once more.
     epochs = (last.epoch or 0) - ((reached and reached.epoch) or 0)
     return last.printed.is_short or epochs > 0 or (epochs < 0 and last.printed.is_training)
+
+
+def _next_epoch_begins(end: Line, history: History) -> bool:
+    last, work = history.progress.last, history.timeline.last(None, Progress.STEP)
+    if not (work and last and comes_after(work, end)) or _is_last_step(history.progress):
+        return False
+    heading = step_counters(work, history.rules)
+    return last.epoch is not None and heading.step is None and heading.epoch == last.epoch + 1
 
 
 def _has_begun_another_round(reports: list[Line], history: History) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from tlog.labels.times import (
     COMMON_YEAR,
+    DAY,
     HOUR,
     LEAP_YEAR,
     MINUTE,
@@ -64,7 +65,7 @@ def _with_year(stamps: Sequence[Stamp]) -> Calendar:
 
 
 def _is_day_first(stamps: Sequence[Stamp]) -> bool:
-    """03/04 is in April if a first number can't be a month, or if the run is then shorter."""
+    """03/04 is in April if a first number can't be a month, or if the run then lasts only days."""
     doubtful = [each for each in stamps if each.layout.either_order]
     if any(each.part("month") > 12 or each.part("day") > 12 for each in doubtful):
         return any(each.part("month") > 12 for each in doubtful)
@@ -73,7 +74,7 @@ def _is_day_first(stamps: Sequence[Stamp]) -> bool:
         times = [time for each in stamps if has_date(time := read_time(each.text, calendar) or 0)]
         return max((abs(elapsed(times[0], time)) for time in times), default=0)
 
-    return bool(doubtful) and span(Calendar(day_first=True)) < span(Calendar())
+    return bool(doubtful) and span(Calendar(day_first=True)) < min(span(Calendar()), 28 * DAY)
 
 
 def _with_zone(calendar: Calendar, sources: Sequence[Sequence[_Time]], written: int) -> Calendar:

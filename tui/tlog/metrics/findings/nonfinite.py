@@ -18,6 +18,7 @@ _FIRST_OVERFLOWS = 20  # and this many at first, while it looks for a loss scale
 class _Onset(NamedTuple):
     point: Series  # just the one
     x: float
+    is_first: bool  # no value was printed before it
 
 
 def nonfinite_loss(everyone: Iterable[Series], scale: Series | None = None) -> Iterator[Finding]:
@@ -78,7 +79,7 @@ def _overflowed(series: Series, point: int, scale: Series | None) -> bool:
 
 
 def _onset(series: Series, point: int) -> _Onset:
-    return _Onset(series.part(np.array([point])), float(series.x[point]))
+    return _Onset(series.part(np.array([point])), float(series.x[point]), point == 0)
 
 
 def _order(onset: _Onset) -> tuple[bool, float, int]:
@@ -86,7 +87,7 @@ def _order(onset: _Onset) -> tuple[bool, float, int]:
 
 
 def _finding(onsets: list[_Onset], printing: int, lasts: bool) -> Finding:
-    first = min(onsets, key=_order).point
+    first, _, is_first = min(onsets, key=_order)
     together = [onset.point for onset in onsets if onset.x == first.x[0]]
     value, where = figure(first.values[0]), on_streams(together, printing)
     when = "" if first.axis == "point" else f" at {first.when(0)}"
@@ -95,6 +96,8 @@ def _finding(onsets: list[_Onset], printing: int, lasts: bool) -> Finding:
         sentence = f"{first.name} was {value}{when}{where}, and recovered."
     elif is_local and where and len(onsets) > len(together):
         sentence = f"{first.name} became {value}{when}, first{where}, and stayed so."
+    elif is_first:
+        sentence = f"{first.name} was {value} when first printed{when}{where}, and stayed so."
     else:
         sentence = f"{first.name} became {value}{when}{where} and stayed so."
     return found("nonfinite", first, 0, sentence, among=together, lasts=lasts, is_local=is_local)

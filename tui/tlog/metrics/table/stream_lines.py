@@ -75,13 +75,14 @@ class StreamLines:
         return self._with_attempts(steps.part(slice(reached[-1] + 1))) if len(reached) else loss
 
     def continued(self, steps: Series) -> Series:
-        """With the later steps of other lines that count the same: a bar, or a validation."""
+        """With the later steps of other lines that count the same: a bar, a validation, a save."""
         if steps.axis != "step":
             return steps
         groups = defaultdict[object, list[LineKind]](list)
         for kind in self.pieces:
             has_loss = any(field.meaning in LOSSES for field in kind.fields)
-            if kind.style.names_step and (kind.is_training or kind.is_validation or has_loss):
+            is_of_the_run = kind.is_training or kind.is_validation or kind.style.is_summary
+            if kind.style.names_step and (is_of_the_run or has_loss):
                 groups[kind.style, kind.is_training].append(kind)
         named = map(self._commonest, [*groups.values()][:_BARS_TRIED] if len(groups) > 1 else ())
         for lines in filter(None, (*named, *self._longest_bars)):
