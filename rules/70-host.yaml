@@ -209,6 +209,20 @@ signatures:
     examples:
       - 'Fatal Python error: init_fs_encoding: failed to get the Python codec of the filesystem encoding'
 
+  # Its hook for uncaught errors prints this. Older releases then leave out the error's type.
+  - id: tracker.uncaught-error
+    title: The script died of an error
+    role: cause
+    action: inspect
+    traits: [fatal, vague]
+    match: '^swanlab: Error happened while training'
+    hint: >-
+      SwanLab prints the traceback below this line, with the error's message last.
+    next: >-
+      Read the traceback that follows.
+    examples:
+      - 'swanlab: Error happened while training'
+
   - id: host.thread-waiting
     title: A thread is only waiting
     role: symptom

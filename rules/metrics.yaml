@@ -153,6 +153,14 @@ phrases:
     examples: ['E2 B40/90 loss 0.5', '[E 4 | it 200] loss {total 1.2E+00}']
     counterexamples: ['E0304 10:15:02.013 api.py:9] failed']
 
+  - id: metrics.line.chinese
+    means: metrics.line
+    match:
+      - '(?:^|[ ,|\[]|，)(?:迭代|步数|步骤)(?:次数)?[ :]*(?:：)? ?(?P<step>\d+)(?:/(?P<total>\d+))?[^\d].*损失'
+      - '(?:^|[ ,|]|，)(?:总|训练|平均)?损失(?:[:=]|：) ?(?P<loss>[-+.\w]+)'
+      - '(?:验证|测试)损失(?:[:=]|：) ?(?P<val_loss>[-+.\w]+)'
+    examples: ['迭代 19/80, 总损失: 0.03, PDE损失: 0.002', '验证损失：0.4']
+
   - id: metrics.line.total-of-losses
     means: metrics.line
     match: '\bloss:? \{total:? (?P<loss>[-+.\w]+)'

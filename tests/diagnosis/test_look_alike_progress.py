@@ -424,3 +424,30 @@ def test_launches_weeks_apart_do_not_swap_day_and_month():
     days = ("07/03", "09/01")
     verdict = judge(*(f"[{day} 09:49:47] d2 INFO: iter: 19 loss: 0.9\n" for day in days))
     assert "09-01 09:49:47" in verdict.sentence
+
+
+def test_a_few_bare_counts_are_no_steps():
+    def counts(last):
+        shapes = "torch.Size([2, 3, 201, 2])\n" * 20
+        return "".join(f"Generator loop step:{n}\n{shapes}" for n in range(1, last + 1))
+
+    assert judge(counts(5), traceback(LEAF)).details.last_step is None
+    assert judge(counts(50), traceback(LEAF)).details.last_step == 50
+
+
+def test_an_evaluations_score_is_no_loss():
+    assert not judge("MSE: 0.42\nMSE: 0.31\nMSE: 0.15\n").details.loss
+
+
+def test_steps_and_losses_in_chinese():
+    log = "".join(f"迭代 {n}/80, 总损失: 0.{90 - n}, 数据损失: 0.01\n" for n in range(1, 6))
+    details = judge(log).details
+    assert (details.last_step, details.loss[-1]) == (5, 0.85)
+
+
+def test_generated_code_is_not_the_users():
+    frame = (
+        '  File "/tmp/torch_geometric.nn.conv.gat_GAT_propagate_b208gk_9.py", line 9, in collect\n'
+    )
+    log = traceback(LEAF).replace(LEAF, frame + "    x = y\n" + LEAF)
+    assert "train.py" in judge(log).sentence

@@ -23,6 +23,7 @@ _RUNTIME = re.compile(
       | (?:^|-packages/|/pytorch/|\.egg/)(?:torch|triton)/
       | /torch/(?:_\w+[/.]|(?:autograd|cuda|distributed|fx|multiprocessing|nn|optim|utils)/)
       | torchinductor_ | /c[a-z2-7]{51}\.py$  # Inductor's cache, wherever it is kept
+      | /[\w.]+_(?:propagate|edge_updater)_\w{8}\.py$  # PyG's, from a template
       # A console script is in an environment's bin, where `proj/bin/train` is not.
       | (?:^|^/usr|^/usr/local|/\.local|^/nix/store/[^/]+|(?:envs|tools)/[^/]+
           |(?:env|conda|forge|mamba|python)[^/]*)/bin/[\w-]+$

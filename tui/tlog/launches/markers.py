@@ -64,12 +64,21 @@ def opening_texts(scanned: ScanResult, source: int) -> list[bytes]:
 
 
 def _opening_texts(passages: Passages, start: int) -> list[bytes]:
-    """The longest fixed part of each. What follows a launcher's first line is each worker's."""
+    """The longest fixed part of each. What follows a launcher's first line is each worker's.
+
+    Under one `nohup`, only an import's warning tells a loop's next process from its next round.
+    """
     texts: dict[bytes, None] = {}
     head = list(passages.lines(start, start + _HEAD))
+    started = above = None
     for line, kind in head[:40]:
-        if kind is LineKind.TRAINING or line.has(Trait.START) or len(texts) == _OPENING_LINES:
+        if kind is LineKind.TRAINING or len(texts) == _OPENING_LINES:
             break
+        if line.has(Trait.START) and not passages.is_alone(start):
+            break
+        if started and not (line.is_python_warning and above is started):
+            break
+        started, above = line if line.has(Trait.START) else started, line
         if kind is LineKind.TRACEBACK or (
             kind is LineKind.WORK and passages.is_numbered_round(line)
         ):

@@ -117,7 +117,7 @@ class MetricSet:
     @cached_property
     def loss(self) -> Metric | None:
         """The training loss. Where a script trains in stages, that of the last."""
-        losses = self.meaning(*TRAINING_LOSSES)
+        losses = [each for each in self.meaning(*TRAINING_LOSSES) if not self._is_a_score(each)]
         if len(losses) > 1:  # one that is always 0 is a term that the run doesn't use
             losses = [metric for metric in losses if metric.first.values.any()] or losses
         loss = self._plainest(losses)
@@ -283,6 +283,14 @@ class MetricSet:
 
         most = max((metric.most_lines for metric in metrics), default=0)
         return min((m for m in metrics if m.most_lines * 4 >= most), key=order, default=None)
+
+    def _is_a_score(self, metric: Metric) -> bool:
+        """`MSE: 0.4` with no step or epoch beside it is more often an evaluation's result."""
+        style = self._kinds[metric][0].style
+        is_counted = bool(style.counter) or style.has_epoch
+        return metric.meaning is Meaning.LOSS_PART and not (
+            is_counted or "loss" in metric.name.lower()
+        )
 
     def _is_worth_showing(self, metric: Metric) -> bool:
         """Settings are printed once, or once by each process, and never change."""

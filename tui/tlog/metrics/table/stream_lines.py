@@ -33,6 +33,7 @@ _VALUE, _X = "#value", "#x"
 _BARS_TRIED = 8
 _LONG_BAR = 60  # seconds
 _RISES_FOR_A_FALL = 10
+_MUCH_OUTPUT = 200  # bytes for each step
 _LARGEST_EPOCH = 1e9
 _MOST_UNCOUNTED = 2  # lines with a loss after a bar's last state, if that state is up to date
 _FieldByKind = Mapping[LineKind, MetricField | None]
@@ -109,6 +110,7 @@ class StreamLines:
             moves = np.diff(table[_X])
             rises, falls = np.count_nonzero(moves > 0), np.count_nonzero(moves < 0)
             has_total = TOTAL in table and table[COUNT][-1] <= table[TOTAL][-1]
+            falls += self._may_be_debugging(table)
             if (has_total or rises > _RISES_FOR_A_FALL * falls) and trainer._is_current(table):
                 return self._series(table)
         if table := self._bar_among_dictionaries() or self._untitled_training_bar():
@@ -118,6 +120,11 @@ class StreamLines:
         if epochs and (epochs.counts[-1] > epochs.counts[0] or is_of_training):
             return self._series({_PLACE: epochs.places, _X: epochs.counts}, "epoch")
         return None
+
+    def _may_be_debugging(self, counts: _Columns) -> bool:
+        """Bare counts, with no rank and no values, amid much other output."""
+        is_bare = self.stream.rank is None and not any(kind.fields for kind in self.pieces)
+        return bool(is_bare and np.ptp(counts[_PLACE]) > _MUCH_OUTPUT * len(counts[_PLACE]))
 
     def _is_current(self, counts: _Columns) -> bool:
         """Training may have gone far past a step that only a save or an evaluation names."""
