@@ -152,7 +152,7 @@ signatures:
     match:
       - 'invalid device ordinal'
       - 'AssertionError: Invalid device id'
-      - 'Attempting to deserialize object on (?:a )?CUDA device'
+      - 'Attempting to deserialize object on CUDA device'
       - 'device >= 0 && device < num_gpus'
     hint: >-
       The process asked for a GPU that it cannot see. Use the local rank, not the global one, and
@@ -197,6 +197,7 @@ signatures:
       - 'Found no NVIDIA driver'
       - 'Error: .*no CUDA-capable device is detected'
       - 'ProcessGroupNCCL is only supported with GPUs'
+      - 'Attempting to deserialize object on a CUDA device but '
     hint: >-
       The process sees no GPU. Check the job's GPU request and CUDA_VISIBLE_DEVICES, and that any
       container was given the GPUs.
@@ -204,6 +205,7 @@ signatures:
       Run nvidia-smi inside the job, to tell a missing GPU request from a broken node.
     examples:
       - 'RuntimeError: No CUDA GPUs are available'
+      - 'RuntimeError: Attempting to deserialize object on a CUDA device but torch.cuda.is_available() is False.'
 
   - id: cuda.device-busy
     title: The GPU is busy or unavailable

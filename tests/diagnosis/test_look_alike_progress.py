@@ -451,3 +451,13 @@ def test_generated_code_is_not_the_users():
     )
     log = traceback(LEAF).replace(LEAF, frame + "    x = y\n" + LEAF)
     assert "train.py" in judge(log).sentence
+
+
+def test_an_untitled_bar_that_starts_again_may_be_an_evaluations():
+    def slow_bar(last):
+        states = (f"\r {n}%|#| {n}/100 [01:00<01:00,  2.00s/it]" for n in range(last + 1))
+        return "".join(states) + "\n"
+
+    in_training = traceback(LEAF).replace("<module>", "train")
+    assert judge(slow_bar(60), in_training).details.last_step == 60
+    assert judge(slow_bar(100), slow_bar(60), in_training).details.last_step is None

@@ -150,7 +150,7 @@ class StreamLines:
         return bar if last - first > 1 and only_rises and is_current else None
 
     def _untitled_training_bar(self) -> _Columns | None:
-        """The slowest, if it ran for a minute, and it has values or the log shows training."""
+        """The slowest, if it ran once and for a minute, and has values or the log trains."""
         trains = any(SIGN_OF_TRAINING in kind.extras for kind in self.pieces)
         bars = self._bars_of_kinds(
             kind for kind in self.pieces if not kind.has_title and (trains or len(kind.fields) > 1)
@@ -161,7 +161,7 @@ class StreamLines:
             if _VALUE in bar
         ]
         seconds, bar = max(timed, key=itemgetter(0), default=(0, None))
-        return bar if seconds >= _LONG_BAR else None
+        return bar if bar and seconds >= _LONG_BAR and bar[_X][-1] == bar[COUNT][-1] else None
 
     def stated(self, column: str) -> list[float]:
         lines = self._column(column)
