@@ -209,6 +209,18 @@ signatures:
     examples:
       - 'Fatal Python error: init_fs_encoding: failed to get the Python codec of the filesystem encoding'
 
+  - id: torch.internal-assert
+    title: An internal check of PyTorch failed
+    role: cause
+    action: inspect
+    match: '^[^:]* INTERNAL ASSERT FAILED at '  # caught and printed, without its type
+    hint: >-
+      This is a bug in PyTorch, or a use that it doesn't foresee. The message names the source file.
+    next: >-
+      Search PyTorch's issues for the message, or try another release.
+    examples:
+      - 'stack.size() INTERNAL ASSERT FAILED at "../torch/csrc/autograd/profiler_python.cpp":964'
+
   # Its hook for uncaught errors prints this. Older releases then leave out the error's type.
   - id: tracker.uncaught-error
     title: The script died of an error

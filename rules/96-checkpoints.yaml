@@ -48,6 +48,7 @@ signatures:
       - '(?i)\bsaving(?:(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?:? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\bsaving (?:\w+ )?checkpoint:? ["'']?(?P<path>[^\s"''/]*/[^\s"'',]*|[^\s"'']+\.tar\b)'
       - '(?i)\bsaving(?: (?:new )?(?:best|last|latest|final))?:? (?:to|at|as|->|→|=>):? ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|step|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
+      - '(?i)\bsave (?:\w+ ){0,2}(?:to|in|at|by|as):? (?P<path>\S+\.(?:pth\.tar|pth?|ckpt|safetensors))\s*$'
       - '^saving checkpoint to (?P<path>out[\w-]*)\s*$'
       - '(?P<path>[^\s"'']+\.pth?) saving\.'
     hint: >-
@@ -88,7 +89,7 @@ signatures:
       - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )saving (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?:\W*$|[.,:;!]+ | +[(\[\d=>-]| (?:at|to|for|with|after|on|in|of|and|epoch|step|iter\w*)\b)'
       - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )save (?:\w+ ){0,2}(?:checkpoint|ckpt|model)(?:[ .!*=-]*$| (?:at|for|of) (?:the end of )?(?:epoch|step|iter))'
       - '^\W*(?:Checkpoint(?:ing|ed) (?:at|to|model)\b|Writing model shards: 100%)'
-      - '^\W*Saving ?\.\.+\s*$'
+      - '^\W*Saving(?: ?\.\.+\s*$| checkpoints at \d)'
     hint: >-
       It is complete only if the job went on afterwards.
     examples:

@@ -461,3 +461,26 @@ def test_an_untitled_bar_that_starts_again_may_be_an_evaluations():
     in_training = traceback(LEAF).replace("<module>", "train")
     assert judge(slow_bar(60), in_training).details.last_step == 60
     assert judge(slow_bar(100), slow_bar(60), in_training).details.last_step is None
+
+
+def test_an_earlier_folds_checkpoint_is_not_this_ones():
+    first = EPOCHS + "Saved checkpoint to fold1/best.pt\n"
+    assert judge(first, "Epoch 6: loss 0.3\n").details.resume_from == "fold1/best.pt"
+    assert judge(first, EPOCHS).details.resume_from is None
+
+
+def test_bars_that_were_captured_only_when_whole():
+    log = "".join(
+        f"{bar(63, 63, '', '')}\nEpoch {n} : Training Loss: 0.{9 - n}\n{bar(15, 15, '', '')}\n"
+        for n in range(1, 6)
+    )
+    assert judge(log).details.position == "step 63 of epoch 5"
+
+
+def test_frames_with_no_error_do_not_claim_a_much_later_traceback():
+    header_and_frames = traceback(LEAF).partition(LEAF)[0]
+    output = "".join(f"profiling pass {n} of the model\n" for n in range(60))
+    at_exit = "Exception ignored in: <function Observer.__del__ at 0x7f16>\n" + traceback(
+        "TypeError: 'NoneType' object is not callable"
+    ).replace("<module>", "__del__")
+    assert not judge(header_and_frames, output, at_exit).failed

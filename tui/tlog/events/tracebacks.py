@@ -32,6 +32,7 @@ _STARTS_OTHER = re.compile(
 _MOST_MESSAGE_LINES = 80
 _MOST_LOOSE_LINES = 10
 _MOST_STRAYS = 400
+_ABANDONED = 40  # strays since a frame; NumPy prints a header and frames with no error
 _MOST_LINES = 5000
 
 
@@ -66,7 +67,7 @@ class TracebackBuilder:
         self._nested = False
         self._frames: list[Frame] = []
         self._box = BoxReader()
-        self._strays = 0
+        self._strays = self._strays_since_frame = 0
         if HEADER in first.message:
             self.event.lines.append(first)
             self._grouped = "Exception Group" in first.message
@@ -118,7 +119,7 @@ class TracebackBuilder:
     def _in_frames(self, line: Line, text: str) -> FeedResult:
         if HEADER in text:
             if self._state is _State.FRAMES:
-                if not self.announced:
+                if not self.announced or self._strays_since_frame > _ABANDONED:
                     return FeedResult.ENDED
                 self.copies += 1
                 self.is_clean = False
@@ -127,7 +128,7 @@ class TracebackBuilder:
             pass
         elif frame := read_frame(line, text):
             self._frames.append(frame)
-            self._state = _State.FRAMES
+            self._state, self._strays_since_frame = _State.FRAMES, 0
         elif name := self._exception_in(text):
             self._add_exception(name, line)
         elif not text.strip() or (self._frames and self._is_source(text) and not line.matches):
@@ -247,6 +248,7 @@ class TracebackBuilder:
 
     def _stray(self) -> FeedResult:
         self._strays += 1
+        self._strays_since_frame += 1
         self.is_clean = False
         return FeedResult.PASSED if self._strays < _MOST_STRAYS else FeedResult.ENDED
 

@@ -97,4 +97,5 @@ def _epoch_near(sample: Sample, series: Series, point: int, printed: StepCounter
         return StepCounters()  # whole epochs have gone by unnamed
     # A bar may be drawn once more below its epoch's line, with the same count.
     has_gone_on = (np.diff(below) % (printed.total or np.inf)).any() and dated.epoch != dated.epochs
+    has_gone_on = has_gone_on or dated.epoch + 1 in named.counts[above + 1 : above + 2]
     return dated._replace(epoch=dated.epoch + 1) if has_gone_on and epochs_follow else dated

@@ -62,6 +62,7 @@ class RunProgress:
     origin: _Origin | None = None
     first: TrainingPosition | None = None
     last: TrainingPosition | None = None
+    started_over: Place | None = None  # where another training began, as of a next fold
     total: int | None = None  # the steps of the whole run, on the same axis
     planned_work: PlannedWork = PlannedWork.UNKNOWN
     seconds_per_step: float | None = None  # lately
@@ -141,6 +142,7 @@ class _Reading:
             origin=self._origin(),
             first=first,
             last=last,
+            started_over=_started_over(steps),
             total=_total(first, last),
             planned_work=planned_work_of(self._sample, steps, first, last),
             seconds_per_step=self._seconds_per_step(),
@@ -282,6 +284,13 @@ def _furthest(everyone: list[Series]) -> Series:
 def _onset_order(onset: tuple[Series, int]) -> tuple[float, int]:
     series, point = onset
     return float(series.x[point]) * (series.axis != "point"), int(series.places[point])
+
+
+def _started_over(steps: Series) -> Place | None:
+    """A closing remark may name the first epoch too, but doesn't count on from there."""
+    later = steps.by_attempt()[1:]
+    afresh = [each for each in later if each.x[0] <= steps.x[0] < each.x[-1] and len(each.x) > 2]
+    return afresh[-1].place(0) if afresh and steps.axis != "point" else None
 
 
 def _total(first: TrainingPosition, last: TrainingPosition) -> int | None:

@@ -38,6 +38,8 @@ class _Save(NamedTuple):
 def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | None:
     facts = history.timeline.in_order(history.all_of(Checkpointed))
     facts = [fact for fact in facts if not _is_announcement(fact, history)]
+    if began := history.progress.started_over:
+        facts = [f for f in facts if f.place.source != began.source or f.place > began]
     lost: set[str | None] = {fact.values["deleted"] for fact in facts if "deleted" in fact.values}
     saves = [_save(fact, history.rules) for fact in facts if "deleted" not in fact.values]
     rounds = list(_rounds(saves, history))
