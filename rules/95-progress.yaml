@@ -144,6 +144,12 @@ phrases:
     examples: ['***** Running training *****']
     counterexamples: ['***** Running Evaluation *****']
 
+  - id: progress.first-round
+    means: progress.first-round
+    match: '(?i)^\W*(?:[a-z]+ ){0,3}(?:round|generation|episode|fold)[ :#\[]*[01](?:/\d+)?\W*$'
+    examples: ['starting launch round 0', '===== Fold 1/5 =====']
+    counterexamples: ['Namespace(fold=0, lr=0.1)', 'Round 12']
+
   - id: progress.arguments
     means: progress.arguments
     match: '\bNamespace\(\w+=|(?i)\b(?:args|arguments|config|options|parameters)[:= ]+\{'

@@ -471,7 +471,8 @@ def test_an_earlier_folds_checkpoint_is_not_this_ones():
 
 def test_bars_that_were_captured_only_when_whole():
     log = "".join(
-        f"{bar(63, 63, '', '')}\nEpoch {n} : Training Loss: 0.{9 - n}\n{bar(15, 15, '', '')}\n"
+        f"{bar(63, 63)[1:]}\nEpoch {n} : Training Loss: 0.{9 - n}\n{bar(15, 15)[1:]}\n"
+        + "val Evaluation: acc: 0.47020\n" * 20
         for n in range(1, 6)
     )
     assert judge(log).details.position == "step 63 of epoch 5"
@@ -484,3 +485,7 @@ def test_frames_with_no_error_do_not_claim_a_much_later_traceback():
         "TypeError: 'NoneType' object is not callable"
     ).replace("<module>", "__del__")
     assert not judge(header_and_frames, output, at_exit).failed
+
+
+def test_a_bar_at_one_beside_the_first_epoch_may_count_epochs():
+    assert judge(bar(1, 50), "\nEpoch:  0, train loss: 3.8889\n").details.position == "epoch 0"

@@ -310,3 +310,21 @@ def test_a_sweep_under_one_nohup_shows_by_its_imports_warning():
     run = START_UP + train(1, 100) + "Training finished.\n"
     assert ends("nohup: ignoring input\n", warning, run, warning, run) == ["finished"] * 2
     assert ends("nohup: ignoring input\n", warning, run, run) == ["finished"]
+
+
+def test_a_script_that_lacks_torch_has_not_trained():
+    death = (
+        "Traceback (most recent call last):\n"
+        '  File "/home/me/main.py", line 96, in <module>\n'
+        "    import torch\n"
+        "ModuleNotFoundError: No module named 'torch'\n"
+    )
+    assert [each.verdict.details.last_step for each in judge(train(1, 20), death).launches] == [
+        20,
+        None,
+    ]
+
+
+def test_the_rounds_of_one_process_are_no_launches():
+    rounds = (f"starting round {n}\n{START_UP}{train(1, 100)}Training finished.\n" for n in (0, 1))
+    assert len(judge(*rounds).launches) == 1

@@ -130,7 +130,9 @@ def _is_in_first_imports(event: Event) -> bool:
     own = [frame for frame in event.frames if frame.function and not frame.in_library]
     sources = ["".join(line.message for line in frame.lines[1:2]).lstrip() for frame in own]
     are_imports = all(source.startswith(("import ", "from ")) for source in sources)
-    return bool(own) and are_imports and (own[0].line or 0) <= _HEAD_OF_SCRIPT
+    if not (own and are_imports):
+        return False
+    return (own[0].line or 0) <= _HEAD_OF_SCRIPT or sources[-1].split() == ["import", "torch"]
 
 
 def _script(event: Event) -> str | None:

@@ -79,9 +79,7 @@ def _opening_texts(passages: Passages, start: int) -> list[bytes]:
         if started and not (line.is_python_warning and above is started):
             break
         started, above = line if line.has(Trait.START) else started, line
-        if kind is LineKind.TRACEBACK or (
-            kind is LineKind.WORK and passages.is_numbered_round(line)
-        ):
+        if kind is LineKind.TRACEBACK or passages.is_numbered_round(line):
             break
         if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and opening_words(
             line.message

@@ -149,11 +149,11 @@ class Passages:
         return found
 
     def is_numbered_round(self, line: Line) -> bool:
-        """Such as `Step 4/10` or `Epoch 1/3`, which heads one pass of a loop."""
+        """Such as `Step 4/10`, `Epoch 1/3` or `Fold 1`, which heads one pass of a loop."""
         counters = step_counters(line, self.rules)
-        return (
-            counters.is_work and bool(counters.total or counters.epochs) and "%" not in line.message
-        )
+        is_counted = counters.is_work and bool(counters.total or counters.epochs)
+        is_first = self.rules.says("progress.first-round", line.message)
+        return is_first or (is_counted and "%" not in line.message)
 
     def position(self, step: Line, since: int = 0) -> tuple[int, int]:
         """Its epoch and step. A line with neither may have them in a heading above."""

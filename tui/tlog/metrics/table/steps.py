@@ -121,8 +121,7 @@ def interleave(steps: Series, lines: Counts) -> bool:
 
 def are_epochs(counts: Array, epochs: Array) -> bool:
     """A bar may count the epochs, and not the steps."""
-    are_alike = np.mean(np.abs(counts - epochs) <= 1) >= 0.9
-    return bool(are_alike and np.ptp(counts) > 1 and not (epochs % 1).any())
+    return bool(np.mean(np.abs(counts - epochs) <= 1) >= 0.9)
 
 
 def attempt_starts(steps: Array, is_one_process: bool) -> list[int]:

@@ -208,7 +208,8 @@ class StreamLines:
         if COUNT in table:
             return "step", self._counted(table, is_bar)[_X]
         lent = self._borrowed(table, is_loss)
-        if lent and not (EPOCH in table and counting.are_epochs(lent[0], table[EPOCH])):
+        has_epochs = EPOCH in table and any(kind.has_whole_epoch for kind in self.pieces)
+        if lent and not (has_epochs and counting.are_epochs(lent[0], table[EPOCH])):
             return "step", lent[0]
         if EPOCH in table and np.count_nonzero(np.diff(table[EPOCH])) * 16 >= len(places) - 1:
             return "epoch", table[EPOCH]
