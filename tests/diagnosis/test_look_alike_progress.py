@@ -489,3 +489,23 @@ def test_frames_with_no_error_do_not_claim_a_much_later_traceback():
 
 def test_a_bar_at_one_beside_the_first_epoch_may_count_epochs():
     assert judge(bar(1, 50), "\nEpoch:  0, train loss: 3.8889\n").details.position == "epoch 0"
+
+
+def test_the_job_scripts_complaint_is_no_part_of_the_error_above():
+    error = "RuntimeError: Kernel size can't be greater than actual input size"
+    shell = "/var/spool/job7/slurm_script: line 24: --name: command not found\n"
+    assert "Kernel size" in judge(traceback(error), shell).failures[0].title
+
+
+def test_a_bar_that_is_reset_before_its_title_changes():
+    def epoch(n):
+        return "".join(bar(count, 9, ", loss=0.4", f"Epoch {n}: ") for count in (*range(10), 0))
+
+    log = epoch(0) + epoch(1) + bar(0, 9, ", loss=0.4", "Epoch 2: ") + "\n"
+    assert judge(log).details.position == "step 0 of epoch 2"
+
+
+def test_steps_below_an_epochs_time_are_the_next_epochs():
+    steps = "".join(f"step {n} loss 0.5{n}\n" for n in (16, 32, 48))
+    log = "".join(f"{steps}Time taken for epoch {n} is 828.6 sec\n" for n in (1, 2, 3))
+    assert judge(log, "step 16 loss 0.4\n").details.position == "step 16 of epoch 4"

@@ -305,7 +305,7 @@ def test_a_pause_shows_also_where_the_first_message_has_several_lines():
     assert len(judge(start("04"), train(1, 90), start("09")).launches) == 2
 
 
-def test_a_sweep_under_one_nohup_shows_by_its_imports_warning():
+def test_a_sweep_under_one_nohup_shows_by_its_very_first_line():
     warning = "/env/lib/site-packages/augment/core.py:114: UserWarning: ShiftScale is deprecated\n"
     run = START_UP + train(1, 100) + "Training finished.\n"
     assert ends("nohup: ignoring input\n", warning, run, warning, run) == ["finished"] * 2

@@ -27,6 +27,7 @@ _GROUP_MARGIN = re.compile(r"^ {0,12}[|+](?: |$)")
 _GROUP_RULE = re.compile(r"\s*\+[-+]{8}")
 _STARTS_OTHER = re.compile(
     r"terminate called|Fatal Python error|Exception in thread|Exception ignored|Process \S+:$"
+    r"|\S*(?:slurm_script|\.sh|\.sbatch|\.slurm|\.pbs): line \d+: "
     r"|real\t\d+m|={20}|\s*(?:what\(\)|Failures|Root Cause \(.*\)):"
 )
 _MOST_MESSAGE_LINES = 80

@@ -13,6 +13,7 @@ from tlog.scan.repeats import MOST_REPEATS, Repeats, find_texts
 from tlog.scan.scan import ScanResult
 from tlog.sources import Log, LogExtent
 
+_PROGRAM_STARTED = "program.started"  # the other signatures of a start are launchers'
 _OPENING_LINES = 3
 _HEAD = 4 << 10  # bytes in which they are looked for
 _SHORTEST, _LONGEST = 8, 32  # of the text that is searched for
@@ -66,19 +67,19 @@ def opening_texts(scanned: ScanResult, source: int) -> list[bytes]:
 def _opening_texts(passages: Passages, start: int) -> list[bytes]:
     """The longest fixed part of each. What follows a launcher's first line is each worker's.
 
-    Under one `nohup`, only an import's warning tells a loop's next process from its next round.
+    Under one `nohup`, only the very first line can tell a loop's next process from its next round.
     """
     texts: dict[bytes, None] = {}
     head = list(passages.lines(start, start + _HEAD))
-    started = above = None
+    is_started = False
     for line, kind in head[:40]:
         if kind is LineKind.TRAINING or len(texts) == _OPENING_LINES:
             break
-        if line.has(Trait.START) and not passages.is_alone(start):
+        if line.has(Trait.START) and line.matches[0].rule.id != _PROGRAM_STARTED:
             break
-        if started and not (line.is_python_warning and above is started):
+        if is_started and len(texts) > 1:
             break
-        started, above = line if line.has(Trait.START) else started, line
+        is_started = is_started or line.has(Trait.START)
         if kind is LineKind.TRACEBACK or passages.is_numbered_round(line):
             break
         if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and opening_words(

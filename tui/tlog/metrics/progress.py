@@ -251,7 +251,8 @@ class _Reading:
         bad = (each for each in loss if not np.isfinite(each.values[-1]))
         real = (each for each in loss if not each.is_placeholder)
         curve = next(bad, None) or next(real, loss.first)
-        x, values = curve.surviving().x, curve.surviving().values
+        kept = curve.by_attempt()[-1] if curve.axis == "point" else curve.surviving()
+        x, values = kept.x, kept.values
         if not self._sample.is_whole:  # it is densest at its end, so the points are spread by step
             values = values[x.searchsorted(np.linspace(x[0], x[-1], 2000)).clip(0, len(x) - 1)]
         return (*values[thin(values, _STRETCHES)][:-1].tolist(), float(curve.values[-1]))

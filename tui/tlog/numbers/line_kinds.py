@@ -30,7 +30,9 @@ _CONTEXT = re.compile(
     r"|train|training)(?:_\w+(?=[:=] ?\{))?(?![\w/.-]|: n/a)"
 )
 _NAMED_STEP = re.compile("(?i)step|iter|update")
-_SUMMARY = re.compile(r"(?i)\b(?:averaged?|summary|final|finished|sav(?:ed|ing)|checkpoint)\b")
+_SUMMARY = re.compile(
+    r"(?i)\b(?:averaged?|summary|final|finished|time taken|end of|sav(?:ed|ing)|checkpoint)\b"
+)
 _STAGE = re.compile(r"(?:Step|STEP) ?\x01(?:/\x01)?[:.)\]]+ [A-Z][a-z]+ [A-Za-z]")  # as in a recipe
 _WORTH_READING_ALONE = (
     Meaning.STEP_TIME,

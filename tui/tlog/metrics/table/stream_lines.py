@@ -227,9 +227,12 @@ class StreamLines:
         return table | {_X: counting.count_on(counts, totals, epochs, is_bar)}
 
     def _moves(self, table: _Columns, is_bar: bool) -> _Columns:
-        """Counted. A bar may show the next epoch's title with the last one's count."""
-        is_new = ~counting.repeats(table[COUNT]) if is_bar else slice(None)
-        return self._counted(_rows(table, is_new), is_bar)
+        """Counted. Between epochs, a bar's title and its count don't change at once."""
+        if not is_bar:
+            return self._counted(table, is_bar)
+        repeats = counting.repeats(table[COUNT])
+        is_kept = np.where(table[COUNT] == 0, ~np.append(repeats[1:], False), ~repeats)
+        return self._counted(_rows(table, is_kept), is_bar)
 
     def _borrowed(self, table: _Columns, is_loss: bool) -> tuple[Array, _Columns] | None:
         """Steps for lines that have none, and the lines that lend them."""
