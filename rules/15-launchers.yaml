@@ -320,6 +320,7 @@ signatures:
       - 'Job ''[\w.-]+'' failed'
       - 'Submitted job triggered an exception'
       - 'ExecuteUserScriptError'
+      - 'Failed after \d+:\d\d:\d\d!$'  # Sacred
       - '(?:^|- root - )Uncaught exception$'  # a hook that logs it
       - 'Error executing job with overrides:'
       - '`conda run .*` failed\. \(See above for error\)'

@@ -68,7 +68,7 @@ signatures:
     role: harmless
     traits: [checkpoint]
     match:
-      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter|best)(?: \d)?(?: is| has been| successfully| )? saved\b'
+      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter|best)(?: \d+)?(?: is| has been| successfully| )? saved\b'
       - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )saved (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?:\W*$|[.,:;!]+ | +[(\[\d=>-]| (?:at|to|for|with|after|on|in|of|and|epoch|step|iter\w*)\b)'
       - '(?i)\bbest (?:model|checkpoint|ckpt)(?: has been)? updated\b'
       - '^Current checkpoints:'

@@ -509,3 +509,23 @@ def test_steps_below_an_epochs_time_are_the_next_epochs():
     steps = "".join(f"step {n} loss 0.5{n}\n" for n in (16, 32, 48))
     log = "".join(f"{steps}Time taken for epoch {n} is 828.6 sec\n" for n in (1, 2, 3))
     assert judge(log, "step 16 loss 0.4\n").details.position == "step 16 of epoch 4"
+
+
+def test_a_downloads_done_does_not_excuse_the_error_below_it():
+    caught = traceback(LEAF).replace("<module>", "run_experiment")
+    assert judge("Processing...\nDone!\n", caught).failed
+
+
+def test_a_bar_that_never_moves_gives_no_step():
+    log = "".join(bar(0, 23, f", loss=0.{9 - n}", f"Epoch {n}/61: ") + "\n" for n in range(1, 6))
+    assert judge(log).details.position == "epoch 5"
+
+
+def test_a_whole_bar_above_the_training_bar_lends_no_step():
+    log = f"{bar(23110, 23110, '', 'Map: ')}\n{bar(2, 1044)}\n{{'loss': 1.15, 'epoch': 0.0}}\n"
+    assert judge(log).details.last_step == 2
+
+
+def test_a_numbered_checkpoint_past_the_ninth():
+    log = "".join(f"Epoch {n}: loss 0.{99 - n}\nCheckpoint {n} saved!\n" for n in range(8, 13))
+    assert judge(log).details.last_checkpoint == "the save after epoch 12"

@@ -328,3 +328,9 @@ def test_a_script_that_lacks_torch_has_not_trained():
 def test_the_rounds_of_one_process_are_no_launches():
     rounds = (f"starting round {n}\n{START_UP}{train(1, 100)}Training finished.\n" for n in (0, 1))
     assert len(judge(*rounds).launches) == 1
+
+
+def test_a_start_up_that_came_once_at_first_is_a_launch_each_time():
+    steps = "".join(f"step {n}/100 loss 2.{99 - n}\n" for n in range(1, 40))
+    assert len(judge(START_UP, steps, START_UP * 3, steps).launches) == 4
+    assert len(judge(START_UP * 3, steps, START_UP * 3, steps).launches) == 2  # three ranks

@@ -161,6 +161,9 @@ def _boundaries(
             starts += [place.start] * (place.end >= starts[-1])
             continue
         earlier = firsts.get(place.name)
+        if len(starts) > 1 and place.is_first_line and log.is_alone(place.offset):
+            copies = {m.offset for m in markers if m.name == place.name and m.offset < starts[1]}
+            place = place._replace(was_single=len(copies) == 1)
         follows_report = any(0 < place.offset - offset < WINDOW for offset in reports)
         is_hopeful = (
             misses[place.name] < _MOST_MISSES or follows_report or place == lasts[place.name]
@@ -175,7 +178,7 @@ def _boundaries(
 
 
 def _is_past_start_up(log: Passages, marker: Marker, earlier: Marker, start: int) -> bool:
-    if marker.offset > log.start_up(start).end:
+    if marker.was_single or marker.offset > log.start_up(start).end:
         return True
     seconds = log.seconds_between(earlier.offset, marker.offset) or 0
     return earlier.offset >= start and seconds > ONE_START

@@ -24,6 +24,7 @@ class Marker(NamedTuple):
     name: str  # the same for each occurrence of one line
     is_known: bool  # a rule says that a program prints this once, as it starts
     is_first_line: bool = False
+    was_single: bool = False  # the first launch printed it only once, so no rank copies it
 
 
 class OpeningSearch:

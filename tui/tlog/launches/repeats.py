@@ -69,9 +69,11 @@ class _Repeat:
         )
 
     def begins_a_launch(self) -> bool:
-        if self._is_inside and not self._is_later:
-            return False
         if _is_another_ranks_copy(self._passages, self.was, self.line, self._seconds):
+            return False
+        if self._follows_a_sole_copy():
+            return True
+        if self._is_inside and not self._is_later:
             return False
         is_same = _is_same_program(self._marker, self._old, self._new)
         if not (is_same or self._marker.is_first_line or self._is_alone):
@@ -130,6 +132,14 @@ class _Repeat:
         return self._found._replace(
             is_first_line=is_first, is_known=self._found.is_known or is_once
         )
+
+    def _follows_a_sole_copy(self) -> bool:
+        """The job has one process, which began as it now begins again, and took no step."""
+        if not (self._found.was_single and self._marker.is_first_line) or self._before.reached:
+            return False
+        old = self._passages.start_up(self._since, self.line.place.offset)
+        pairs = (old, self._new), (self._new, old)  # either may have got further
+        return any(_is_repeated_whole(*pair, is_apart=True) for pair in pairs)
 
     def _logs_afresh(self) -> bool:
         """A logger's first line again. A loop's heading would follow the line above it at once."""

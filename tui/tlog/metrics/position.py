@@ -44,6 +44,8 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
         return TrainingPosition(
             step, dated._replace(step=None, total=None, epoch=epoch - 1), epoch - 1, line
         )
+    if count == 0 and epoch and _never_moved(sample, series):
+        return TrainingPosition(None, printed._replace(step=None, total=None), epoch, line)
     if count and _counts_epochs(sample, series, printed._replace(epoch=dated.epoch), step):
         printed = printed._replace(step=None, total=None, epoch=count, epochs=total or epochs)
         return TrainingPosition(None, printed, count, line)
@@ -58,6 +60,11 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
     return TrainingPosition(
         step, printed, dated.fractional_epoch or dated.epoch, line, shown, pass_number
     )
+
+
+def _never_moved(sample: Sample, series: Series) -> bool:
+    """A script may draw a bar and never advance it."""
+    return len(series.x) > 2 and not sample.counters_at(series.place(-2))[1].step
 
 
 def _counts_epochs(sample: Sample, series: Series, printed: StepCounters, step: int | None) -> bool:

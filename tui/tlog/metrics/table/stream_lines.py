@@ -315,7 +315,8 @@ class StreamLines:
         beside = bars[_PLACE].searchsorted(places).clip(0, len(bars[_PLACE]) - 1)
         # A summary between two bars is of the longer, since the other evaluates.
         is_longer = bars[TOTAL][beside - 1] > bars[TOTAL][beside] * (len(beside) > 1)
-        is_between = (bars[COUNT][beside] == 0) | (bars[COUNT] == bars[TOTAL])[beside - 1]
+        follows_whole = (bars[COUNT] == bars[TOTAL])[beside - 1] & (bars[_PLACE][beside] > places)
+        is_between = (bars[COUNT][beside] == 0) | (follows_whole & (len(beside) > 1))
         beside -= (beside > 0) & is_between & is_longer
         totals = np.sort(bars[TOTAL][beside])
         bar = self._bar_of(bars, totals[len(totals) // 2])
