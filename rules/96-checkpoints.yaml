@@ -147,6 +147,12 @@ phrases:
     examples: ['Saving checkpoint at 2 epochs', 'Saving state, iter: 250']
     counterexamples: ['Model saved at epoch 0.5']
 
+  - id: checkpoint.older-one-deleted  # Hugging Face does so only once the new one is whole
+    means: checkpoint.pruned
+    match: '^Deleting older checkpoint \['
+    examples: ['Deleting older checkpoint [out/checkpoint-1] due to args.save_total_limit']
+    counterexamples: ['The previous best checkpoint out/best.pth is removed']
+
   - id: checkpoint.only-weights
     means: checkpoint.weights
     match: '(?i)\b(?:weights|best)\b[^/]* |\bmodel (?:state|param\w*)\b'

@@ -340,7 +340,7 @@ advice:
   - id: advice.refused-by-library
     for: unknown
     when:
-      text: '(?:site|dist)-packages/(?P<library>[a-z]\w*)/\S+", line \d+, in \S+\n(?: .*\n)?(?:[ ~^]+\n)?(?:Value|Assertion|Key|Type|NotImplemented|Import)Error\b'
+      text: '(?:site|dist)-packages/(?P<library>[a-z]\w*)/\S+", line \d+, in \S+\n(?: .*\n)?(?:[ ~^]+\n)?(?:Value|Assertion|Key|Type|NotImplemented|Import)Error: '
     unless:
       state: trained
       # torch only passes on what a worker or a replica raised, or makes the user's own check

@@ -529,3 +529,16 @@ def test_a_whole_bar_above_the_training_bar_lends_no_step():
 def test_a_numbered_checkpoint_past_the_ninth():
     log = "".join(f"Epoch {n}: loss 0.{99 - n}\nCheckpoint {n} saved!\n" for n in range(8, 13))
     assert judge(log).details.last_checkpoint == "the save after epoch 12"
+
+
+def test_the_bar_goes_on_from_a_single_loss():
+    title = "Training Progress: "
+    log = f"{bar(0, 1000, '', title)}\nEpisode 0, Loss: 0.07\n{bar(7, 1000, '', title)}\n"
+    assert judge(log).details.last_step == 7
+
+
+def test_a_checkpoint_is_whole_once_an_older_one_is_deleted():
+    log = EPOCHS + "Model weights saved in out/checkpoint-3/pytorch_model.bin\n"
+    deleted = "Deleting older checkpoint [out/checkpoint-1] due to args.save_total_limit\n"
+    assert judge(log).details.resume_from is None
+    assert judge(log, deleted).details.resume_from == "out/checkpoint-3"

@@ -133,7 +133,12 @@ def _is_complete(
     )
     saved_again = last.step is not None and any((s.step or 0) > last.step for s in after)
     has_ended = history.timeline.after(last.fact, last.fact.stream.key, Progress.DONE)
-    if said_more or saved_again or has_ended or history.worked_after(last.fact):
+    has_pruned = any(
+        history.rules.says("checkpoint.pruned", fact.line.message)
+        for fact in history.all_of(Checkpointed)
+        if comes_after(fact.line, last.fact.line, by=0)
+    )
+    if said_more or saved_again or has_ended or has_pruned or history.worked_after(last.fact):
         return True
     files, usual = ([s for s in each if s.path and not s.is_spare] for each in (saved, before))
     is_open = last.fact.has(Trait.VAGUE) or any(save.is_part for save in (*files[-1:], last))
