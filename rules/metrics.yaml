@@ -166,6 +166,13 @@ phrases:
     match: '\bloss:? \{total:? (?P<loss>[-+.\w]+)'
     examples: ['[E 4 | it 200] loss {total 1.2E+00, last 5.0E-01}']
 
+  # OpenAI's logger. Its step may be rounded, as `6.28e+03`, so that is not read.
+  - id: metrics.line.row-of-a-table
+    means: metrics.line
+    match: '^\| loss +\| (?P<loss>[-+.\w]+) +\|\s*$'
+    examples: ['| loss      | 0.205    |']
+    counterexamples: ['| loss_q0   | 0.204    |']
+
   - id: metrics.line.unnamed-step
     means: metrics.line
     match:

@@ -406,9 +406,12 @@ def test_a_loss_that_was_never_finite_did_not_become_nan():
     assert "was NaN when first printed at step 200" in verdict.sentence
 
 
-@pytest.mark.parametrize(("reward", "went_bad"), [("", True), (" reward 0.7", False)])
-def test_a_loss_may_rise_beside_a_reward(reward, went_bad):
-    values = [0.005] * 30 + [0.02] * 30
+@pytest.mark.parametrize(
+    ("reward", "risen", "went_bad"),
+    [("", 0.02, True), (" reward 0.7", 0.02, False), (" reward 0.7", 3.0, True)],
+)
+def test_a_loss_may_rise_somewhat_beside_a_reward(reward, risen, went_bad):
+    values = [0.005] * 30 + [risen] * 30
     log = "".join(f"step {n} loss {value}{reward}\n" for n, value in enumerate(values))
     assert judge(log).loss_went_bad == went_bad
 
@@ -542,3 +545,10 @@ def test_a_checkpoint_is_whole_once_an_older_one_is_deleted():
     deleted = "Deleting older checkpoint [out/checkpoint-1] due to args.save_total_limit\n"
     assert judge(log).details.resume_from is None
     assert judge(log, deleted).details.resume_from == "out/checkpoint-3"
+
+
+def test_a_loss_in_a_table_of_names_and_values():
+    rows = (
+        f"| loss      | {value:<8} |\n| mse       | 0.2      |\n" for value in (0.3, 0.2, "nan")
+    )
+    assert judge(*rows).loss_went_bad

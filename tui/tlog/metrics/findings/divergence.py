@@ -20,7 +20,7 @@ _FEWEST_BEFORE = 8
 _FEWEST_SINCE = 8  # for a divergence; fewer are a climb, which may yet be a spike
 
 
-def divergence(series: Series) -> Finding | None:
+def divergence(series: Series, has_reward: bool = False) -> Finding | None:
     """`series` is finite. The finding `lasts` once the climb is too long for a spike."""
     values = series.values
     if len(values) < _FEWEST_BEFORE + 3:
@@ -52,7 +52,7 @@ def divergence(series: Series) -> Finding | None:
     usual = max(best, min(median(before[-3 * width :]), median(before)))
     final = min(final, median(since[-max(len(since) // 4, 3) :]))
     needed = max(
-        _FACTOR * usual,
+        (_SURE_FACTOR if has_reward else _FACTOR) * usual,  # RL's loss grows with its KL term
         usual
         + (_NOISES / 2 if len(since) >= _LONG else _NOISES)
         * max(spread, noise(before[-3 * width :])),

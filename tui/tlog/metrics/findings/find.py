@@ -36,7 +36,8 @@ def find_all(catalogue: MetricSet) -> list[Finding]:
 def grave_findings(catalogue: MetricSet) -> list[Finding]:
     """Those of the kinds that the verdict may tell of, the gravest kind first."""
     findings = list(_nonfinite(catalogue))
-    findings += _rises(catalogue.loss) if catalogue.loss and catalogue.loss_should_fall else []
+    if catalogue.loss and catalogue.loss_should_fall:
+        findings += _rises(catalogue.loss, has_reward=bool(catalogue.meaning(Meaning.REWARD)))
     findings += filter(None, (overflows(catalogue), collapse(catalogue)))
     return [*findings, *stragglers(catalogue)]
 
@@ -69,19 +70,19 @@ def _nonfinite(catalogue: MetricSet) -> Iterator[Finding]:
             return
 
 
-def _rises(loss: Metric) -> list[Finding]:
+def _rises(loss: Metric, has_reward: bool) -> list[Finding]:
     """Divergence, and the spikes before it."""
-    climb = _climbs(loss)
+    climb = _climbs(loss, has_reward)
     spikes = highest_spikes((e for series in loss for e in spikes_in(series)), len(loss.streams))
     return [climb, *(each for each in spikes if not _is_after(each, climb))] if climb else [*spikes]
 
 
-def _climbs(loss: Metric) -> Finding | None:
+def _climbs(loss: Metric, has_reward: bool) -> Finding | None:
     """Those of all streams, as one finding."""
     climbs = [
         (climb, series.part(slice(1)))
         for series in loss
-        if (climb := divergence(series.surviving().finite()))
+        if (climb := divergence(series.surviving().finite(), has_reward))
     ]
     if not climbs:
         return None

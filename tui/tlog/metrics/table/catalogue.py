@@ -214,10 +214,9 @@ class MetricSet:
 
     @cached_property
     def loss_should_fall(self) -> bool:
-        """In a healthy run, RL's loss may rise, and so may one of several parts, as a GAN's do."""
-        if self.loss is None or self.meaning(Meaning.REWARD):
-            return False
-        return self.loss.meaning is Meaning.LOSS or self.meaning(Meaning.LOSS_PART) == [self.loss]
+        """One of several parts may rise in a healthy run, as in a GAN or in RL."""
+        parts = [m for m in self.meaning(Meaning.LOSS_PART) if m is not self.loss]
+        return self.loss is not None and (self.loss.meaning is Meaning.LOSS or not parts)
 
     @cached_property
     def _printed(self) -> list[Metric]:
