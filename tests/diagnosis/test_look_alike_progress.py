@@ -440,6 +440,7 @@ def test_a_few_bare_counts_are_no_steps():
 
 def test_an_evaluations_score_is_no_loss():
     assert not judge("MSE: 0.42\nMSE: 0.31\nMSE: 0.15\n").details.loss
+    assert judge("nll: 0.42\nnll: 0.31\nnll: nan\n").loss_went_bad
 
 
 def test_steps_and_losses_in_chinese():

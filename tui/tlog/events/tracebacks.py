@@ -33,7 +33,7 @@ _STARTS_OTHER = re.compile(
 _MOST_MESSAGE_LINES = 80
 _MOST_LOOSE_LINES = 10
 _MOST_STRAYS = 400
-_ABANDONED = 40  # strays since a frame; NumPy prints a header and frames with no error
+_MOST_STRAYS_SINCE_FRAME = 40  # NumPy prints a header and frames with no error
 _MOST_LINES = 5000
 
 
@@ -120,7 +120,7 @@ class TracebackBuilder:
     def _in_frames(self, line: Line, text: str) -> FeedResult:
         if HEADER in text:
             if self._state is _State.FRAMES:
-                if not self.announced or self._strays_since_frame > _ABANDONED:
+                if not self.announced or self._strays_since_frame > _MOST_STRAYS_SINCE_FRAME:
                     return FeedResult.ENDED
                 self.copies += 1
                 self.is_clean = False

@@ -13,6 +13,7 @@ from tlog.labels.rows import CONTINUES, LEVEL, MIDLINE, STAMPED, Place
 from tlog.labels.time_and_flags import time_in
 from tlog.labels.torn_lines.finding import without_repeated_label
 from tlog.labels.writers import Writer
+from tlog.masks import opening_words
 from tlog.rules import Match, Signature, Trait
 from tlog.secrets import hide_secrets
 from tlog.text import coloured, plain, verbatim
@@ -52,6 +53,10 @@ class Line:
     def continues(self) -> bool:
         """Whether it is part of the logged record above it."""
         return bool(self.flags & CONTINUES)
+
+    @property
+    def opening_words(self) -> str:
+        return opening_words(self.message)
 
     @property
     def is_redrawn(self) -> bool:

@@ -47,10 +47,8 @@ def start_after_death(
     # A launcher's workers may outlive it, but nothing of a lone script outlives Ctrl-C.
     was_stopped = death.error.has(Trait.OUTSIDE) and not death.of_launcher
     above = passages.lines(max(offset - WINDOW // 4, 0), offset)
-    warnings, has_warned_again = (
-        {line.message for line, _ in above if line.is_python_warning},
-        False,
-    )
+    warnings = {line.message for line, _ in above if line.is_python_warning}
+    has_warned_again = False
     for line, kind in passages.lines(death.end, death.end + 8 * WINDOW):
         if line.place.offset == death.end or (not own and _is_left_over(line, kind)):
             continue
@@ -60,9 +58,8 @@ def start_after_death(
         if kind is LineKind.TRAINING or (kind is LineKind.WORK and any_work_counts):
             steps.append(line)
             is_far = death.never_began or line.place.offset - death.end > STDOUT_BUFFER
-            if (is_far and len(steps) >= ENOUGH_STEPS) or are_many_unbuffered(
-                steps[-_RECENT_STEPS:]
-            ):
+            recent = steps[-_RECENT_STEPS:]
+            if (is_far and len(recent) >= ENOUGH_STEPS) or are_many_unbuffered(recent):
                 is_new = was_stopped or _starts_over(passages, offset, steps[0], death)
                 return (own.place.offset, steps[0].place.offset) if is_new else None
         elif kind is LineKind.PLAIN and _is_beyond_usage(line, death):

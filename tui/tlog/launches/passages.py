@@ -16,7 +16,6 @@ from tlog.events.tracebacks import HEADER, sure_exception
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
 from tlog.labels.writers import Writer
-from tlog.masks import opening_words
 from tlog.numbers.counters import step_counters
 from tlog.rules import Role, Trait
 from tlog.scan.scan import ScanResult
@@ -141,7 +140,7 @@ class Passages:
             if kind in (LineKind.TRAINING, *FAILURE_KINDS):
                 found.stop, found.stop_kind = line, kind
                 break
-            if text := opening_words(line.message):
+            if text := line.opening_words:
                 found.wordings.setdefault(text, set()).add(rank_labels(line))
                 found.warnings.update([text] * line.is_python_warning)
             if len(found.wordings) >= _MOST_WORDINGS:

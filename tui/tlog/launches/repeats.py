@@ -21,7 +21,7 @@ from tlog.launches.passages import (
     is_optional,
     rank_labels,
 )
-from tlog.masks import TIME, opening_words, wording
+from tlog.masks import TIME, wording
 from tlog.rules import Trait
 
 _LOOK_BACK = 12 << 10
@@ -210,18 +210,14 @@ def _is_another_ranks_copy(passages: Passages, old: Line, new: Line, seconds: fl
         may_follow = seconds >= _PYTHON_START and passages.is_alone(old.place.offset)
         follows = may_follow and has_died(passages, passages.start_up(old.place.offset))
         return abs(seconds) < ONE_START / 2 and not follows
-    printers = passages.start_up(old.place.offset).wordings.get(opening_words(new.message))
+    printers = passages.start_up(old.place.offset).wordings.get(new.opening_words)
     return printers is not None and rank_labels(new) not in printers
 
 
 def _trails_copies(passages: Passages, old: Line, new: Line) -> bool:
     """Launchers and their workers start one after another, and buffers mix their lines."""
     between = passages.lines(old.place.offset, min(old.place.offset + WINDOW, new.place.offset))
-    times = [
-        ln.time
-        for ln, _ in between
-        if ln.time and opening_words(ln.message) == opening_words(new.message)
-    ]
+    times = [ln.time for ln, _ in between if ln.time and ln.opening_words == new.opening_words]
     # One copy soon after the first may be a launch that was too quick to be told from it.
     return bool(new.time and times[2:] and elapsed(max(times), new.time) < ONE_START * SECOND)
 
@@ -239,7 +235,7 @@ def _standing(
         elif kind in (*_FAILURES, LineKind.FINISH):
             end, since = end if end is LineKind.REPORT else kind, set()
         elif kind is not LineKind.TRACKER:
-            since.add(opening_words(line.message))
+            since.add(line.opening_words)
     is_outlived = end is LineKind.ERROR and len(since) > _LAST_WORDS
     return _Before(passages.reached(above), None if is_outlived else end)
 
@@ -271,7 +267,7 @@ def _is_repeated_whole(old: StartUp, new: StartUp, is_apart: bool) -> bool:
 def _is_same_line(was: Line, line: Line, settings_may_differ: bool) -> bool:
     """Warnings all begin alike, with a path."""
     if settings_may_differ and not was.is_python_warning:
-        return opening_words(was.message)[:16] == opening_words(line.message)[:16]
+        return was.opening_words[:16] == line.opening_words[:16]
     return wording(was.body) == wording(line.body if was.header else line.message)
 
 
@@ -281,11 +277,7 @@ def _is_verbatim(one: str, other: str) -> bool:
 
 def _comes_between_steps(line: Line, above: list[tuple[Line, LineKind]]) -> bool:
     training = dropwhile(lambda each: each[1] is not LineKind.TRAINING, above)
-    lines = list(
-        dropwhile(
-            lambda each: opening_words(each[0].message) != opening_words(line.message), training
-        )
-    )
+    lines = list(dropwhile(lambda each: each[0].opening_words != line.opening_words, training))
     return any(kind is LineKind.TRAINING for _, kind in lines)
 
 

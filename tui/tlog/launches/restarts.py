@@ -108,10 +108,8 @@ def _are_left_over(
         went_back = passages.goes_back(report.place.offset, steps[0])
         return not went_back and (pause is None or pause < _GRACE)
     if pause is None:
-        if (
-            are_many_unbuffered(steps)
-            and passages.goes_back(report.place.offset, steps[0]) is not False
-        ):
+        is_new_work = are_many_unbuffered(steps)
+        if is_new_work and passages.goes_back(report.place.offset, steps[0]) is not False:
             return False
         return not report.writer.agent or any(s.writer.local_rank is not None for s in steps)
     return pause <= (0 if report.has(Trait.EXIT) else _GRACE)

@@ -24,9 +24,7 @@ class TrainingPosition(NamedTuple):
     epoch: float | None  # also where it is a fraction beside the loss, as Hugging Face's is
     line: Line  # of a bar, only that state
     shown_step: int | None = None  # as printed, perhaps within an epoch; samples are no steps
-    pass_number: int | None = (
-        None  # which time round it is, if the count starts again with no epoch
-    )
+    pass_number: int | None = None  # which time round, if the count starts again with no epoch
 
 
 def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
@@ -44,7 +42,7 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
         return TrainingPosition(
             step, dated._replace(step=None, total=None, epoch=epoch - 1), epoch - 1, line
         )
-    if count == 0 and epoch and _never_moved(sample, series):
+    if count == 0 and epoch and _never_moved(sample, series, point):
         return TrainingPosition(None, printed._replace(step=None, total=None), epoch, line)
     if count and _counts_epochs(sample, series, printed._replace(epoch=dated.epoch), step):
         printed = printed._replace(step=None, total=None, epoch=count, epochs=total or epochs)
@@ -62,9 +60,9 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
     )
 
 
-def _never_moved(sample: Sample, series: Series) -> bool:
+def _never_moved(sample: Sample, series: Series, point: int) -> bool:
     """A script may draw a bar and never advance it."""
-    return len(series.x) > 2 and not sample.counters_at(series.place(-2))[1].step
+    return point % len(series.x) > 1 and not sample.counters_at(series.place(point - 1))[1].step
 
 
 def _counts_epochs(sample: Sample, series: Series, printed: StepCounters, step: int | None) -> bool:
@@ -75,11 +73,8 @@ def _counts_epochs(sample: Sample, series: Series, printed: StepCounters, step: 
     named = sample.metrics.lines_of(series).epochs_of(series)
     has_many_epochs = named is not None and np.ptp(named.counts) > 2
     is_near = count is not None and abs(count - epoch) <= 2 and count > 1 and step in (None, count)
-    return (
-        is_near
-        and printed.has_whole_epoch
-        and (has_many_epochs or (total is not None and total == epochs))
-    )
+    has_same_total = total is not None and total == epochs
+    return is_near and printed.has_whole_epoch and (has_many_epochs or has_same_total)
 
 
 def _epoch_near(sample: Sample, series: Series, point: int, printed: StepCounters) -> StepCounters:

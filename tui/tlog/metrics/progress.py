@@ -62,7 +62,7 @@ class RunProgress:
     origin: _Origin | None = None
     first: TrainingPosition | None = None
     last: TrainingPosition | None = None
-    started_over: Place | None = None  # where another training began, as of a next fold
+    started_over: Place | None = None  # where another training began, such as a next fold
     total: int | None = None  # the steps of the whole run, on the same axis
     planned_work: PlannedWork = PlannedWork.UNKNOWN
     seconds_per_step: float | None = None  # lately

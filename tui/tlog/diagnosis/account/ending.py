@@ -8,7 +8,7 @@ from tlog.events.progress import ENDINGS, Progress
 from tlog.facts.model import Finished, OrdinaryLine
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
-from tlog.masks import opening_words, wording
+from tlog.masks import wording
 from tlog.metrics.planned_work import PlannedWork
 from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
@@ -51,12 +51,8 @@ def _stops_in_a_start_up(end: Line, history: History) -> bool:
     if not first or len(history.roster.ranks) > 1:  # a rank may flush its start-up as it exits
         return False
     lines = [ln for ln in lines if ln.place.source == end.place.source and not ln.is_python_warning]
-    lead_up = {
-        opening_words(line.message) for line in lines if line.place < first.line.place < end.place
-    }
-    later = [
-        text for line in lines if line.place > end.place and (text := opening_words(line.message))
-    ]
+    lead_up = {line.opening_words for line in lines if line.place < first.line.place < end.place}
+    later = [text for line in lines if line.place > end.place and (text := line.opening_words)]
     return len(set(later[-_ROUND_BEGUN:]) & lead_up) == _ROUND_BEGUN
 
 

@@ -286,10 +286,7 @@ class MetricSet:
     def _is_a_score(self, metric: Metric) -> bool:
         """`MSE: 0.4` with no step or epoch beside it is more often an evaluation's result."""
         style = self._kinds[metric][0].style
-        is_counted = bool(style.counter) or style.has_epoch
-        return metric.meaning is Meaning.LOSS_PART and not (
-            is_counted or "loss" in metric.name.lower()
-        )
+        return metric.name.lower() == "mse" and not (style.counter or style.has_epoch)
 
     def _is_worth_showing(self, metric: Metric) -> bool:
         """Settings are printed once, or once by each process, and never change."""
