@@ -143,3 +143,13 @@ def scaled(name, factor, first, last=math.inf, rank=None):
         return None
 
     return fault
+
+
+def whole_bar(total):
+    return "".join(bar(count, total, "", "") for count in range(total + 1)) + "\n"
+
+
+EPOCHS = "".join(f"Epoch {n}: loss 0.{10 - n}\n" for n in range(1, 6))
+TIME_LIMIT = (
+    "slurmstepd: error: *** JOB 7 ON gpu1 CANCELLED AT 2026-03-04T18:10:00 DUE TO TIME LIMIT ***\n"
+)

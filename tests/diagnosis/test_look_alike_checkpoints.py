@@ -1,0 +1,54 @@
+"""Which checkpoint is named, among lines that look like a save."""
+
+import pytest
+
+from engine import judge, traceback
+from training import EPOCHS
+
+
+@pytest.mark.parametrize(
+    ("line", "path"),
+    [
+        ("Save best model at out/model_best.pth.tar== [78]", "out/model_best.pth.tar"),
+        ("Saved model to /ckpt/global_step_5/actor/model_world_size_8_rank_3.pt", "/ckpt/global_step_5"),
+    ],
+)  # fmt: skip
+def test_the_path_to_resume_from(line, path):
+    assert judge(EPOCHS, f"{line}\n", "Epoch 6: loss 0.3\n").details.resume_from == path
+
+
+@pytest.mark.parametrize(("name", "resume_from"), [("last.pt", None), ("e{}.pt", "out/e4.pt")])
+def test_a_death_in_a_save_may_have_spoilt_the_file_that_it_writes_over(name, resume_from):
+    log = "".join(
+        f"Epoch {n}: loss 0.{10 - n}\nSaved checkpoint to out/{name.format(n)}\n"
+        for n in range(1, 5)
+    )
+    head, error = traceback("OSError: [Errno 28] No space left on device").rsplit("OSError", 1)
+    saving = (
+        '  File "/venv/site-packages/torch/serialization.py", line 619, in save\n    _save(obj)\n'
+    )
+    verdict = judge(log, "Epoch 5: loss 0.4\n", head, saving, "OSError", error)
+    assert verdict.details.resume_from == resume_from
+
+
+def test_a_checkpoint_is_named_as_it_was_renamed():
+    log = EPOCHS + "Saving model checkpoint to out/tmp-checkpoint-400\nEpoch 6: loss 0.3\n"
+    assert judge(log).details.resume_from == "out/checkpoint-400"
+
+
+def test_an_earlier_folds_checkpoint_is_not_this_ones():
+    first = EPOCHS + "Saved checkpoint to fold1/best.pt\n"
+    assert judge(first, "Epoch 6: loss 0.3\n").details.resume_from == "fold1/best.pt"
+    assert judge(first, EPOCHS).details.resume_from is None
+
+
+def test_a_numbered_checkpoint_past_the_ninth():
+    log = "".join(f"Epoch {n}: loss 0.{99 - n}\nCheckpoint {n} saved!\n" for n in range(8, 13))
+    assert judge(log).details.last_checkpoint == "the save after epoch 12"
+
+
+def test_a_checkpoint_is_whole_once_an_older_one_is_deleted():
+    log = EPOCHS + "Model weights saved in out/checkpoint-3/pytorch_model.bin\n"
+    deleted = "Deleting older checkpoint [out/checkpoint-1] due to args.save_total_limit\n"
+    assert judge(log).details.resume_from is None
+    assert judge(log, deleted).details.resume_from == "out/checkpoint-3"
