@@ -2,7 +2,7 @@
 
 import pytest
 
-from engine import LEAF, judge, labelled, traceback
+from engine import LEAF, agent, judge, labelled, summary, traceback, worker_failed
 from training import EPOCHS, TIME_LIMIT, bar
 
 
@@ -158,3 +158,11 @@ def test_the_job_scripts_complaint_is_no_part_of_the_error_above():
 def test_a_downloads_done_does_not_excuse_the_error_below_it():
     caught = traceback(LEAF).replace("<module>", "run_experiment")
     assert judge("Processing...\nDone!\n", caught).failed
+
+
+def test_a_kill_for_memory_is_no_symptom_of_an_error():
+    oom = "slurmstepd: error: Detected 1 oom_kill event in StepId=7.batch.\n"
+    error = traceback("OSError: [Errno 14] Bad address")
+    cleanup = agent("Sending process 200 closing signal SIGTERM")
+    verdict = judge(error, cleanup, worker_failed(1, -9), summary({1: -9}, 1), oom)
+    assert [each.role.value for each in verdict.failures if "memory" in each.title] == ["cause"]

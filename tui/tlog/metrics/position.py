@@ -42,7 +42,7 @@ def position_of(sample: Sample, series: Series, point: int) -> TrainingPosition:
         return TrainingPosition(
             step, dated._replace(step=None, total=None, epoch=epoch - 1), epoch - 1, line
         )
-    if count == 0 and epoch and _never_moved(sample, series, point):
+    if count == 0 and epoch and "%|" in line.message and _never_moved(sample, series, point):
         return TrainingPosition(None, printed._replace(step=None, total=None), epoch, line)
     if count and _counts_epochs(sample, series, printed._replace(epoch=dated.epoch), step):
         printed = printed._replace(step=None, total=None, epoch=count, epochs=total or epochs)

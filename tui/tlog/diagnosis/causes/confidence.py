@@ -5,7 +5,7 @@ from __future__ import annotations
 from tlog.diagnosis.blame import Basis
 from tlog.diagnosis.causes.suspects import Cause, Suspects
 from tlog.diagnosis.history import History
-from tlog.facts.model import Exited, Fact
+from tlog.facts.model import Exited, Fact, KilledFor
 from tlog.remarks import Confidence
 from tlog.rules import Role, Trait
 
@@ -13,8 +13,9 @@ from tlog.rules import Role, Trait
 def rivals_of(cause: Cause, suspects: Suspects) -> list[Fact]:
     """The other failures that could have ended the job by themselves."""
     deaths = [f for f in suspects.of(Exited) if f.role is Role.CAUSE and not f.has(Trait.VAGUE)]
+    reasons = suspects.of(KilledFor) if deaths else []  # they explain those, and no error does
     earlier = [f for f in suspects.errors if suspects.history.timeline.is_after(cause.first, f)]
-    grave = {*suspects.fatal_errors, *deaths, *set(earlier).difference(suspects.vague_errors)}
+    grave = {*suspects.fatal_errors, *deaths, *reasons, *set(earlier) - {*suspects.vague_errors}}
     grave.difference_update(cause.explains, [f for f in grave if is_torn_copy(f, cause.first)])
     return [f for f in suspects.all if f in grave and f.signature.id != cause.first.signature.id]
 
