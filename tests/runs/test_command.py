@@ -187,7 +187,7 @@ def test_a_summary_has_the_same_sentence_whenever_it_is_read(tmp_path):
     fresh = summarise(task)
     os.utime(tmp_path / "run.log", (1e9, 1e9))
     old = summarise(task)
-    assert old.sentence == fresh.sentence and "after step 19" in fresh.sentence
+    assert old.sentence == fresh.sentence and "at step 19" in fresh.sentence
     assert (fresh.shown_state, old.shown_state) == ("unfinished", "quiet")
 
 
