@@ -88,7 +88,7 @@ signatures:
   - id: notice.torchrun-banner
     title: torchrun's start-up banner
     role: harmless
-    traits: [start]
+    traits: [start, starts-workers]
     match: 'Setting OMP_NUM_THREADS environment variable for each process to be'
     hint: >-
       torchrun gives each worker one CPU thread unless you set OMP_NUM_THREADS.

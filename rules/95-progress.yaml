@@ -5,7 +5,7 @@ signatures:
   - id: launcher.started
     title: A launcher started the workers
     role: harmless
-    traits: [start]
+    traits: [start, starts-workers]
     match:
       - '\[runner\.py:\d+:main\] cmd = '
     hint: >-

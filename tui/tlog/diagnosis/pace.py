@@ -87,7 +87,7 @@ def _is_near_the_end(line: Line, stop: Fact, timeline: Timeline) -> bool:
     below = [each for each in timeline.lines(None, None) if each.place.source == line.place.source]
     if stop.place.source == line.place.source:
         below = [each for each in below if each.place < stop.place]
-    has_bar = any(each.is_redrawn for each in below if each.place >= line.place)  # it ran on
+    has_bar = any(each.redraws for each in below if each.place >= line.place)  # it ran on
     return _are_near(line, below[-1]) and not has_bar
 
 

@@ -212,7 +212,7 @@ class _Survival:
             is_sure = (is_sure and not fact.event.in_thread) or self._is_far(fact, own)
             return WhatFollowed.SURVIVED if is_sure else WhatFollowed.PASSED
         ended, step = (self._timeline.before(fact, p) for p in (Progress.DONE, Progress.STEP))
-        is_job_over = ended and not self._rules.says(Progress.MAYBE_DONE.value, ended.message)
+        is_job_over = ended is not self._timeline.before(fact, Progress.MAYBE_DONE)
         if ended and is_job_over and (step is None or step.place < ended.place):
             return WhatFollowed.DOUBTFUL
         said_more = len(self._steps(fact, fact.stream.key, None)) > _FEW_LINES

@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from functools import cmp_to_key
+from itertools import product
 
 from tlog.events.progress import ENDINGS, Progress
 from tlog.facts.model import Fact, OrdinaryLine
@@ -27,10 +28,10 @@ class Timeline:
             defaultdict(list)
         )
         for each in self.ordinary:
-            progress = Progress.DONE if each.progress in ENDINGS else each.progress
-            for stream in (None, each.stream.key):
-                self._lines[stream, None].append(each.line)
-                self._lines[stream, progress].append(each.line)
+            # Any word of an end is filed under DONE too.
+            kinds = {None, each.progress, Progress.DONE if each.progress in ENDINGS else None}
+            for key in product((None, each.stream.key), kinds):
+                self._lines[key].append(each.line)
         lines = [each.line for each in ordinary] + [fact.event.lines[0] for fact in facts]
         self.stamped = sorted((line for line in lines if line.time), key=_place)
 

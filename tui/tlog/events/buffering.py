@@ -19,5 +19,5 @@ def is_unbuffered(line: Line) -> bool:
 
 def are_many_unbuffered(steps: Sequence[Line]) -> bool:
     distinct = {line.message: line for line in steps if is_unbuffered(line)}.values()
-    states = sum(max(line.raw.count(b"\r") - 1, 1) for line in distinct)  # a bar has many
+    states = sum(max(line.redraws, 1) for line in distinct)
     return states > _MANY_STEPS

@@ -59,9 +59,9 @@ class Line:
         return opening_words(self.message)
 
     @property
-    def is_redrawn(self) -> bool:
-        """It holds several states of a bar."""
-        return self.raw.find(b"\r", 1, -2) >= 0
+    def redraws(self) -> int:
+        """How often a bar was drawn over on this line."""
+        return self.raw.count(b"\r", 1, -2)
 
     @property
     def is_python_warning(self) -> bool:

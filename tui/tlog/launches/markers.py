@@ -6,14 +6,13 @@ import re
 from typing import NamedTuple
 
 from tlog.launches.passages import LineKind, Passages
-from tlog.masks import TIME, opening_words
+from tlog.masks import TIME
 from tlog.rules import Trait
 from tlog.scan.chunks import read_chunk
 from tlog.scan.repeats import MOST_REPEATS, Repeats, find_texts
 from tlog.scan.scan import ScanResult
 from tlog.sources import Log, LogExtent
 
-_PROGRAM_STARTED = "program.started"  # the other signatures of a start are launchers'
 _OPENING_LINES = 3
 _HEAD = 4 << 10  # bytes in which they are looked for
 _SHORTEST, _LONGEST = 8, 32  # of the text that is searched for
@@ -76,16 +75,14 @@ def _opening_texts(passages: Passages, start: int) -> list[bytes]:
     for line, kind in head[:40]:
         if kind is LineKind.TRAINING or len(texts) == _OPENING_LINES:
             break
-        if line.has(Trait.START) and line.matches[0].rule.id != _PROGRAM_STARTED:
+        if line.has(Trait.STARTS_WORKERS):
             break
         if is_started and len(texts) > 1:
             break
         is_started = is_started or line.has(Trait.START)
         if kind is LineKind.TRACEBACK or passages.is_numbered_round(line):
             break
-        if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and opening_words(
-            line.message
-        ):
+        if kind in (LineKind.PLAIN, LineKind.WORK, LineKind.TRACKER) and line.opening_words:
             fixed = re.split(r"=\S+|[^\s=]*\d\S*", TIME.sub("0", line.message[:160]))
             parts = [part.strip(" =-*#|+") for part in fixed]
             if passages.rules.says("progress.arguments", line.message):

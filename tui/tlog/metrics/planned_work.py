@@ -15,7 +15,7 @@ from tlog.numbers.store import unpack_place
 _FEWEST_OF_EPOCH = 3  # lines with steps; with fewer, much of the epoch may follow the last
 
 
-class PlannedWork(Enum):
+class PlannedWorkDone(Enum):
     """How much of it is done."""
 
     UNKNOWN = auto()
@@ -25,7 +25,7 @@ class PlannedWork(Enum):
 
 def planned_work_of(
     sample: Sample, steps: Series, first: TrainingPosition, last: TrainingPosition
-) -> PlannedWork:
+) -> PlannedWorkDone:
     """Done only if the settings agree, and the count neither passed them nor started again."""
     metrics, (step, total, epoch, _) = sample.metrics, last.printed[:4]
     planned_steps, planned_epochs = metrics.stated(PLANNED), metrics.stated(PLANNED_EPOCHS)
@@ -33,25 +33,25 @@ def planned_work_of(
     if is_one_attempt and step and step == last.step and not total:
         is_seldom_logged = np.diff(steps.x[-3:]).max(initial=0) > 1  # so it may count from 0
         if planned_steps in ({step}, {step + is_seldom_logged}):
-            return PlannedWork.DONE
+            return PlannedWorkDone.DONE
     if last.epoch is None and total and total not in planned_steps:
         # A count of the whole run is a multiple of its epochs, so this is one epoch's.
         is_one_epoch = step == last.step and len(planned_epochs) == 1 and min(planned_epochs) > 1
         return (
-            PlannedWork.MORE_TO_DO
+            PlannedWorkDone.MORE_TO_DO
             if is_one_epoch and total % min(planned_epochs)
-            else PlannedWork.UNKNOWN
+            else PlannedWorkDone.UNKNOWN
         )
     if not (epoch and last.printed.has_whole_epoch):
-        return PlannedWork.UNKNOWN
+        return PlannedWorkDone.UNKNOWN
     before, lately = _lines_of_last_epochs(sample, steps)
     if step is None and 0 < lately < before:
-        return PlannedWork.MORE_TO_DO
+        return PlannedWorkDone.MORE_TO_DO
     named = metrics.lines_of(steps).epochs_of(steps)
     if not (is_one_attempt and named and _is_last_epoch(sample, steps, first, last)):
-        return PlannedWork.UNKNOWN
+        return PlannedWorkDone.UNKNOWN
     if named.counts[-1] != epoch or (np.diff(named.counts) < 0).any():
-        return PlannedWork.UNKNOWN
+        return PlannedWorkDone.UNKNOWN
     if step is not None and total:
         # The last batches may go unlogged. A later line on that epoch shows that they were done.
         unlogged = np.ptp(steps.x[-2:]) * (named.places[-1] > steps.places[-1])
@@ -63,7 +63,7 @@ def planned_work_of(
         source, offset = last.line.place
         has_more_lines = offset + len(last.line.raw.rstrip()) + len("\r\n") < sample.end_of(source)
         is_over = has_more_lines and lately >= before >= (_FEWEST_OF_EPOCH if step else 1)
-    return PlannedWork.DONE if is_over else PlannedWork.UNKNOWN
+    return PlannedWorkDone.DONE if is_over else PlannedWorkDone.UNKNOWN
 
 
 def _is_last_epoch(

@@ -9,6 +9,7 @@ import numpy as np
 from tlog.labels.line import Line
 from tlog.metrics.sample import Sample
 from tlog.metrics.table.series import Series
+from tlog.metrics.table.steps import are_epochs
 from tlog.numbers.counters import StepCounters
 from tlog.numbers.line_kinds import PLANNED, PLANNED_EPOCHS
 from tlog.numbers.store import unpack_place
@@ -72,7 +73,7 @@ def _counts_epochs(sample: Sample, series: Series, printed: StepCounters, step: 
         return count == step and sample.metrics.stated(PLANNED_EPOCHS) == {total}
     named = sample.metrics.lines_of(series).epochs_of(series)
     has_many_epochs = named is not None and np.ptp(named.counts) > 2
-    is_near = count is not None and abs(count - epoch) <= 2 and count > 1 and step in (None, count)
+    is_near = count is not None and are_epochs(count, epoch) and count > 1 and step in (None, count)
     has_same_total = total is not None and total == epochs
     return is_near and printed.has_whole_epoch and (has_many_epochs or has_same_total)
 

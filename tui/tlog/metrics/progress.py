@@ -16,7 +16,7 @@ from tlog.metrics.drawing.spread import thin
 from tlog.metrics.findings.find import grave_findings
 from tlog.metrics.findings.finding import Finding
 from tlog.metrics.findings.nonfinite import final_run
-from tlog.metrics.planned_work import PlannedWork, planned_work_of
+from tlog.metrics.planned_work import PlannedWorkDone, planned_work_of
 from tlog.metrics.position import TrainingPosition, position_of
 from tlog.metrics.sample import WINDOWS, Sample
 from tlog.metrics.table.robust import median
@@ -64,7 +64,7 @@ class RunProgress:
     last: TrainingPosition | None = None
     started_over: Place | None = None  # where another training began, such as a next fold
     total: int | None = None  # the steps of the whole run, on the same axis
-    planned_work: PlannedWork = PlannedWork.UNKNOWN
+    planned_work: PlannedWorkDone = PlannedWorkDone.UNKNOWN
     seconds_per_step: float | None = None  # lately
     loss: tuple[float, ...] = ()  # thinned, in order; the last is the last that was printed
     loss_part: str = ""  # its name, if the log has only parts of a loss

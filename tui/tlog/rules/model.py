@@ -26,6 +26,7 @@ class Trait(Enum):
     EXIT = "exit"  # a launcher reports how a worker ended: code or signal, and who
     CLEANUP = "cleanup"  # a launcher is stopping the workers that are left
     START = "start"  # a program prints this once as it starts, so a repeat may be a new launch
+    STARTS_WORKERS = "starts-workers"  # with `start`: a launcher's, so each worker's start follows
     NEVER_BEGAN = "never-began"  # the program did no work, so any that is near is another launch's
     RESTART = "restart"  # a launcher starts another attempt
     FINISHED = "finished"  # a launcher reports success

@@ -46,9 +46,12 @@ def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | N
     if rounds and any(map(_is_in_a_save, history.fatal)):
         uses = Counter(path for saved in rounds for path in {save.path for save in saved})
         lost.update(path for path, count in uses.items() if count > 1 or path is None)
+    # A trainer deletes an old checkpoint only once the new one is whole.
+    pruned = [f.line for f in facts if history.rules.says("checkpoint.pruned", f.line.message)]
     for number, saved in reversed(list(enumerate(rounds))):
         before, later = rounds[number - 1] if number else (), rounds[number + 1 :]
-        is_whole = has_finished or _is_complete(saved, before, later[0] if later else (), history)
+        is_whole = has_finished or any(comes_after(ln, saved[-1].fact.line, by=0) for ln in pruned)
+        is_whole = is_whole or _is_complete(saved, before, later[0] if later else (), history)
         named = [save for save in saved if save.path] or saved
         if is_whole and _is_before_bad_loss(named[-1], history.progress):
             kept = [save for save in named if save.path not in lost or save.is_one_of_many]
@@ -133,12 +136,7 @@ def _is_complete(
     )
     saved_again = last.step is not None and any((s.step or 0) > last.step for s in after)
     has_ended = history.timeline.after(last.fact, last.fact.stream.key, Progress.DONE)
-    has_pruned = any(
-        history.rules.says("checkpoint.pruned", fact.line.message)
-        for fact in history.all_of(Checkpointed)
-        if comes_after(fact.line, last.fact.line, by=0)
-    )
-    if said_more or saved_again or has_ended or has_pruned or history.worked_after(last.fact):
+    if said_more or saved_again or has_ended or history.worked_after(last.fact):
         return True
     files, usual = ([s for s in each if s.path and not s.is_spare] for each in (saved, before))
     is_open = last.fact.has(Trait.VAGUE) or any(save.is_part for save in (*files[-1:], last))

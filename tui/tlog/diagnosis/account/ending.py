@@ -9,7 +9,7 @@ from tlog.facts.model import Finished, OrdinaryLine
 from tlog.labels.line import Line
 from tlog.labels.rows import Place
 from tlog.masks import wording
-from tlog.metrics.planned_work import PlannedWork
+from tlog.metrics.planned_work import PlannedWorkDone
 from tlog.metrics.progress import RunProgress
 from tlog.numbers.counters import step_counters
 
@@ -97,8 +97,8 @@ def _is_last_step(progress: RunProgress) -> bool:
     first, last, total = progress.first, progress.last, progress.total
     if not (first and last):
         return False
-    if progress.planned_work is not PlannedWork.UNKNOWN:
-        return progress.planned_work is PlannedWork.DONE
+    if progress.planned_work is not PlannedWorkDone.UNKNOWN:
+        return progress.planned_work is PlannedWorkDone.DONE
     if total is None or last.step is None:
         # A count that starts again and again, with no epoch, may always start once more.
         has_rounds = last.printed.epoch is None and last.printed.step != last.step
@@ -151,25 +151,21 @@ def _training_follows(end: Line, history: History) -> bool:
     """Steps that other ranks flush late are no new training, and nor is an evaluation."""
     if any(comes_after(line, end) for line in history.timeline.lines(None, Progress.BEGUN)):
         return True
-    if _next_epoch_begins(end, history):
-        return True
-    progress = history.progress
-    if not progress.last or not comes_after(progress.last.line, end) or _is_last_step(progress):
+    progress, work = history.progress, history.timeline.last(None, Progress.STEP)
+    if (last := progress.last) is None or _is_last_step(progress):
         return False
-    last, reached = progress.last, progress.before(end.place)
+    if work and comes_after(work, end) and last.epoch is not None:
+        heading = step_counters(work, history.rules)
+        if heading.step is None and heading.epoch == last.epoch + 1:
+            return True
+    if not comes_after(last.line, end):
+        return False
+    reached = progress.before(end.place)
     if last.printed.step is not None or last.step is not None:
         return reached is None or reached.printed[:4] != last.printed[:4]
     # A closing remark may name an earlier epoch, or give the loss once more.
     epochs = (last.epoch or 0) - ((reached and reached.epoch) or 0)
     return last.printed.is_short or epochs > 0 or (epochs < 0 and last.printed.is_training)
-
-
-def _next_epoch_begins(end: Line, history: History) -> bool:
-    last, work = history.progress.last, history.timeline.last(None, Progress.STEP)
-    if not (work and last and comes_after(work, end)) or _is_last_step(history.progress):
-        return False
-    heading = step_counters(work, history.rules)
-    return last.epoch is not None and heading.step is None and heading.epoch == last.epoch + 1
 
 
 def _has_begun_another_round(reports: list[Line], history: History) -> bool:

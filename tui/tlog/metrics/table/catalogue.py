@@ -106,13 +106,13 @@ class MetricSet:
                         stream = stream_of(writer)
                         lines = self._lines.setdefault(stream.key, StreamLines(stream))
                         of_writer[writer] = lines
-                    lines.pieces[kind].append((block, start, stop))
+                    lines.tables.pieces[kind].append((block, start, stop))
                     counts[lines.stream.key] += stop - start
         bars = sum((self._counts[kind] for kind in blocks if kind.is_bar), Counter[StreamKey]())
         if bars and any(kind.is_training for kind in blocks):  # or else a bar may count anything
             most = max(bars, key=bars.__getitem__)
             for key, lines in self._lines.items():
-                lines.bars_of = lines if key in bars else self._lines[most]
+                lines.training_bars = self._lines[key if key in bars else most].bars
 
     @cached_property
     def loss(self) -> Metric | None:
@@ -149,7 +149,7 @@ class MetricSet:
             found = [self._lines[s.key].steps_of(fields, self.loss.series(s)) for s in streams]
             if found[0].axis in ("step", "sample"):
                 return [each for each in found if each.axis == found[0].axis]
-        order = sorted(self._lines.values(), key=lambda lines: -lines.lines_of(lines.pieces))
+        order = sorted(self._lines.values(), key=lambda ln: -ln.tables.lines_of(ln.tables.pieces))
         planned = self.stated(PLANNED)
         trainer = self.lines_of(self.loss.first) if self.loss else None
         counted = (ln.steps_without_loss(planned, trainer or ln) for ln in order[:_MOST_STREAMS])

@@ -121,9 +121,9 @@ def interleave(steps: Series, lines: Counts) -> bool:
     return bool(is_one_log and fits.any() and fits.mean() >= 0.95 and np.ptp(counts) > 2)
 
 
-def are_epochs(counts: Array, epochs: Array) -> bool:
-    """A bar may count the epochs, and not the steps."""
-    return bool(np.mean(np.abs(counts - epochs) <= 1) >= 0.9)
+def are_epochs(counts: Array | int, epochs: Array | int) -> bool:
+    """A bar may count the epochs, and not the steps. One may count from 0, and lag by one more."""
+    return bool(np.mean(np.abs(counts - epochs) <= 2) >= 0.9)
 
 
 def attempt_starts(steps: Array, is_one_process: bool) -> list[int]:

@@ -191,5 +191,5 @@ def _heading(groups: Sequence[RankGroup], guides: str, names_host: bool) -> Tree
 def _place(frame: Frame) -> str:
     file = frame.file.rpartition("-packages/")[2]
     if frame.in_library and file == frame.file and file.startswith("/"):
-        file = file.rpartition("/")[2]
+        file = frame.file_name
     return f"{file}:{frame.line}" if frame.line else file
