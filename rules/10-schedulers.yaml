@@ -495,6 +495,7 @@ signatures:
     traits: [fatal, outside]
     match:
       - '^(?:KeyboardInterrupt)+(?:: [^t]|:?\s*$)'
+      - '^KeyboardInterrupt.*\.py", line \d'  # W&B's copy of the screen writes it over the frames
       - '^\W*(?:LOGS +- )?Keyboard interruption\. Exiting'
       - 'Main process received SIGINT'
       - 'Received (?:2|Signals\.SIGINT|SIGINT) death signal'
@@ -507,6 +508,7 @@ signatures:
       rank was waiting.
     examples:
       - 'KeyboardInterrupt'
+      - 'KeyboardInterruptward(gradient)ain.py", line 17, in main'
       - 'Received 2 death signal, shutting down workers'
       - '[mpiexec@node01] Sending Ctrl-C to processes as requested'
     counterexamples:

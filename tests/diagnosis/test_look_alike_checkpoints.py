@@ -52,3 +52,10 @@ def test_a_checkpoint_is_whole_once_an_older_one_is_deleted():
     deleted = "Deleting older checkpoint [out/checkpoint-1] due to args.save_total_limit\n"
     assert judge(log).details.resume_from is None
     assert judge(log, deleted).details.resume_from == "out/checkpoint-3"
+
+
+def test_a_save_after_a_padded_level():
+    stamp = "2026-03-04 10:15:02 INFO     "
+    said = ("step 1 loss 2.1", "saving model", "step 2 loss 2.0", "step 3 loss 1.9")
+    details = judge(*(f"{stamp}{text}\n" for text in said)).details
+    assert details.last_checkpoint == "the save after step 1"

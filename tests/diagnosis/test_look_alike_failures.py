@@ -166,3 +166,9 @@ def test_a_kill_for_memory_is_no_symptom_of_an_error():
     cleanup = agent("Sending process 200 closing signal SIGTERM")
     verdict = judge(error, cleanup, worker_failed(1, -9), summary({1: -9}, 1), oom)
     assert [each.role.value for each in verdict.failures if "memory" in each.title] == ["cause"]
+
+
+def test_a_bar_below_an_error_is_work():
+    log = "ERROR: Unable to locate a modulefile for 'cuda'\n" + "reading a file\n" * 9
+    for last, is_noted in (("", True), (bar(3, 9, "", "Sampling: ") + "\n", False)):
+        assert any("No work follows" in note.text for note in judge(log, last).notes) is is_noted

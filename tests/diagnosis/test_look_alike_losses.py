@@ -80,3 +80,12 @@ def test_a_loss_in_a_table_of_names_and_values():
         f"| loss      | {value:<8} |\n| mse       | 0.2      |\n" for value in (0.3, 0.2, "nan")
     )
     assert judge(*rows).loss_went_bad
+
+
+@pytest.mark.parametrize(("first", "diverged"), [(1e-12, False), (1e-8, True)])
+def test_a_term_that_starts_at_nothing_has_to_grow(first, diverged):
+    losses = [first] * 3 + [1e-8] * 60 + [3e-7] * 60
+    log = "".join(
+        f"step {n} kd_loss {loss * (1 + n % 3 / 9):.3e}\n" for n, loss in enumerate(losses)
+    )
+    assert judge(log).loss_went_bad is diverged

@@ -2,7 +2,8 @@
 
 import pytest
 
-from engine import LEAF, judge, read_files, traceback
+from engine import LEAF, judge, read_files, rules, traceback
+from tlog.numbers.counters import counters_in
 from training import EPOCHS, bar, whole_bar
 
 
@@ -195,3 +196,37 @@ def test_the_bar_goes_on_from_a_single_loss():
     title = "Training Progress: "
     log = f"{bar(0, 1000, '', title)}\nEpisode 0, Loss: 0.07\n{bar(7, 1000, '', title)}\n"
     assert judge(log).details.last_step == 7
+
+
+def test_a_title_may_end_in_dots():
+    def position(title):
+        states = "".join(bar(n, 900, "", title) for n in range(0, 901, 100))
+        return judge(f'{states}\n  File "a.py", line 3, in train\n').details.position
+
+    assert position("") == "step 900"
+    assert not position("Computing features...: ")
+
+
+def test_a_dictionary_of_settings_is_no_step():
+    words = ", ".join(f"'{name}': 'plain'" for name in ("data", "model", "task", "name", "input"))
+    assert not counters_in(f"{{{words}, 'batch': 64, 'epoch': 15}}", rules()).is_work
+
+
+def test_an_epoch_below_the_word_loss():
+    log = "".join(f"Loss epoch {n} | train 0.{9 - n} | test 0.3\n" for n in range(1, 6))
+    details = judge(log).details
+    assert (details.position, details.loss) == ("epoch 5", ())
+
+
+def test_batches_of_another_length_below_the_last_loss_evaluate():
+    def batches(total):
+        return "".join(f"  Batch {n} of {total}.\n" for n in range(50, total, 50))
+
+    log = "".join(f"{batches(420)}Average loss: 0.{9 - n}\n" for n in (1, 2, 3))
+    assert judge(log, batches(219)).details.last_step == 400
+
+
+def test_epochs_in_one_file_say_more_than_a_bar_that_starts_again_in_the_other():
+    bars = "".join(bar(n, 9, "", "train: ") + "\n" * (n == 9) for n in range(10)) * 20
+    verdict = read_files({"output.txt": EPOCHS, "errors.txt": bars})[0].verdict
+    assert verdict.details.position == "epoch 5"

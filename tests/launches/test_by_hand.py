@@ -334,3 +334,13 @@ def test_a_start_up_that_came_once_at_first_is_a_launch_each_time():
     steps = "".join(f"step {n}/100 loss 2.{99 - n}\n" for n in range(1, 40))
     assert len(judge(START_UP, steps, START_UP * 3, steps).launches) == 4
     assert len(judge(START_UP * 3, steps, START_UP * 3, steps).launches) == 2  # three ranks
+
+
+def test_a_long_bar_does_not_hide_the_rest_of_a_start_up():
+    def launch(day):
+        loading = "".join(
+            f"\rLoading weights: {n // 9}%|#| {n}/900 [00:00<00:00, 90.1it/s]" for n in range(901)
+        )
+        return f"Loading the tokenizer\n{loading}\n{START_UP}{train(1, 60, day)}"
+
+    assert ends(launch("04"), launch("05")) == ["unfinished"] * 2

@@ -130,7 +130,8 @@ _WITHIN_MESSAGE = {"continues", "json", "maybe_rank", "inferred_rank", "stated_t
 _WITHIN_MESSAGE |= {"launcher", "agent"}
 _SPACE = re.compile(rb" ")
 _DETAIL_TAIL = re.compile(rb"\]?(?: ?(?:[-|]|>>) |: ?| )?")
-_HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|]|>>) |: ?| )?")
+_PADDING = rb"(?:(?<=INFO) {2,5}|(?<=ERROR) {4}|(?<=WARNING) {2})(?=\w)"  # as of `%(levelname)-8s`
+_HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|]|>>) |: ?|%b| )?" % _PADDING)
 
 
 class PrefixParser:

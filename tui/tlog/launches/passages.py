@@ -22,6 +22,8 @@ from tlog.scan.scan import ScanResult
 
 WINDOW = 32 << 10  # bytes that are read on either side of a place
 ONE_START = 20  # seconds within which ranks print their copies of a line, as a rule
+_LONGEST_START_UP = 8 * WINDOW
+_LONG_LINE = 2 << 10
 _STEP = 16 << 10
 _HEADING = 1 << 10  # bytes above a step in which its heading is looked for
 _MOST_WORDINGS = 150
@@ -131,11 +133,16 @@ class Passages:
         return elapsed(one, other) / SECOND if one and other else None
 
     def start_up(self, offset: int, until: int | None = None) -> StartUp:
-        end = offset + WINDOW if until is None else min(offset + WINDOW, until)
+        end = min(offset + _LONGEST_START_UP, self.size if until is None else until)
         if (offset, end) in self._start_ups:
             return self._start_ups[offset, end]
         found = self._start_ups[offset, end] = StartUp()
+        room = WINDOW
         for line, kind in self.lines(offset, end):
+            # One bar that loads a model may be longer than all the rest.
+            room -= min(line.place.offset - (found.end or offset), _LONG_LINE)
+            if room <= 0:
+                break
             found.end = line.place.offset
             if kind in (LineKind.TRAINING, *FAILURE_KINDS):
                 found.stop, found.stop_kind = line, kind

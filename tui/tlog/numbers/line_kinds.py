@@ -21,9 +21,11 @@ SAMPLES = "samples_done"  # a group that stands in for the step
 _ANY_NUMBER = re.compile("[\x01-\x03]")
 _BAR_END = re.compile(r"\[\x01:[^\]]*(?:it/s|s/it|/s|s/\w+|<\x01:)[^\]]*\]")
 _BAR_OF_EPOCHS = re.compile(r"(?i)(?<!\w)epochs?: +\x01%\|")
-_TITLE = re.compile(r"[A-Za-z)]: +\x01%")
+_TITLE = re.compile(r"[A-Za-z).]\|?: +\x01%")  # a row of dots is `|` in a skeleton
 _TORN_BAR = re.compile(r"%\|[^{\]]*(?=\{')")
-_SETTING = re.compile(r"[=:] ?(?:True|False|None|true|false|null)\b| --[a-z]|(?<!device)='")
+_SETTING = re.compile(
+    r"[=:] ?(?:True|False|None|true|false|null)\b| --[a-z]|(?<!device)='|': '[A-Za-z/]"
+)
 _MOST_SETTINGS = 4  # of those, in a line that still reports on the work
 _CONTEXT = re.compile(
     r"(?i)(?<![\w/.-])(?:(val|valid|validat(?:e|ion|ing)|eval|evaluat(?:e|ion|ing)|test|testing)"
@@ -218,7 +220,9 @@ class _Skeleton:
         for number in numbers:
             meaning = self._sense(number.name).meaning
             lead, _, word = number.name.rpartition(" ")
-            if meaning is Meaning.OTHER and lead and self._ends_in_counter(lead, word):
+            is_bare_count = meaning in LOSSES and number.mark == WHOLE and not number.has_sign
+            may_count = meaning is Meaning.OTHER or is_bare_count  # `loss epoch 7`
+            if may_count and lead and self._ends_in_counter(lead, word):
                 number.name, meaning = word, self._sense(word).meaning
                 number.name_at += len(lead) + 1
             is_setting = number.follows_word and number.name.endswith("s") and number.total is None

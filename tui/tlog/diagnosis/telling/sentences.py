@@ -135,7 +135,9 @@ def last_error(history: History) -> Iterator[Remark]:
     """One that doesn't prove a failure, though no work follows it."""
     errors = [f for f in history.by_workers if history.followed[f] <= WhatFollowed.LINGERED]
     for fact in errors[-1:]:
-        yield Remark(f"No work follows this error: {fact.line.message.strip()[:200]}", fact.line)
+        if not history.timeline.after(fact, None, Progress.STEP):
+            said = fact.line.message.strip()[:200]
+            yield Remark(f"No work follows this error: {said}", fact.line)
 
 
 def unknown_launcher_errors(history: History, shown: Sequence[Failure]) -> Iterator[Remark]:

@@ -12,6 +12,7 @@ from tlog.metrics.table.series import Series
 _FACTOR = 1.5
 _SURE_FACTOR = 10  # however much higher the first losses were
 _FAR_OUT = 1000
+_ROUNDING = 1e-6  # of float32
 _BACK = 1.25
 _NOISES = 6
 _LONG = 20  # points, whose level is so sure that half as many noises will do
@@ -30,7 +31,9 @@ def divergence(series: Series, has_reward: bool = False) -> Finding | None:
     levels = block_medians(values, width)
     lowest = int(levels.argmin())
     best = float(levels[lowest])
-    if best <= 0:
+    # A distance from the first weights, such as a KL term, starts at nothing and has to grow.
+    starts_at_zero = abs(median(values[:3])) < min(_ROUNDING, best / 10)
+    if best <= 0 or starts_at_zero:
         return _blow_up(series)
     if final < _FACTOR * best:
         return None

@@ -24,6 +24,7 @@ from tlog.metrics.table.stream_tables import (
 from tlog.numbers.line_kinds import COUNT, EPOCH, RATE, SIGN_OF_TRAINING, TOTAL, LineKind
 
 _LONG_BAR = 60  # seconds
+_FASTEST_STEP = 0.005  # seconds; a quicker bar prepares samples
 
 
 class Bars:
@@ -81,7 +82,7 @@ class Bars:
         timed = [
             (median(bar[VALUE]) * np.ptp(bar[COUNT]), bar)
             for bar in self._commonest_of(bars)
-            if VALUE in bar
+            if VALUE in bar and median(bar[VALUE]) > _FASTEST_STEP
         ]
         seconds, bar = max(timed, key=itemgetter(0), default=(0, None))
         return bar if bar and seconds >= _LONG_BAR and bar[X][-1] == bar[COUNT][-1] else None

@@ -154,6 +154,8 @@ class MetricSet:
         trainer = self.lines_of(self.loss.first) if self.loss else None
         counted = (ln.steps_without_loss(planned, trainer or ln) for ln in order[:_MOST_STREAMS])
         candidates = [*filter(None, counted), *([self.loss.first] if self.loss else ())]
+        if any(each.axis == "epoch" for each in candidates):  # which the other file doesn't show
+            candidates = [each for each in candidates if not self.lines_of(each).lacks_epochs(each)]
         axis = min((each.axis for each in candidates), key=get_args(Axis).index, default=None)
         return [each for each in candidates if each.axis == axis]
 

@@ -24,6 +24,7 @@ from tlog.metrics.table.stream_tables import (
     rows,
 )
 from tlog.numbers.line_kinds import COUNT, EPOCH, SAMPLES, TOTAL, LineKind
+from tlog.numbers.store import sources_of
 from tlog.numbers.vocabulary import LOSSES, Meaning
 from tlog.ranks.roster import Stream
 
@@ -62,7 +63,7 @@ class StreamLines:
         table = self.tables.count_table(dict.fromkeys(counting_kinds or fields))
         if COUNT not in table:
             lent = self._borrowed(table, is_loss=True) or self._borrowed(table, is_loss=False)
-            steps = self._series(lent[1]) if lent else loss
+            steps = self._series(_until_another_total(lent[1], loss)) if lent else loss
         else:  # a bar that shows the last loss again has taken a step too
             steps = self._series(self.tables.moves(table, counting_kinds[0].is_bar))
         reached = np.flatnonzero(steps.x >= loss.x[-1])
@@ -135,6 +136,12 @@ class StreamLines:
             return False
         later = epochs.counts[epochs.places > counts[PLACE][-1]]
         return len(distinct(np.floor(later))) > MOST_UNCOUNTED + 1
+
+    def lacks_epochs(self, steps: Series) -> bool:
+        """Their count starts again and again, and their file names no epoch."""
+        named, totals = self.tables.epoch_lines, self.stated(TOTAL)
+        has_epochs = named and steps.place(-1).source in sources_of(named.places)
+        return not has_epochs and steps.x[-1] > 2 * max(totals, default=np.inf)
 
     def stated(self, column: str) -> list[float]:
         lines = self.tables.column(column)
@@ -216,6 +223,16 @@ class StreamLines:
             if not (kind.is_bar or kind.style.counter == "/")
             or any(field.meaning is Meaning.LOSS for field in kind.fields)
         )
+
+
+def _until_another_total(counts: Table, loss: Series) -> Table:
+    """Past the last loss, a count of another length is an evaluation's."""
+    below = counts[PLACE].searchsorted(loss.places, "right")
+    if TOTAL not in counts or not below[-1]:
+        return counts
+    beside = counts[TOTAL][(below - 1).clip(0)]
+    others = np.flatnonzero(~np.isin(counts[TOTAL][below[-1] :], beside))
+    return rows(counts, slice(below[-1] + others[0])) if len(others) else counts
 
 
 def _may_count_training(kind: LineKind) -> bool:
