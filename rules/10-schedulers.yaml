@@ -523,12 +523,14 @@ signatures:
     traits: [outside, vague]
     match:
       - '^Terminated$'
+      - 'line \d+: +\d+ Terminated '
       - '^KeyboardInterrupt: terminated'  # vLLM's handler for SIGTERM raises it
       - '\*\*\* SIGTERM received at time='
     hint: >-
       Something outside the job stopped it: somebody's kill, a scheduler, or a tool such as earlyoom.
     examples:
       - 'Terminated'
+      - 'run.sh: line 3: 4211 Terminated              python train.py'
       - 'KeyboardInterrupt: terminated'
       - '*** SIGTERM received at time=1772619302 on cpu 3 ***'
     counterexamples: ['Terminated 3 stale workers']

@@ -160,7 +160,6 @@ signatures:
     match:
       - 'Signal 15 \(SIGTERM\)'
       - '\*\*\* SIGTERM \(.* received'
-      - 'line \d+: +\d+ Terminated '
     hint: >-
       A launcher or scheduler asked the process to stop, usually because another one had failed.
       If none had, look for another sender: earlyoom, a clean-up script, or somebody's kill.

@@ -9,7 +9,7 @@ signatures:
     match:
       - 'successfully saved checkpoint (?:at|from) iteration +(?P<step>\d+) to (?P<path>\S+)'
       - '(?i)\b(?:saved|wrote) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
-      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w/.]+){0,5} (?:saved|written)(?: successfully)?(?: (?:to|at|in|as):?|:| ->| →| =>) +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
+      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w/.]+){0,5} (?:saved|written)(?: successfully)?(?: (?:to|at|in|as)(?: *:)?|:| ->| →| =>) +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
       - '(?i)\b(?:saved(?: pt|(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?|(?:checkpoint|model) saved|new (?:best )?(?:checkpoint|model)):? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\b(?:(?:checkpoint|model) saved|saved (?:\w+ )?(?:checkpoint|model))\b.*(?: to| in| as|:) ["'']?(?P<path>[^\s"'']+\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\bsaved(?: (?:new )?(?:best|last|latest|final))?:? (?:to|at|as|->|→|=>):? ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
@@ -29,6 +29,7 @@ signatures:
       - 'step 40 val_loss 1.2, saved last.pt'
       - 'Saved EMA weights for step 40 in runs/a/model_40.pt'
       - 'New best checkpoint: runs/a/e3.ckpt'
+      - 'Model saved to   : runs/a'
       - 'Adapter saved → runs/a/adapter'
       - '权重已保存至: logs/ep3.pth'
       - 'out/ckpt_epoch_3.pth saved !!!'

@@ -3,7 +3,7 @@
 import pytest
 
 from engine import judge, traceback
-from training import EPOCHS
+from training import EPOCHS, TIME_LIMIT, bar
 
 
 @pytest.mark.parametrize(
@@ -59,3 +59,14 @@ def test_a_save_after_a_padded_level():
     said = ("step 1 loss 2.1", "saving model", "step 2 loss 2.0", "step 3 loss 1.9")
     details = judge(*(f"{stamp}{text}\n" for text in said)).details
     assert details.last_checkpoint == "the save after step 1"
+
+
+def test_the_checkpoint_of_a_training_that_ended_is_not_the_next_ones():
+    def steps(last):
+        return "".join(bar(n, 90, "", "Training: ") for n in range(0, last + 1, 10)) + "\n"
+
+    first = f"{steps(90)}{{'train_runtime': 60.2, 'train_loss': 0.7}}\n"
+    first += f"{bar(90, 90, '', 'Training: ')}\nModel saved to out/first\n"
+    second = f"{steps(30)}Model saved to out/second\n{bar(40, 90, '', 'Training: ')}\n"
+    assert judge(first, steps(30), TIME_LIMIT).details.last_checkpoint is None
+    assert judge(first, second, TIME_LIMIT).details.last_checkpoint == "out/second"

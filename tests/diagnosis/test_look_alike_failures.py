@@ -10,6 +10,7 @@ from training import EPOCHS, TIME_LIMIT, bar
     ("last", "signature"),
     [
         (traceback("KeyboardInterrupt: terminated"), "signal.term-from-outside"),
+        ("run.sh: line 3: 4211 Terminated              python train.py\n", "signal.term-from-outside"),
         (traceback("KeyboardInterruptKeyboardInterrupt"), "user.interrupt"),
         ("Keyboard interruption. Exiting from early training\nTraining took 00:09:17\n", "user.interrupt"),
     ],

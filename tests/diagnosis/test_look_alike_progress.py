@@ -230,3 +230,12 @@ def test_epochs_in_one_file_say_more_than_a_bar_that_starts_again_in_the_other()
     bars = "".join(bar(n, 9, "", "train: ") + "\n" * (n == 9) for n in range(10)) * 20
     verdict = read_files({"output.txt": EPOCHS, "errors.txt": bars})[0].verdict
     assert verdict.details.position == "epoch 5"
+
+
+@pytest.mark.parametrize(("batches", "last"), [(2, (8, 2.8)), (8, (8, 1.8))])
+def test_a_short_second_count_in_each_epoch_evaluates(batches, last):
+    def loop(steps, level):
+        return "".join(f"Step: {n} Loss: {level}.{n}\n" for n in range(1, steps + 1))
+
+    details = judge(*(f"Epoch {n} / 9\n{loop(8, 2)}{loop(batches, 1)}" for n in (1, 2, 3))).details
+    assert (details.last_step, details.loss[-1]) == last

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from engine import LEAF, PEER_CLOSED, judge, summary, traceback, worker_failed
+from training import TIME_LIMIT
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB."
 USAGE = (
@@ -344,3 +345,9 @@ def test_a_long_bar_does_not_hide_the_rest_of_a_start_up():
         return f"Loading the tokenizer\n{loading}\n{START_UP}{train(1, 60, day)}"
 
     assert ends(launch("04"), launch("05")) == ["unfinished"] * 2
+
+
+@pytest.mark.parametrize(("step", "launches"), [(0, 2), (900, 1)])
+def test_one_earlier_step_after_the_time_limit_is_a_launch(step, launches):
+    steps = "".join(f"step {n}00: loss 1.{n}\n" for n in range(9))
+    assert len(ends(steps, TIME_LIMIT, f"step {step}: loss 1.4\n")) == launches

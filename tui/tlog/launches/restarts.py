@@ -54,7 +54,9 @@ def restart_after(
         stop = offset + min(distance := 2 * distance, room)
         further = passages.lines(max(end, stop - WINDOW // 4), stop)
         steps += [line for line, kind in further if kind is LineKind.TRAINING]
-    if len({line.message for line in steps}) < ENOUGH_STEPS:
+    # A scheduler's signal flushes no buffer, and a lone process has no peer that lags.
+    one_will_do = report.has(Trait.OUTSIDE) and report.writer.launcher and passages.is_alone(offset)
+    if len({line.message for line in steps}) < (1 if one_will_do else ENOUGH_STEPS):
         return None
     if room < _FAR and _are_left_over(passages, report, steps, later):
         return None

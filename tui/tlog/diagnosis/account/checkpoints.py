@@ -11,8 +11,9 @@ from tlog.diagnosis.history import History
 from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Checkpoint
 from tlog.events.progress import Progress
-from tlog.facts.model import Checkpointed, Fact
+from tlog.facts.model import Checkpointed, Fact, Finished
 from tlog.labels.line import Line
+from tlog.labels.rows import Place
 from tlog.masks import wording
 from tlog.metrics.progress import RunProgress
 from tlog.rules import RuleSet, Trait, number_in
@@ -38,7 +39,7 @@ class _Save(NamedTuple):
 def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | None:
     facts = history.timeline.in_order(history.all_of(Checkpointed))
     facts = [fact for fact in facts if not _is_announcement(fact, history)]
-    if began := history.progress.started_over:
+    if began := history.progress.started_over or (not has_finished and _next_training(history)):
         facts = [f for f in facts if f.place.source != began.source or f.place > began]
     lost: set[str | None] = {fact.values["deleted"] for fact in facts if "deleted" in fact.values}
     saves = [_save(fact, history.rules) for fact in facts if "deleted" not in fact.values]
@@ -58,6 +59,17 @@ def last_safe_checkpoint(history: History, has_finished: bool) -> Checkpoint | N
             if kept:
                 return _checkpoint(kept, lost, history.progress)._replace(is_latest=not later)
         lost.update(save.path for save in named)  # it was written over or, with no path, may be
+    return None
+
+
+def _next_training(history: History) -> Place | None:
+    """A step below a trainer's closing summary. What was saved above is another model."""
+    last = history.progress.last
+    for end in history.all_of(Finished)[-1:]:
+        if last and last.printed.is_short and comes_after(last.line, end.line, by=0):
+            saves = (fact.place for fact in history.all_of(Checkpointed) if fact.place > end.place)
+            steps = (s for s in map(history.progress.before, saves) if s and s.printed.is_short)
+            return next((s.line.place for s in steps if s.line.place > end.place), last.line.place)
     return None
 
 

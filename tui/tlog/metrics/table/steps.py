@@ -66,6 +66,16 @@ def wraps(counts: Array, totals: Array, is_bar: bool) -> Array:
     return found
 
 
+def short_second_passes(counts: Array, epochs: Array) -> Array:
+    """Which lines evaluate: in most epochs the count starts again, and doesn't get half as far."""
+    begins = np.diff(epochs, prepend=np.nan) != 0
+    falls = (np.append(False, np.diff(counts) < 0) & ~begins).cumsum()
+    is_second: Array = falls > np.maximum.accumulate(falls * begins)
+    with_one = len(distinct(begins.cumsum()[is_second]))
+    is_usual = with_one >= max(2, np.count_nonzero(begins) / 2)
+    return is_second & (is_usual and 2 * counts[is_second].max() <= counts.max())
+
+
 def carried(places: Array, lines: Counts) -> Array:
     """For each place, the count of the last line before it; before the first, one less."""
     counts: Array = np.append(lines.counts[0] - 1, lines.counts)

@@ -54,8 +54,11 @@ class StreamTables:
         return self.moves(self.count_table(dict.fromkeys(best)), best[0].is_bar)
 
     def count_table(self, fields: FieldByKind, unit: str = "") -> Table:
-        """Keras prints an evaluation just as it does an epoch, but with no heading."""
+        """Without an evaluation that is printed just as the training is, as Keras's is."""
         table = self.table(fields, (COUNT, TOTAL, EPOCH), unit)
+        if COUNT in table and (np.diff(table[COUNT]) < 0).any() and (named := self.epoch_lines):
+            epochs = table[EPOCH] if EPOCH in table else counting.carried(table[PLACE], named)
+            table = rows(table, ~counting.short_second_passes(table[COUNT], np.floor(epochs)))
         is_bare = all(kind.style.counter == "/" for kind in fields) and EPOCH not in table
         if not (is_bare and TOTAL in table and np.ptp(table[TOTAL]) and self.epoch_lines):
             return table
