@@ -12,6 +12,20 @@ signatures:
     examples:
       - '/usr/bin/python3: No module named torch'
 
+  - id: python.no-display
+    title: A window can't be opened
+    role: cause
+    action: fix
+    traits: [fatal]
+    match:
+      - '^Could not connect to any X display\.'
+      - '^This application failed to start because no Qt platform plugin could be initialized'
+    hint: >-
+      Qt ends a process that has no display. Set MPLBACKEND=Agg for plots, or
+      QT_QPA_PLATFORM=offscreen, and don't call cv2.imshow in a job.
+    examples:
+      - 'Could not connect to any X display.'
+
   - id: python.no-module
     title: A Python module is missing
     role: cause

@@ -59,7 +59,7 @@ phrases:
     match:
       - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit|optimi[sz]ation)\]?(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
       - '(?i)\b(?:finished|completed|done|end of) (?:with )?(?:(?:pre-?)?train(?:ing)?|all)\b'
-      - '(?i)^\W*(?:end (?:the )?training\b|finish training\W*$)'
+      - '(?i)^\W*(?:end (?:the )?training\b|finish train(?:ing)?\W*$)'
       - '(?i)\ball (?:\d+ )?(?:training )?(?:runs|experiments|folds|epochs|trials) (?:are |have )?(?:finished|completed?|done)\b'
       - '(?:^|- )Training took \d+:\d\d:\d\d'
       - '^\W*Test metric\W+DataLoader 0\b'

@@ -88,7 +88,7 @@ signatures:
     traits: [checkpoint, vague]
     match:
       - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )saving (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?:\W*$|[.,:;!]+ | +[(\[\d=>-]| (?:at|to|for|with|after|on|in|of|and|epoch|step|iter\w*)\b)'
-      - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )save (?:\w+ ){0,2}(?:checkpoint|ckpt|model)(?:[ .!*=-]*$| (?:at|for|of) (?:the end of )?(?:epoch|step|iter))'
+      - '(?i)(?:^|[^\w\s] *|\d +|\b(?:and|now|successfully|start\w*|begin) )save (?:\w+ ){0,2}(?:checkpoint|ckpt|model)(?:(?: to \w+)?[ .!*=-]*$| (?:at|for|of) (?:the end of )?(?:epoch|step|iter))'
       - '^\W*(?:Checkpoint(?:ing|ed) (?:at|to|model)\b|Writing model shards: 100%)'
       - '^\W*Saving(?: ?\.\.+\s*$| checkpoints at \d)'
     hint: >-
@@ -98,6 +98,7 @@ signatures:
       - 'saving the latest model (epoch 1, total_iters 5000)'
       - 'Saving models and training states.'
       - 'save model at epoch 4'
+      - 'Save model to checkpoint'
       - 'Saving..'
     counterexamples:
       - 'Call this before saving the model.'

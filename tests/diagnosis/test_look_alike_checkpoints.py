@@ -70,3 +70,9 @@ def test_the_checkpoint_of_a_training_that_ended_is_not_the_next_ones():
     second = f"{steps(30)}Model saved to out/second\n{bar(40, 90, '', 'Training: ')}\n"
     assert judge(first, steps(30), TIME_LIMIT).details.last_checkpoint is None
     assert judge(first, second, TIME_LIMIT).details.last_checkpoint == "out/second"
+
+
+def test_a_save_after_a_header_with_its_place_in_the_source():
+    header = "2026-03-04 10:15:02,013 - train.py[line:86] - INFO : "
+    log = (f"{header}{text}\n" for text in ("epoch 1 loss 2.1", "Saving...", "epoch 2 loss 2.0"))
+    assert judge(*log).details.last_checkpoint == "the save after epoch 1"

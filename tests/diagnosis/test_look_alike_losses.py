@@ -89,3 +89,18 @@ def test_a_term_that_starts_at_nothing_has_to_grow(first, diverged):
         f"step {n} kd_loss {loss * (1 + n % 3 / 9):.3e}\n" for n, loss in enumerate(losses)
     )
     assert judge(log).loss_went_bad is diverged
+
+
+@pytest.mark.parametrize("text", ["loss, acc = {}, 0.9", "acc,loss= 0.9,{}", "done, loss: {}"])
+def test_names_that_are_listed_before_their_values(text):
+    log = "".join(f"epoch {n}/9, {text.format(f'1.{9 - n}')}\n" for n in range(9))
+    assert judge(log).details.loss[-1] == 1.1
+
+
+@pytest.mark.parametrize(("last", "diverged"), [(900.0, False), (3e7, True)])
+def test_one_part_of_a_loss_blows_up(last, diverged):
+    values = [0.3] * 40 + [last] * 10
+    log = "".join(
+        f"step {n} loss_G 0.{n + 11} loss_D {v + n / 999:.3f}\n" for n, v in enumerate(values)
+    )
+    assert ("loss_D diverged at step 40" in judge(log).sentence) is diverged

@@ -239,3 +239,9 @@ def test_a_short_second_count_in_each_epoch_evaluates(batches, last):
 
     details = judge(*(f"Epoch {n} / 9\n{loop(8, 2)}{loop(batches, 1)}" for n in (1, 2, 3))).details
     assert (details.last_step, details.loss[-1]) == last
+
+
+def test_a_few_losses_that_were_torn_into_a_bar_give_no_step():
+    loss = "{'loss': 0.5, 'acc': 0.9}\n"
+    log = "".join(f"|##   | {n}/100 [00:04<00:06,  8.47it/s, {loss}{loss * 9}" for n in (48, 42))
+    assert not judge(log).details.position

@@ -99,7 +99,7 @@ _GRAMMAR = (
     PrefixStep(" ", Layer.PROCESS, frozenset({PrefixStage.AFTER_PROCESS}), PrefixStage.AFTER_SPACE),
     # A logger's name or a place in the source, which only its delimiters set apart from a word.
     PrefixStep(
-        _SEPARATOR + r"(?:\[[\w.:/<>-]+\]|[\w.:/<>]+ +[-|] |[\w.-]+\.py:\d+\])",
+        _SEPARATOR + r"(?:\[[\w.:/<>-]+\]|[\w.:/<>]+ +[-|] |[\w.-]+\.py(?::|\[line:)\d+\])",
         Layer.HEADER,
         _IN_HEADER,
         PrefixStage.IN_HEADER,
@@ -131,7 +131,7 @@ _WITHIN_MESSAGE |= {"launcher", "agent"}
 _SPACE = re.compile(rb" ")
 _DETAIL_TAIL = re.compile(rb"\]?(?: ?(?:[-|]|>>) |: ?| )?")
 _PADDING = rb"(?:(?<=INFO) {2,5}|(?<=ERROR) {4}|(?<=WARNING) {2})(?=\w)"  # as of `%(levelname)-8s`
-_HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|]|>>) |: ?|%b| )?" % _PADDING)
+_HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|:]|>>) |:|%b| )?" % _PADDING)
 
 
 class PrefixParser:

@@ -29,6 +29,8 @@ _UNIT = re.compile(
     r"|m?s(?:ec)?/(?:it|iter|step|batch)"
     r"|[mµu]?s|secs?|seconds|min|[KMGT]i?B|%|(?<! )(?:[kKMGBmh]|it))(?![A-Za-z_/])"
 )
+_NAMES = re.compile(r"(?:^|[^\w ]|[\x01-\x03]) *([A-Za-z]\w*(?:, ?[A-Za-z]\w*)+) ?[:=] *$")
+_MORE_VALUES = re.compile(r"(?:, ?[\x02\x03])+")
 _NEXT_VALUE = re.compile(r"['\"]? *[:=]| +[\x01-\x03]")
 _NOT_ALONE = re.compile(r"[-:.][\x01\x02]|%\|")  # a time, date or version; a bar's percentage
 _ENDS_IN_WORD = re.compile(r"[A-Za-z] $")
@@ -60,6 +62,7 @@ def hide_numbers_in_names(skeleton: str) -> str:
 def numbers_in(text: str, indexes: dict[int, int], start: int, stop: int) -> Iterator[Number]:
     """`indexes` gives each number's index by its place in the text."""
     last: Number | None = None
+    listed: list[str] = []  # the names of the next numbers
     for found in MARK.finditer(text, start, stop):
         at, end = found.span()
         gap = text[max(start, at - 100) : at]
@@ -67,6 +70,8 @@ def numbers_in(text: str, indexes: dict[int, int], start: int, stop: int) -> Ite
             last.total, start = indexes[at] if found[0] == WHOLE else None, end
             continue
         name, length, unit, has_sign = _name_before(gap)
+        if listed := listed or _listed_names(gap, text, end):
+            name, has_sign = listed.pop(0), True
         if found[0] == NONFINITE and not name:
             continue  # a word, as in `number of nan iterations`
         after = _UNIT.match(text, end)
@@ -82,6 +87,14 @@ def numbers_in(text: str, indexes: dict[int, int], start: int, stop: int) -> Ite
         follows_word = _ENDS_IN_WORD.search(gap, 0, len(gap) - length) is not None
         last = Number(indexes[at], at, found[0], name, at - length, unit, has_sign, follows_word)
         yield last
+
+
+def _listed_names(gap: str, text: str, end: int) -> list[str]:
+    """As in `loss, acc = 0.5, 0.9`, where the name beside the first number is not its own."""
+    if not ((more := _MORE_VALUES.match(text, end)) and (found := _NAMES.search(gap))):
+        return []
+    names, count = re.split(", ?", found[1]), 1 + more[0].count(",")
+    return names[-count:] if len(names) >= count else []
 
 
 def _name_before(gap: str) -> tuple[str, int, str, bool]:

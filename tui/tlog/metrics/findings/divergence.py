@@ -34,7 +34,7 @@ def divergence(series: Series, has_reward: bool = False) -> Finding | None:
     # A distance from the first weights, such as a KL term, starts at nothing and has to grow.
     starts_at_zero = abs(median(values[:3])) < min(_ROUNDING, best / 10)
     if best <= 0 or starts_at_zero:
-        return _blow_up(series)
+        return blow_up(series)
     if final < _FACTOR * best:
         return None
     spread = noise(values[max(lowest - 2, 0) * width : (lowest + 1) * width])
@@ -68,8 +68,8 @@ def divergence(series: Series, has_reward: bool = False) -> Finding | None:
     return _rise(series, start, usual)
 
 
-def _blow_up(series: Series) -> Finding | None:
-    """A loss that may be negative has no level to leave, but it may outgrow its whole range."""
+def blow_up(series: Series) -> Finding | None:
+    """A loss that need not fall has no level to leave, but it may outgrow its whole range."""
     values = series.values
     reach = quantile(np.abs(values[: len(values) // 2]), 0.9)
     start = len(values) - int((values[::-1] <= _FAR_OUT * reach).argmax())

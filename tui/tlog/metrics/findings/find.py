@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tlog.metrics.findings.divergence import divergence
+from tlog.metrics.findings.divergence import blow_up, divergence
 from tlog.metrics.findings.finding import Finding, on_streams
 from tlog.metrics.findings.futile import collapse, overflows
 from tlog.metrics.findings.growth import growth
@@ -17,6 +17,7 @@ from tlog.metrics.table.catalogue import Metric, MetricSet
 from tlog.numbers.vocabulary import Meaning
 
 _SAME_TIME = 15  # steps
+_HUGE = 1e4  # a smaller part of a loss may only have been switched on
 
 
 def find_all(catalogue: MetricSet) -> list[Finding]:
@@ -38,6 +39,10 @@ def grave_findings(catalogue: MetricSet) -> list[Finding]:
     findings = list(_nonfinite(catalogue))
     if catalogue.loss and catalogue.loss_should_fall:
         findings += _rises(catalogue.loss, has_reward=bool(catalogue.meaning(Meaning.REWARD)))
+    elif catalogue.loss:
+        parts = (part.first.surviving().finite() for part in catalogue.meaning(Meaning.LOSS_PART))
+        huge = (part for part in parts if len(part.x) > 1 and part.values[-1] > _HUGE)
+        findings += [*filter(None, map(blow_up, huge))][:1]
     findings += filter(None, (overflows(catalogue), collapse(catalogue)))
     return [*findings, *stragglers(catalogue)]
 

@@ -126,12 +126,20 @@ class StreamLines:
 
     def _is_current(self, counts: Table) -> bool:
         """Training may have gone far past a step that only a save or an evaluation names."""
+        return self._training_below(counts) <= MOST_UNCOUNTED or TOTAL in counts
+
+    def _training_below(self, counts: Table) -> int:
         kinds = dict.fromkeys(kind for kind in self.tables.pieces if kind.is_training)
-        later = (self.tables.table(kinds, ())[PLACE] > counts[PLACE][-1]).sum() if kinds else 0
-        return bool(later <= MOST_UNCOUNTED or TOTAL in counts)
+        places = self.tables.table(kinds, ())[PLACE] if kinds else counts[PLACE]
+        return int((places > counts[PLACE][-1]).sum())
 
     def _has_gone_on(self, counts: Table) -> bool:
-        """Whole epochs have followed the last step that was printed."""
+        """Whole epochs have followed the last step that was printed, or most of the losses."""
+        if (
+            self._training_below(counts) > max(len(counts[PLACE]), MOST_UNCOUNTED)
+            and TOTAL in counts
+        ):
+            return True  # a few of them were torn into a bar
         if not (epochs := self.tables.epoch_lines):
             return False
         later = epochs.counts[epochs.places > counts[PLACE][-1]]
