@@ -173,3 +173,18 @@ def test_a_bar_below_an_error_is_work():
     log = "ERROR: Unable to locate a modulefile for 'cuda'\n" + "reading a file\n" * 9
     for last, is_noted in (("", True), (bar(3, 9, "", "Sampling: ") + "\n", False)):
         assert any("No work follows" in note.text for note in judge(log, last).notes) is is_noted
+
+
+def test_an_ignored_interrupt_explains_the_loss_of_the_workers():
+    ignored = "Exception ignored in: <function _releaseLock at 0x7f2c1c0d5ea0>\n"
+    ignored += traceback("KeyboardInterrupt:")
+    gone = traceback("RuntimeError: DataLoader worker (pid(s) 71, 72) exited unexpectedly")
+    assert judge(EPOCHS, ignored, gone).failures[0].signature == "user.interrupt"
+    assert not judge(EPOCHS, ignored).failed
+
+
+def test_an_error_that_quotes_all_that_a_subprocess_printed():
+    start_up = "reading the settings\nchoosing the device\nloading the model\n"
+    child = traceback(LEAF).replace("train.py", "evaluate.py")
+    verdict = judge(start_up, traceback("RuntimeError: the command failed:"), start_up, child)
+    assert (len(verdict.launches), verdict.failures[0].signature) == (1, "autograd.leaf-inplace")

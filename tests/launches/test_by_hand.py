@@ -351,3 +351,10 @@ def test_a_long_bar_does_not_hide_the_rest_of_a_start_up():
 def test_one_earlier_step_after_the_time_limit_is_a_launch(step, launches):
     steps = "".join(f"step {n}00: loss 1.{n}\n" for n in range(9))
     assert len(ends(steps, TIME_LIMIT, f"step {step}: loss 1.4\n")) == launches
+
+
+def test_a_start_up_after_a_forgotten_breakpoint():
+    relayed = traceback("bdb.BdbQuit: Caught BdbQuit in DataLoader worker process 4.")
+    assert ends(START_UP, relayed, "Original ", traceback("bdb.BdbQuit"), START_UP)[1:] == [
+        "unfinished"
+    ]

@@ -6,6 +6,7 @@ Indentation is only a hint, since pasted logs lose it.
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from tlog.events.frames import BoxReader, Frame, is_entry_point, is_hook, read_frame
@@ -18,7 +19,9 @@ HEADER = "Traceback (most recent call last)"
 SPAWNED = re.compile(r"-- Process (\d{1,6}) terminated with the following error")
 
 _NAME = r"(?:[A-Za-z_]\w*\.|<locals>\.)*"
-_SURE_NAME = _NAME + r"\w*(?:Error|Exception|Interrupt|Exit|Failed|StopIteration)|cv2\.error"
+_SURE_NAME = (
+    _NAME + r"\w*(?:Error|Exception|Interrupt|Exit|Failed|StopIteration|BdbQuit)|cv2\.error"
+)
 _SURE = re.compile(rf"\s*({_SURE_NAME})(?:\(\w+\))?(?::(?: |$)|\s*$)")
 _GLUED = re.compile(r"(?<![\w.])(?:[a-z_]\w*\.)*[A-Z]\w*(?:Error|Exception): |[A-Z]\w*Error: ")
 _POSSIBLE = re.compile(rf"({_NAME}[A-Za-z_]\w*)(?::(?: |$)|$)")
@@ -47,6 +50,12 @@ class FeedResult(Enum):
     TAKEN = auto()
     PASSED = auto()  # somebody else's line, in the middle of this event
     ENDED = auto()  # not taken, and the event is over
+
+
+def opens_a_quote(error: Sequence[Line]) -> bool:
+    """Its first line ends in a colon, and no list follows: a subprocess's output may."""
+    has_colon = any(line.message.partition(": ")[2].rstrip().endswith(":") for line in error[:1])
+    return has_colon and all(line.message[:1].strip() for line in error[1:2])
 
 
 def sure_exception(text: str) -> str | None:

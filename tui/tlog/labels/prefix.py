@@ -131,7 +131,7 @@ _WITHIN_MESSAGE |= {"launcher", "agent"}
 _SPACE = re.compile(rb" ")
 _DETAIL_TAIL = re.compile(rb"\]?(?: ?(?:[-|]|>>) |: ?| )?")
 _PADDING = rb"(?:(?<=INFO) {2,5}|(?<=ERROR) {4}|(?<=WARNING) {2})(?=\w)"  # as of `%(levelname)-8s`
-_HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|:]|>>) |:|%b| )?" % _PADDING)
+_HEADER_TAIL = re.compile(rb"\]?(?: *(?:[-|]|>>) | +: (?=\S)|: ?|%b| )?" % _PADDING)
 
 
 class PrefixParser:

@@ -7,6 +7,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from tlog.events.buffering import is_unbuffered
+from tlog.events.tracebacks import opens_a_quote
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
 from tlog.launches.deaths import has_died
@@ -70,6 +71,8 @@ class _Repeat:
 
     def begins_a_launch(self) -> bool:
         if _is_another_ranks_copy(self._passages, self.was, self.line, self._seconds):
+            return False
+        if _is_quoted(self.above):
             return False
         if self._follows_a_sole_copy():
             return True
@@ -212,6 +215,11 @@ def _is_another_ranks_copy(passages: Passages, old: Line, new: Line, seconds: fl
         return abs(seconds) < ONE_START / 2 and not follows
     printers = passages.start_up(old.place.offset).wordings.get(new.opening_words)
     return printers is not None and rank_labels(new) not in printers
+
+
+def _is_quoted(above: list[tuple[Line, LineKind]]) -> bool:
+    last = max((n for n, (_, kind) in enumerate(above) if kind in _FAILURES), default=len(above))
+    return opens_a_quote([line for line, _ in above[last:]])
 
 
 def _trails_copies(passages: Passages, old: Line, new: Line) -> bool:

@@ -19,9 +19,12 @@ def timed_out(suspects: Suspects) -> Cause | None:
 
 def ended_from_outside(suspects: Suspects) -> Cause | None:
     """A time limit, a pre-emption, a cancel or Ctrl-C."""
-    if not (stops := [fact for fact in suspects.of(StoppedFromOutside) if suspects.is_last(fact)]):
-        return None
     history = suspects.history
+    stops = [fact for fact in suspects.of(StoppedFromOutside) if suspects.is_last(fact)]
+    # A parent may ignore the Ctrl-C that ends its workers.
+    ignored = (fact for fact in history.all_of(StoppedFromOutside) if fact.event.excused)
+    if not (stops := stops or [fact for fact in ignored if not history.worked_after(fact)]):
+        return None
     blame, silence = (
         find_holdup(history, stops[0]).blame,
         silence_before(stops[0], history.timeline),
