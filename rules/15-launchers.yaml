@@ -318,6 +318,7 @@ signatures:
     traits: [fatal]
     match:
       - 'Job ''[\w.-]+'' failed'
+      - '(?i)(?:^|/s\]|/it\])[^\w"''(]*(?:[a-z]+ )?training failed(?: at:? \d| with exit code|[.!]?$)'
       - 'Submitted job triggered an exception'
       - 'ExecuteUserScriptError'
       - 'Failed after \d+:\d\d:\d\d!$'  # Sacred

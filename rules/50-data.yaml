@@ -35,7 +35,9 @@ signatures:
     role: symptom
     match: 'is killed by signal: (?:Terminated|Interrupt)'
     hint: >-
-      The job was already being shut down. The reason is earlier.
+      Something outside the worker stopped it: a launcher that was shutting the job down, or a kill.
+    next: >-
+      Look for an earlier error on any node or, if there is none, for who sent the signal.
     examples:
       - 'RuntimeError: DataLoader worker (pid 4720) is killed by signal: Terminated.'
 
@@ -316,8 +318,8 @@ signatures:
       - 'FileExistsError: '
       - '\[Errno 39\] Directory not empty'
     hint: >-
-      Several ranks probably raced to create or remove it. Use exist_ok=True, or let one rank do it
-      before a barrier.
+      It is left from an earlier run, or several ranks raced to create or remove it. Use
+      exist_ok=True, or let one rank do it before a barrier.
     next: >-
       Check whether the path is left from an earlier run, or whether ranks raced for it.
     examples:

@@ -19,6 +19,7 @@ signatures:
     traits: [start]
     match:
       - '^nohup: ignoring input'
+      - '^\+ (?:\w+=\S+ )*python[\d.]* .*\.py '  # under `set -x`
       - 'vLLM API server version '
       - 'Started a local Ray instance\.'
       - '^using world size: \d+, data-parallel'
@@ -26,6 +27,7 @@ signatures:
       If the same program has run before in this log, a new launch begins here.
     examples:
       - 'nohup: ignoring input'
+      - '+ python train.py --lr 0.1'
       - 'vLLM API server version 0.10.0'
       - 'Started a local Ray instance.'
       - 'using world size: 8, data-parallel size: 8, context-parallel size: 1'
@@ -58,7 +60,7 @@ phrases:
     means: progress.done
     match:
       - '(?i)\b(?:train(?:ing)?|run|job|fine-?tuning|experiment|benchmark|fit|optimi[sz]ation)\]?(?: is| has| was| successfully)? (?:finished|complete[ds]?|done|succeeded|ended)\b'
-      - '(?i)\b(?:finished|completed|done|end of) (?:with )?(?:(?:pre-?)?train(?:ing)?|all)\b'
+      - '(?i)\b(?:finished|completed|done|end of) (?:with )?(?:(?:pre-?)?train(?:ing)?|fine-?tuning|all)\b'
       - '(?i)^\W*(?:end (?:the )?training\b|finish train(?:ing)?\W*$)'
       - '(?i)\ball (?:\d+ )?(?:training )?(?:runs|experiments|folds|epochs|trials) (?:are |have )?(?:finished|completed?|done)\b'
       - '(?:^|- )Training took \d+:\d\d:\d\d'

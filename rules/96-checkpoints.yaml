@@ -49,7 +49,7 @@ signatures:
       - '(?i)\bsaving(?:(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?:? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\bsaving (?:\w+ )?checkpoint:? ["'']?(?P<path>[^\s"''/]*/[^\s"'',]*|[^\s"'']+\.tar\b)'
       - '(?i)\bsaving(?: (?:new )?(?:best|last|latest|final))?:? (?:to|at|as|->|→|=>):? ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|step|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
-      - '(?i)\bsave (?:\w+ ){0,2}(?:to|in|at|by|as):? (?P<path>\S+\.(?:pth\.tar|pth?|ckpt|safetensors))\s*$'
+      - '(?i)\bsave (?:\w+ ){0,2}(?:(?:to|in|at|by|as):?|model:) (?P<path>\S+\.(?:pth\.tar|pth?|ckpt|safetensors))\s*$'
       - '^saving checkpoint to (?P<path>out[\w-]*)\s*$'
       - '(?P<path>[^\s"'']+\.pth?) saving\.'
     hint: >-
@@ -60,6 +60,7 @@ signatures:
       - '[Torch] Saving /ckpt/global_step40/mp_rank_00_model_states.pt...'
       - 'Saving current state to out/step_40'
       - 'Saving checkpoint checkpoint_3.tar'
+      - 'save model: models/frcnn_1_20.pth'
       - 'saving checkpoint to out-shakespeare'
       - 'out/ckpt_epoch_3.pth saving......'
 

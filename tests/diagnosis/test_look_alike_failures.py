@@ -188,3 +188,16 @@ def test_an_error_that_quotes_all_that_a_subprocess_printed():
     child = traceback(LEAF).replace("train.py", "evaluate.py")
     verdict = judge(start_up, traceback("RuntimeError: the command failed:"), start_up, child)
     assert (len(verdict.launches), verdict.failures[0].signature) == (1, "autograd.leaf-inplace")
+
+
+@pytest.mark.parametrize(
+    ("last", "failed"),
+    [
+        ("Full training failed at: 2026-03-04", True),
+        (bar(3, 9) + "Training failed with exit code 137", True),
+        ('    print("Training failed")', False),
+        ("Training failed to improve", False),
+    ],
+)
+def test_a_job_scripts_word_that_the_training_failed(last, failed):
+    assert judge(EPOCHS, f"{last}\n").failed is failed

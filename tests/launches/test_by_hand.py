@@ -358,3 +358,18 @@ def test_a_start_up_after_a_forgotten_breakpoint():
     assert ends(START_UP, relayed, "Original ", traceback("bdb.BdbQuit"), START_UP)[1:] == [
         "unfinished"
     ]
+
+
+def test_a_shells_trace_shows_each_run_of_a_loop():
+    run = f"+ python train.py --seed 1\n{START_UP}{train(1, 60)}"
+    assert len(ends("+ source .bashrc\n++ export A=1\n++ conda activate base\n", run, run)) == 2
+
+
+def test_a_workers_helper_begins_as_its_launcher_did():
+    def first(second):
+        return f"2026-03-04 10:{second // 60:02}:{second % 60:02},000 INFO Setting the accelerator to cuda\n"
+
+    banner = "Setting OMP_NUM_THREADS environment variable for each process to be 1 in default\n"
+    lines = "".join(f"loading the {name} part\n" for name in "abcdefghij")
+    assert len(ends(first(0), banner, lines, first(98), lines)) == 1
+    assert len(ends(first(0), banner, lines, first(98), banner, lines)) == 2

@@ -50,6 +50,7 @@ class StartUp:
     end: int = 0  # the offset of the last line that was read
     wordings: dict[str, set[object]] = field(default_factory=dict)  # and who printed each
     warnings: set[str] = field(default_factory=set)  # those that any library may print at any time
+    has_launcher: bool = False  # its banner is among them
     stop: Line | None = None  # the first line after it, if that is near enough to be read
     stop_kind: LineKind | None = None
 
@@ -147,6 +148,7 @@ class Passages:
             if kind in (LineKind.TRAINING, *FAILURE_KINDS):
                 found.stop, found.stop_kind = line, kind
                 break
+            found.has_launcher |= line.has(Trait.STARTS_WORKERS)
             if text := line.opening_words:
                 found.wordings.setdefault(text, set()).add(rank_labels(line))
                 found.warnings.update([text] * line.is_python_warning)

@@ -78,6 +78,8 @@ class _Repeat:
             return True
         if self._is_inside and not self._is_later:
             return False
+        if self._old.has_launcher and not (self._new.has_launcher or self._before.end):
+            return False  # a worker or its helper begins as the launcher did
         is_same = _is_same_program(self._marker, self._old, self._new)
         if not (is_same or self._marker.is_first_line or self._is_alone):
             return False
