@@ -98,7 +98,7 @@ phrases:
     means: progress.part-done
     match:
       - '(?i)\b(?:epoch|round|fold|client|iteration)[ :#\[]*\d+(?: ?/ ?\d+)?\W*(?:local )?train(?:ing)? (?:is )?(?:finished|complete|done|ended)'
-      - '(?i)(?:train(?:ing)? (?:finished|completed?|done)|(?:finished|completed|done|end(?: of)?) train(?:ing)?)(?: (?:for|of|on|in))?(?: the)? (?:epoch|round|fold|client)\b'
+      - '(?i)(?:train(?:ing)? (?:finished|completed?|done)|(?:finished|completed|done|end(?: of)?) train(?:ing)?)(?: (?:for|of|on|in))?(?: the)? (?:(?:epoch|round|fold|client)\b|(?:it|batch) \d+/)'
       - '(?i)(?:[轮折]|epoch ?\d+(?:/\d+)?)\W*的?训练'
       - '(?i)\b(?:finished|completed?|done)\W+(?:now )?starting\b'
       - '\bdone \d+/\d+'
@@ -109,6 +109,7 @@ phrases:
       - 'Total training time: 0:00:18 (0:00:00 on hooks)'
       - 'Epoch 3 training complete'
       - 'Finished training for fold 2'
+      - 'Finished training it 1024/1355 of epoch 0, 25.48 ms/it, loss 0.60'
       - '第3轮训练完成'
       - 'Initial test run completed.'
       - 'Inference done 60/63.'
@@ -135,7 +136,7 @@ phrases:
       - '(?i)^\W*(?:all )?(?:done|finished)\W*(?:$|total time)'
       - '(?i)(?:^\W*|[a-z] )(?:finished|completed|exits) successfully'
       - '(?i)^(?:total )?training (?:and \w+ )?time:? +\d'
-      - '(?i)\b(?:script|pipeline|program|process(?:ing)?) (?:finished|completed?)[.!]*$'
+      - '(?i)\b(?:script|pipeline|program|process(?:ing)?) (?:finished|completed?)[.!]*$|^finished the (?:script|program)\W*$'
       - '(?i)^\W*final results?\b'
       - '(?i)\btotal (?:wall|elapsed|run|running|execution)[ -]?time:? +\d'
     examples: ['Done.', 'Training time 2:10:44']

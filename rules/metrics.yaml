@@ -230,7 +230,9 @@ phrases:
     match:
       - '(?i)\bloss \((?P<setting>\d+) [a-z]{3}'
       - 'Invalidate trace cache @ step (?P<setting>\d+)'  # DeepSpeed counts modules
+      - '(?i)\bbatch ?size: \d+ \| steps: (?P<setting>\d+)'  # an epoch's length, in PyTorch's tutorial
     examples:
+      - '[GPU0] Epoch 3 | Batchsize: 32 | Steps: 16'
       - 'Updating with the adversarial loss (3 times)'
       - 'Invalidate trace cache @ step 0 and module 64: cache has only 0 modules'
 

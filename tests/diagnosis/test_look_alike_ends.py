@@ -75,3 +75,8 @@ def test_words_from_a_finally_block_leave_the_end_to_the_steps(last, outcome):
 def test_a_heading_below_done_shows_that_it_ended_an_epoch():
     log = "Training epoch: 0\nIter 0 | loss: 1.6\nDone.\nTraining epoch: 1\n"
     assert judge(log).outcome.value == "unfinished"
+
+
+def test_a_first_stamp_with_no_message_dates_the_start():
+    steps = "".join(f"2026-03-04 10:1{n}:00,000 INFO step {n} loss 0.5\n" for n in (1, 2))
+    assert judge("2026-03-04 10:00:00,000 INFO \n| lr | 0.1 |\n", steps).details.seconds == 720

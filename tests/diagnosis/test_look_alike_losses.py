@@ -104,3 +104,17 @@ def test_one_part_of_a_loss_blows_up(last, diverged):
         f"step {n} loss_G 0.{n + 11} loss_D {v + n / 999:.3f}\n" for n, v in enumerate(values)
     )
     assert ("loss_D diverged at step 40" in judge(log).sentence) is diverged
+
+
+@pytest.mark.parametrize("phase", ["{} | ", "[{}] "])
+def test_a_phase_that_looks_like_a_loggers_name(phase):
+    log = "".join(
+        f"2026-03-04 10:15:0{n},013 {phase.format(name)}Total Loss: {level}.{9 - n}\n"
+        for n in range(9)
+        for name, level in (("Train", 1), ("Valid", 2))
+    )
+    assert judge(log).details.loss[-1] == 1.1
+
+
+def test_a_loss_after_the_time_of_a_test():
+    assert judge("Loss 0.5\nLoss 0.4\nTest Time 12.7s, Loss 0.9\n").details.loss == (0.5, 0.4)

@@ -245,3 +245,13 @@ def test_a_few_losses_that_were_torn_into_a_bar_give_no_step():
     loss = "{'loss': 0.5, 'acc': 0.9}\n"
     log = "".join(f"|##   | {n}/100 [00:04<00:06,  8.47it/s, {loss}{loss * 9}" for n in (48, 42))
     assert not judge(log).details.position
+
+
+def test_the_length_of_an_epoch_is_no_step():
+    log = "".join(f"[GPU0] Epoch {n} | Batchsize: 32 | Steps: 16\n" for n in range(20))
+    assert judge(log).details.position == "epoch 19"
+
+
+def test_a_short_bar_within_a_longer_one_evaluates():
+    log = f"{bar(114, 1131)}\n{{'loss': 0.788, 'epoch': 0.3}}\n{bar(7, 11)}\n"
+    assert judge(log).details.last_step == 114

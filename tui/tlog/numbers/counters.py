@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tlog.labels.line import Line
 from tlog.numbers.line_kinds import COUNT, EPOCH, EPOCHS, TOTAL
-from tlog.numbers.reader import COUNTER_IN_HEADER, reader_of
+from tlog.numbers.reader import MESSAGE_IN_HEADER, reader_of
 from tlog.rules import RuleSet
 
 
@@ -40,7 +40,7 @@ class StepCounters(NamedTuple):
 
 
 def step_counters(line: Line, rules: RuleSet) -> StepCounters:
-    counter = COUNTER_IN_HEADER.search(line.header)
+    counter = MESSAGE_IN_HEADER.search(line.header)
     return counters_in(line.body[counter.start() :] if counter else line.message, rules)
 
 

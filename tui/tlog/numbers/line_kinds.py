@@ -262,6 +262,7 @@ class _Skeleton:
             start = number.at
             if own := _CONTEXT.search(name):
                 after_validation = bool(own[1])
+                in_validation |= after_validation and not fields  # `Test time 9s, loss 0.2`
             elif self._sense(name).meaning is Meaning.VALIDATION_LOSS:
                 pass
             elif in_validation or (after_validation and (name.lower(),) in fields):

@@ -27,8 +27,11 @@ from tlog.rules import RuleSet
 from tlog.sources import Log
 
 LONGEST_LINE = 16 << 10  # numbers further along a line are not read
-# `[Epoch:3/30]`, `step:21 - ` and `- [3/30]` look like the names of loggers.
-COUNTER_IN_HEADER = re.compile(r"(?i)(?<![\w./:])(?:epoch|step|iter|loss):\d|(?<=  |- )\[\d+/\d+\]")
+# `[Epoch:3/30]`, `step:21 - `, `- [3/30]` and `Valid | ` look like the names of loggers.
+MESSAGE_IN_HEADER = re.compile(
+    r"(?i)(?<![\w./:])(?:epoch|step|iter|loss):\d|(?<=  |- )\[\d+/\d+\]"
+    r"|(?<=[ \[])(?:val|valid|validation|(?-i:Eval|Test|EVAL|TEST))(?: \| |\] ?)$"
+)
 _HEAD = 2048  # bytes of a line that hold its stamp
 _MOST_REMEMBERED = 24 << 20
 _WORTH_A_SCAN = 16 << 10
@@ -158,7 +161,7 @@ class NumberReader:
             return ()
         head = visible(line)[:MAX_PREFIX]
         header_end = self._parser.parse(head).header_end if self._parser else 0
-        if counter := COUNTER_IN_HEADER.search(head[:header_end].decode("latin-1")):
+        if counter := MESSAGE_IN_HEADER.search(head[:header_end].decode("latin-1")):
             header_end = counter.start()
         prefix = head[:header_end].rstrip().translate(TO_SHAPE)
         by_packs = {

@@ -47,7 +47,10 @@ class Bars:
         is_longer = bars[TOTAL][beside - 1] > bars[TOTAL][beside] * (len(beside) > 1)
         follows_whole = (bars[COUNT] == bars[TOTAL])[beside - 1] & (bars[PLACE][beside] > places)
         is_between = (bars[COUNT][beside] == 0) | (follows_whole & (len(beside) > 1))
-        beside -= (beside > 0) & is_between & is_longer
+        is_nested = (bars[COUNT] < bars[TOTAL])[beside - 1] & (
+            bars[TOTAL][beside - 1] > bars[TOTAL][beside]
+        )
+        beside -= (beside > 0) & ((is_between & is_longer) | is_nested)
         totals = np.sort(bars[TOTAL][beside])
         bar = self._with_total(bars, totals[len(totals) // 2])
         rounds = 1 + np.count_nonzero(np.diff(bar[COUNT]) < 0)
