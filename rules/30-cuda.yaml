@@ -221,7 +221,7 @@ signatures:
       - 'RuntimeError: CUDA error: CUDA-capable device(s) is/are busy or unavailable'
 
   - id: cuda.driver-mismatch
-    title: The driver does not match this CUDA build
+    title: The GPU driver's version does not match
     role: cause
     action: fix
     match:

@@ -52,9 +52,11 @@ phrases:
 
   - id: progress.training-bar
     means: progress.training-bar
-    match: '(?i)(?:^|\s)(?:train(?:ing)?(?: progress| steps)?|steps|epochs): +\d+%\|'
+    match: '(?i)(?:(?:^\s*|(?:[^g\s]|[^n]g|training|running)\s+)train(?:ing)?(?: progress| steps)?|(?:^|\s)(?:steps|epochs)): +\d+%\|'
     examples: ['Training Progress: 100%|##########| 6/6 [20:33<00:00]']
-    counterexamples: ['Loading checkpoint shards: 100%|##########| 4/4 [00:03<00:00]']
+    counterexamples:
+      - 'Loading checkpoint shards: 100%|##########| 4/4 [00:03<00:00]'
+      - 'Tokenizing train: 100%|##########| 4/4 [00:03<00:00]'
 
   - id: progress.job-done
     means: progress.done

@@ -304,10 +304,17 @@ advice:
       written for, and check that no file of yours has that module's name.
     action: fix
 
+  - id: advice.driver-was-updated
+    for: cuda.driver-mismatch
+    when: {text: 'Driver/library version mismatch|NVRM: API mismatch'}
+    hint: >-
+      The node's NVIDIA libraries are of another version than the driver that is loaded, as after an
+      update. Reboot the node. Another PyTorch build won't help.
+
   - id: advice.object-lacks-name
     for: unknown
     when: {text: '^AttributeError: ''(?P<type>\w+)'' object has no attribute ''(?P<name>\w+)'''}
-    unless: {text: '^AttributeError: ''(?:NoneType|str|int|float|bool|list|tuple|dict|Tensor)'''}
+    unless: {text: '^AttributeError: ''(?:NoneType|str|int|float|bool|list|tuple|dict|set|bytes|function|method|generator|Tensor)'''}
     hint: >-
       If {type} or its base class is a library's, the installed version has no {name}: install the
       version that the calling code was written for. If not, check what made the object.

@@ -201,3 +201,11 @@ def test_an_error_that_quotes_all_that_a_subprocess_printed():
 )
 def test_a_job_scripts_word_that_the_training_failed(last, failed):
     assert judge(EPOCHS, f"{last}\n").failed is failed
+
+
+@pytest.mark.parametrize(("later", "notes"), [("", 1), ("step 9/9 loss 1.0\n", 0)])
+def test_a_caught_error_that_ended_the_training_is_named(later, notes):
+    caught = traceback("torch.OutOfMemoryError: CUDA out of memory.").replace("<module>", "attempt")
+    verdict = judge("step 1/9 loss 2.0\n", caught, later, "Final model saved to out/a\n")
+    assert not verdict.failed
+    assert sum("GPU out of memory" in note.text for note in verdict.notes) == notes

@@ -255,3 +255,8 @@ def test_the_length_of_an_epoch_is_no_step():
 def test_a_short_bar_within_a_longer_one_evaluates():
     log = f"{bar(114, 1131)}\n{{'loss': 0.788, 'epoch': 0.3}}\n{bar(7, 11)}\n"
     assert judge(log).details.last_step == 114
+
+
+def test_a_bar_of_which_only_each_epochs_last_state_was_kept():
+    log = "".join(bar(9, 9, f", loss=0.{9 - n}", f"Epoch {n}: ") + "\n" for n in range(4))
+    assert judge(log).details.position == "step 9 of epoch 3"

@@ -12,7 +12,7 @@ from tlog.diagnosis.survival import WhatFollowed
 from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.events.progress import Progress
-from tlog.facts.model import Exited, Fact, StoppedFromOutside, WaitedIn
+from tlog.facts.model import Exited, Fact, Raised, StoppedFromOutside, WaitedIn
 from tlog.labels.line import Line
 from tlog.labels.times import format_duration, format_time
 from tlog.metrics.progress import RunProgress
@@ -138,6 +138,16 @@ def last_error(history: History) -> Iterator[Remark]:
         if not history.timeline.after(fact, None, Progress.STEP):
             said = fact.line.message.strip()[:200]
             yield Remark(f"No work follows this error: {said}", fact.line)
+
+
+def error_that_ended_training(history: History) -> Iterator[Remark]:
+    """A script may catch it, and close as if all were well."""
+    last = history.progress.last
+    raised = [f for f in history.all_of(Raised) if f.is_known and f.role is Role.CAUSE]
+    for fact in [f for f in raised if f.event.frames and not f.event.excused][-1:]:
+        if last and not last.printed.is_last and comes_after(fact.line, last.line, by=0):
+            title = fact.signature.title.rstrip(".")
+            yield Remark(f"No training follows an error that the job caught: {title}.", fact.line)
 
 
 def unknown_launcher_errors(history: History, shown: Sequence[Failure]) -> Iterator[Remark]:

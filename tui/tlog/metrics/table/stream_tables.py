@@ -71,6 +71,10 @@ class StreamTables:
         if not is_bar:
             return self.counted(table, is_bar)
         repeats = counting.repeats(table[COUNT])
+        if EPOCH in table:  # some logs keep only each epoch's last state
+            turns = np.diff(table[EPOCH], prepend=np.nan, append=np.nan) != 0
+            is_only_state = turns[:-1] & turns[1:]
+            repeats &= ~(is_only_state & (np.count_nonzero(is_only_state) > 1))
         is_kept = np.where(table[COUNT] == 0, ~np.append(repeats[1:], False), ~repeats)
         return self.counted(rows(table, is_kept), is_bar)
 
