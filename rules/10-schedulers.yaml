@@ -285,7 +285,7 @@ signatures:
     hint: >-
       LSF ended the job for the reason on this line. `bhist -l JOB` has the details.
     next: >-
-      Ask LSF why it ended the job.
+      Check LSF's reason before you start the job again.
     examples:
       - 'TERM_OWNER: job killed by owner.'
       - 'TERM_LOAD: job killed after load exceeds threshold.'

@@ -329,7 +329,7 @@ signatures:
       - 'Forcefully terminating all other processes'
       - 'Saving a checkpoint and exiting now\. Please resume the job'
     hint: >-
-      A tool around your program saw it fail. The error itself is close by.
+      A tool around your program saw it fail. If the error was printed, it is close by.
     examples:
       - 'Job ''raysubmit_7Hq2'' failed'
       - 'Error executing job with overrides: [''trainer.devices=8'']'

@@ -19,8 +19,8 @@ signatures:
       - '(?P<held>[\d.]+ \w+) (?:is allocated by PyTorch|already allocated)'
       - '(?P<allowed>[\d.]+ \w+) allowed;'
     hint: >-
-      It needed {wanted} with {free} free. PyTorch held {held} of {total}. The process was limited
-      to {allowed}. If its own tensors filled {full}, lower the batch size or sequence length, or
+      It needed {wanted} with {free} free. PyTorch's tensors held {held} of {total}. The process was
+      limited to {allowed}. If its own tensors filled {full}, lower the batch size or sequence length, or
       use activation checkpointing or sharding; if not, look for another process there, or for one
       oversized tensor. With {spare} free the GPU was not full, so look for a limit on this process,
       such as set_per_process_memory_fraction.

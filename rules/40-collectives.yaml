@@ -139,7 +139,7 @@ signatures:
     role: symptom
     match: 'Some [NH]CCL operations have failed or timed out'
     hint: >-
-      The watchdog's message just above says which collective.
+      The watchdog's own message, just above or below, has the collective or the error.
     examples:
       - '[Rank 1] Some NCCL operations have failed or timed out. Due to the asynchronous nature of CUDA kernels, subsequent GPU operations might run on corrupted/incomplete data.'
 

@@ -319,7 +319,7 @@ signatures:
       - '\[Errno 39\] Directory not empty'
     hint: >-
       It is left from an earlier run, or several ranks raced to create or remove it. Use
-      exist_ok=True, or let one rank do it before a barrier.
+      exist_ok=True (dirs_exist_ok in copytree), or let one rank do it before a barrier.
     next: >-
       Check whether the path is left from an earlier run, or whether ranks raced for it.
     examples:

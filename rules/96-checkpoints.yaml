@@ -8,8 +8,8 @@ signatures:
     traits: [checkpoint]
     match:
       - 'successfully saved checkpoint (?:at|from) iteration +(?P<step>\d+) to (?P<path>\S+)'
-      - '(?i)\b(?:saved|wrote) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
-      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w/.]+){0,5} (?:saved|written)(?: successfully)?(?: (?:to|at|in|as)(?: *:)?|:| ->| →| =>) +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
+      - '(?i)\b(?:saved|wrote) (?:[\w-]+ ){0,3}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,4}? (?:to|at|in|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d|,[\w-]+\]| drives?/| notebooks/)*)'
+      - '(?i)\b(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w/.]+){0,5} (?:saved|written)(?: successfully)?(?: (?:to|at|in|as)(?: *:)?|:| ->| →| =>) +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d|,[\w-]+\]| drives?/| notebooks/)*)'
       - '(?i)\b(?:saved(?: pt|(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?|(?:checkpoint|model) saved|new (?:best )?(?:checkpoint|model)):? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\b(?:(?:checkpoint|model) saved|saved (?:\w+ )?(?:checkpoint|model))\b.*(?: to| in| as|:) ["'']?(?P<path>[^\s"'']+\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\bsaved(?: (?:new )?(?:best|last|latest|final))?:? (?:to|at|as|->|→|=>):? ["'']?(?P<path>[^\s"'']*(?:model|checkpoint|ckpt|epoch|best|last)[^\s"''/]*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
@@ -44,7 +44,7 @@ signatures:
     role: harmless
     traits: [checkpoint, vague]
     match:
-      - '(?i)\b(?:saving|writing|storing|dumping) (?:[\w-]+ ){0,5}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,6}? (?:to|at|in|into|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d| drives?/| notebooks/)*)'
+      - '(?i)\b(?:saving|writing|storing|dumping) (?:[\w-]+ ){0,5}(?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter)(?: [\w#.,=]+){0,6}? (?:to|at|in|into|as):? +["'']?(?P<path>[^\s"''/.]*[/.](?:[^\s"'',]|,\d|,[\w-]+\]| drives?/| notebooks/)*)'
       - '(?i)\bsave (?:\w+ )?\w*(?:checkpoint|models?) (?:to|at|in):? (?P<path>[^\s"''/]*/[^\s"'',]*)'
       - '(?i)\bsaving(?:(?: \w+){0,2} (?:checkpoin\w|ckpt|snapshot|models?|weights|state|state.dict|adapter))?:? +["'']?(?P<path>[^\s"'']+(?: (?:drives?|notebooks)/[^\s"'']+)*\.(?:pth\.tar|pth?|ckpt|safetensors))\b'
       - '(?i)\bsaving (?:\w+ )?checkpoint:? ["'']?(?P<path>[^\s"''/]*/[^\s"'',]*|[^\s"'']+\.tar\b)'

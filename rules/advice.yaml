@@ -67,6 +67,7 @@ advice:
   - id: advice.ddp-optimizer
     for: [unknown, dynamo.backend-failed, dynamo.internal-error]
     when: {text: 'torch/_dynamo/backends/distributed\.py'}
+    unless: {text: 'return self\.backend_compile_fn\(gm'}  # with one bucket, nothing is split
     hint: >-
       This failed while DDPOptimizer compiled the parts that it had split the graph into. Set
       torch._dynamo.config.optimize_ddp = False, or compile the model before DDP wraps it.
@@ -234,6 +235,31 @@ advice:
     hint: >-
       torch.save makes no folders. Create the one that it writes to before the job trains.
 
+  - id: advice.folder-to-write-in
+    for: io.file-not-found
+    when: {text: 'open\(.*, *(?:mode=)?["''][wax][+b]*["''].*\n[ ~^]*\n?FileNotFoundError'}
+    hint: >-
+      The job was writing this file, so its folder is missing. Create that before the job trains.
+
+  - id: advice.model-is-none
+    for: huggingface.no-access
+    when: {text: 'None is not a local folder|/None/resolve/'}
+    hint: >-
+      The model's name or path was None. Check the setting that should give it.
+
+  - id: advice.gpu-too-old
+    for: flash-attention.unsupported
+    when: {text: 'only supports Ampere'}
+    hint: >-
+      This GPU is older than Ampere. Use attn_implementation="sdpa", or a newer GPU.
+
+  - id: advice.data-parallel-replica
+    for: tensor.device-mismatch
+    when: {text: 'in replica \d+ on device'}
+    hint: >-
+      nn.DataParallel copies the model from its first GPU, and a part of it or a tensor stayed on
+      another. Don't combine it with device_map; better, start a process for each GPU.
+
   - id: advice.stale-handle
     for: io.storage-fault
     when: {text: 'Stale file handle'}
@@ -304,6 +330,12 @@ advice:
       written for, and check that no file of yours has that module's name.
     action: fix
 
+  - id: advice.target-dtype
+    for: tensor.dtype-mismatch
+    when: {text: 'Found dtype \w+ but expected'}
+    hint: >-
+      A loss got a target of another dtype than its input. Cast the target, as with .float().
+
   - id: advice.driver-was-updated
     for: cuda.driver-mismatch
     when: {text: 'Driver/library version mismatch|NVRM: API mismatch'}
@@ -316,8 +348,8 @@ advice:
     when: {text: '^AttributeError: ''(?P<type>\w+)'' object has no attribute ''(?P<name>\w+)'''}
     unless: {text: '^AttributeError: ''(?:NoneType|str|int|float|bool|list|tuple|dict|set|bytes|function|method|generator|Tensor)'''}
     hint: >-
-      If {type} or its base class is a library's, the installed version has no {name}: install the
-      version that the calling code was written for. If not, check what made the object.
+      Check the name {name}, and what made this {type}. If the code has worked elsewhere, a library's
+      installed version may differ from the one that it was written for.
     action: fix
 
   - id: advice.device-map-with-ranks

@@ -76,3 +76,8 @@ def test_a_save_after_a_header_with_its_place_in_the_source():
     header = "2026-03-04 10:15:02,013 - train.py[line:86] - INFO : "
     log = (f"{header}{text}\n" for text in ("epoch 1 loss 2.1", "Saving...", "epoch 2 loss 2.0"))
     assert judge(*log).details.last_checkpoint == "the save after epoch 1"
+
+
+def test_a_path_with_a_list_in_it():
+    path = "logs/model-[1,12]-[mamba,attn]/last.pth"
+    assert judge(f"Checkpoint saved to {path}, epoch 3\n", EPOCHS).details.resume_from == path

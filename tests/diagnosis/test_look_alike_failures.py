@@ -209,3 +209,23 @@ def test_a_caught_error_that_ended_the_training_is_named(later, notes):
     verdict = judge("step 1/9 loss 2.0\n", caught, later, "Final model saved to out/a\n")
     assert not verdict.failed
     assert sum("GPU out of memory" in note.text for note in verdict.notes) == notes
+
+
+def test_an_error_that_could_not_be_logged_still_counts():
+    logger = (
+        'Traceback (most recent call last):\n  File "/usr/lib/python3.11/logging/__init__.py", line 1114, in emit\n'
+        "    self.flush()\nOSError: [Errno 28] No space left on device\n"
+    )
+    first = traceback(LEAF).replace("<module>", "attempt")
+    link = "\nDuring handling of the above exception, another exception occurred:\n\n"
+    assert judge(EPOCHS, "--- Logging error ---\n", first, link, logger).failed
+    assert not judge(EPOCHS, "--- Logging error ---\n", logger).failed
+
+
+def test_the_last_line_is_the_last_state_of_a_bar_or_a_trackers():
+    states = "".join(
+        f"\rEpoch 1: {n}0%|#| {n}/9 [00:0{n}<00:01, loss={text}"
+        for n, text in enumerate(("0.5, Val", "0.55, Va", "0.5, Val"))
+    )
+    assert judge(states).notes[0].text.count("Epoch 1") == 1
+    assert "Syncing" in judge(EPOCHS, "wandb: Syncing files\n").notes[0].text

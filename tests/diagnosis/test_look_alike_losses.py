@@ -31,7 +31,7 @@ def test_the_name_of_a_loss(text, name):
     assert judge(log).progress.loss_part == name
 
 
-@pytest.mark.parametrize(("peak", "notices"), [(2.5, 0), (50.0, 1)])
+@pytest.mark.parametrize(("peak", "notices"), [(2.5, 0), (9.0, 0), (50.0, 1)])
 def test_one_hard_batch_among_tiny_losses_is_no_waste(peak, notices):
     losses = [2.3, 2.2, 2.1, *[0.001] * 200, peak, *[0.001] * 60]
     log = "".join(f"step {n} loss {loss * (1 + n % 3 / 9):.5f}\n" for n, loss in enumerate(losses))

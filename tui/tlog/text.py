@@ -89,7 +89,8 @@ def _is_redrawn(state: str, following: str) -> bool:
     if end := _TQDM_END.search(state):
         glued = _ESCAPE.sub("", state[end.end() :]).strip(" ]")
         return not glued and _BAR.search(following) is not None
-    return _shape(state) == _shape(following)
+    is_cut_to_width = len(state) == len(following) and "%|" in state and "%|" in following
+    return is_cut_to_width or _shape(state) == _shape(following)
 
 
 def _shape(state: str) -> str:

@@ -36,7 +36,7 @@ class AssembledEvents:
     def note_ordinary(self, line: Line) -> None:
         if (progress := self.progress.kind(line)) is not Progress.TRACKER:
             self.ordinary.append((line, progress))
-        else:
+        elif len(line.message.split()) > 1:  # more than its name
             self.last_of_tracker = line
 
     def note_launcher_line(self, line: Line) -> None:

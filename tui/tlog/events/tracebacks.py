@@ -120,6 +120,9 @@ class TracebackBuilder:
         event.uncaught |= any(map(is_entry_point, outermost)) and not caught_here
         event.uncaught &= not self._headed
         event.excused |= bool(outermost) and is_hook(outermost[-1])
+        in_logger = [frame.file.endswith("logging/__init__.py") for frame in outermost]
+        if in_logger[-1:] == [True] and not in_logger[0]:
+            event.excused = False  # only the logging of that first error failed
         event.chain = _innermost_first(event.chain)
         for frame in () if self.is_clean else event.frames:
             if not frame.in_library:  # the source that a report quotes may be another process's

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tlog.diagnosis.history import History
 from tlog.diagnosis.timeline import comes_after
+from tlog.events.progress import Progress
 from tlog.facts.model import Fact
 from tlog.labels.line import Line
 from tlog.labels.times import DAY, SECOND, elapsed, has_date
@@ -84,6 +85,11 @@ def _is_the_end(stamp: Line, history: History, cause: Fact | None) -> bool:
         return True
     is_near = abs((end.number or 0) - (stamp.number or 0)) <= _NEARBY
     is_near = is_near or end.place.source != stamp.place.source
+    if any(
+        not ln.time and stamp.place < ln.place < end.place
+        for ln in history.timeline.lines(None, Progress.STEP)
+    ):
+        return False
     return bool(is_near and step and step.line.time) and not (cause and cause.has(Trait.WAITED))
 
 

@@ -134,7 +134,7 @@ def _start_again(verdict: Verdict, action: Action, words: str) -> NextAction:
     elif verdict.details.checkpoints:
         text = "Start the job again. Check its last checkpoint first: that may not be whole."
     else:
-        text = "Start the job again. No saved checkpoint was found in the log."
+        text = "Start the job again. The log shows no checkpoint being saved."
     return NextAction(action, f"{words} {text}".lstrip(), (), verdict.details.resume_from)
 
 

@@ -12,7 +12,7 @@ from tlog.diagnosis.survival import WhatFollowed
 from tlog.diagnosis.timeline import comes_after
 from tlog.diagnosis.verdict import Failure, Verdict
 from tlog.events.progress import Progress
-from tlog.facts.model import Exited, Fact, Raised, StoppedFromOutside, WaitedIn
+from tlog.facts.model import Exited, Fact, Finished, Raised, StoppedFromOutside, WaitedIn
 from tlog.labels.line import Line
 from tlog.labels.times import format_duration, format_time
 from tlog.metrics.progress import RunProgress
@@ -126,6 +126,7 @@ def misplaced_root_cause(history: History, blame: Blame) -> Iterator[Remark]:
 def last_line(ordinary: Line | None, history: History) -> Iterator[Remark]:
     if ordinary:
         ends = [fact.event.lines[-1] for fact in history.facts if not fact.from_launcher]
+        ends += filter(None, [history.last_of_tracker])
         later = [line for line in ends if line.place.source == ordinary.place.source]
         last = max([ordinary, *later], key=lambda line: line.place)
         yield Remark(f"Its last line: {last.message.strip()[:200]}", last)
@@ -142,6 +143,8 @@ def last_error(history: History) -> Iterator[Remark]:
 
 def error_that_ended_training(history: History) -> Iterator[Remark]:
     """A script may catch it, and close as if all were well."""
+    if any(not end.from_launcher for end in history.all_of(Finished)):
+        return
     last = history.progress.last
     raised = [f for f in history.all_of(Raised) if f.is_known and f.role is Role.CAUSE]
     for fact in [f for f in raised if f.event.frames and not f.event.excused][-1:]:

@@ -66,7 +66,8 @@ def _spikes_of(series: Series, untrained: float) -> list[Spike]:
         if not any(peak in span for span in spans) and (extent := _extent(values, peak)):
             span, usual = extent
             spans.append(span)
-            is_huge = usual > 0 and values[peak] >= max(_HUGE * usual, _ABOVE_FIRST * untrained)
+            above = _ABOVE_FIRST ** (2 if len(span) == _BLOCK + 1 else 1)  # more, for one point
+            is_huge = usual > 0 and values[peak] >= max(_HUGE * usual, above * untrained)
             point = series.part(np.array([span.start]))
             result.append(Spike(point, values[peak], usual, bool(is_huge)))
     if result and values.min() >= 0:
