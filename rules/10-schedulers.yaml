@@ -523,7 +523,7 @@ signatures:
     traits: [outside, vague]
     match:
       - '^Terminated$'
-      - 'line \d+: +\d+ Terminated '
+      - 'line \d+: +\d+ Terminated .*\b(?:python[\d.]*|torchrun|accelerate|deepspeed|srun|mpirun) '  # not a monitor
       - '^KeyboardInterrupt: terminated'  # vLLM's handler for SIGTERM raises it
       - '\*\*\* SIGTERM received at time='
     hint: >-

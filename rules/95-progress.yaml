@@ -206,6 +206,12 @@ phrases:
     match: '(?:^|\.)(?:(?:Key|Attribute|Index|Import|Timeout)Error|Stop\w*Iteration|Empty|Full)$|HTTP Error 30\d: '
     examples: ['KeyError', '_queue.Empty', 'urllib.error.HTTPError: HTTP Error 302: Found']
 
+  - id: error.quotes-output
+    means: error.quotes-output
+    match: '(?i)(?:Error|Exception): .*\b(?:command|subprocess|stderr)\b.*:\s*$'
+    examples: ['RuntimeError: Error running command for seed 1:']
+    counterexamples: ['RuntimeError: Failed to import trl because of the following error:']
+
   - id: error.starved
     means: error.starved
     match: '(?:Empty|TimeoutError)$'

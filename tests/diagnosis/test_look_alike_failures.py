@@ -229,3 +229,9 @@ def test_the_last_line_is_the_last_state_of_a_bar_or_a_trackers():
     )
     assert judge(states).notes[0].text.count("Epoch 1") == 1
     assert "Syncing" in judge(EPOCHS, "wandb: Syncing files\n").notes[0].text
+
+
+def test_a_job_script_that_stops_its_monitor():
+    assert not judge(
+        EPOCHS, "run.sh: line 9: 4211 Terminated              nvidia-smi -l 5\n"
+    ).failed

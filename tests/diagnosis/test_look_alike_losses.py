@@ -118,3 +118,11 @@ def test_a_phase_that_looks_like_a_loggers_name(phase):
 
 def test_a_loss_after_the_time_of_a_test():
     assert judge("Loss 0.5\nLoss 0.4\nTest Time 12.7s, Loss 0.9\n").details.loss == (0.5, 0.4)
+
+
+def test_a_dictionary_full_of_quoted_nans_is_no_list_of_settings():
+    def line(n, value):
+        others = "".join(f"'rewards/{name}': '{value}', " for name in "abcdef")
+        return f"{{'loss': '{value}', {others}'epoch': '0.{n}'}}\n"
+
+    assert judge(*(line(n, "0.5" if n < 15 else "nan") for n in range(10, 20))).loss_went_bad

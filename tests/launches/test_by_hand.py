@@ -373,3 +373,8 @@ def test_a_workers_helper_begins_as_its_launcher_did():
     lines = "".join(f"loading the {name} part\n" for name in "abcdefghij")
     assert len(ends(first(0), banner, lines, first(98), lines)) == 1
     assert len(ends(first(0), banner, lines, first(98), banner, lines)) == 2
+
+
+def test_a_start_after_an_error_whose_first_line_ends_in_a_colon():
+    error = traceback("RuntimeError: Failed to import trl because of the following error:")
+    assert len(ends(START_UP, error, "No module named 'peft'\n", START_UP)) == 2

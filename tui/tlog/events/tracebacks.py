@@ -6,7 +6,6 @@ Indentation is only a hint, since pasted logs lose it.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from enum import Enum, auto
 
 from tlog.events.frames import BoxReader, Frame, is_entry_point, is_hook, read_frame
@@ -50,12 +49,6 @@ class FeedResult(Enum):
     TAKEN = auto()
     PASSED = auto()  # somebody else's line, in the middle of this event
     ENDED = auto()  # not taken, and the event is over
-
-
-def opens_a_quote(error: Sequence[Line]) -> bool:
-    """Its first line ends in a colon, and no list follows: a subprocess's output may."""
-    has_colon = any(line.message.partition(": ")[2].rstrip().endswith(":") for line in error[:1])
-    return has_colon and all(line.message[:1].strip() for line in error[1:2])
 
 
 def sure_exception(text: str) -> str | None:

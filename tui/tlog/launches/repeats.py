@@ -7,7 +7,6 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from tlog.events.buffering import is_unbuffered
-from tlog.events.tracebacks import opens_a_quote
 from tlog.labels.line import Line
 from tlog.labels.times import SECOND, elapsed
 from tlog.launches.deaths import has_died
@@ -72,13 +71,13 @@ class _Repeat:
     def begins_a_launch(self) -> bool:
         if _is_another_ranks_copy(self._passages, self.was, self.line, self._seconds):
             return False
-        if _is_quoted(self.above):
+        if self._is_quoted():
             return False
         if self._follows_a_sole_copy():
             return True
         if self._is_inside and not self._is_later:
             return False
-        if self._old.has_launcher and not (self._new.has_launcher or self._before.end):
+        if self._is_inside and self._old.has_launcher and not self._new.has_launcher:
             return False  # a worker or its helper begins as the launcher did
         is_same = _is_same_program(self._marker, self._old, self._new)
         if not (is_same or self._marker.is_first_line or self._is_alone):
@@ -137,6 +136,11 @@ class _Repeat:
         return self._found._replace(
             is_first_line=is_first, is_known=self._found.is_known or is_once
         )
+
+    def _is_quoted(self) -> bool:
+        """An error's message may go on with all that a subprocess printed."""
+        errors = [line.message for line, kind in self.above if kind in _FAILURES]
+        return any(self._passages.rules.says("error.quotes-output", text) for text in errors[-1:])
 
     def _follows_a_sole_copy(self) -> bool:
         """The job has one process, which began as it now begins again, and took no step."""
@@ -217,11 +221,6 @@ def _is_another_ranks_copy(passages: Passages, old: Line, new: Line, seconds: fl
         return abs(seconds) < ONE_START / 2 and not follows
     printers = passages.start_up(old.place.offset).wordings.get(new.opening_words)
     return printers is not None and rank_labels(new) not in printers
-
-
-def _is_quoted(above: list[tuple[Line, LineKind]]) -> bool:
-    last = max((n for n, (_, kind) in enumerate(above) if kind in _FAILURES), default=len(above))
-    return opens_a_quote([line for line, _ in above[last:]])
 
 
 def _trails_copies(passages: Passages, old: Line, new: Line) -> bool:

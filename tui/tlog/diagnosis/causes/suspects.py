@@ -12,7 +12,6 @@ from tlog.diagnosis.causes.aftermath import aftermath_of
 from tlog.diagnosis.history import History
 from tlog.diagnosis.survival import WhatFollowed
 from tlog.events.model import EventKind
-from tlog.events.tracebacks import opens_a_quote
 from tlog.facts.model import Exited, Fact, Mismatched, Raised
 from tlog.labels.line import Line
 from tlog.rules import Role, Signature, Trait
@@ -80,8 +79,8 @@ class Suspects:
         def is_parents(fact: Fact) -> bool:
             if fact.event.relayed or fact.from_launcher:
                 return not fact.event.relayed and has_workers_error
-            if not fact.is_known and opens_a_quote(fact.event.chain[0].lines):
-                return fact is not self.errors[-1] and len(self.copies([fact])) == 1
+            if self.history.rules.says("error.quotes-output", fact.line.message):
+                return fact is not self.errors[-1]
             return not fact.is_known and not fact.ranks and self.any_before(signs, fact)
 
         chosen = {*deaths, *vague, *filter(is_parents, self.errors)}
