@@ -124,8 +124,10 @@ def _not_failed(history: History, earlier: Sequence[Verdict], listing: FailureLi
         sentence = (
             "The job finished." if progress.went_bad else sentences.finished_sentence(survived)
         )
-        verdict = replace(verdict, outcome=Outcome.FINISHED, sentence=sentence, evidence=(proof,))
-        verdict = replace(verdict, notes=tuple(sentences.error_that_ended_training(history)))
+        notes = tuple(sentences.error_that_ended_training(history))
+        verdict = replace(
+            verdict, outcome=Outcome.FINISHED, sentence=sentence, evidence=(proof,), notes=notes
+        )
     else:
         verdict = _unfinished(verdict, history)
     if not (progress.went_bad and progress.finding):

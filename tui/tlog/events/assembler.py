@@ -161,8 +161,8 @@ class EventAssembler:
             previous = self._previous.get(outer)
             if line.has(Trait.EXIT) and previous and not previous.matches:
                 record.event.intro = previous  # MPI launchers name the rank a line above its code
-        is_first_stamp = not self._assembled.ordinary and line.level  # its header dates the start
-        is_telling = text.strip() or is_first_stamp
+        is_first_record = not self._assembled.ordinary and line.level  # its header dates the start
+        is_telling = text.strip() or is_first_record
         if is_telling and (outer not in self._records or self._is_work_with_notice(line)):
             self._assembled.note_ordinary(line)
 

@@ -71,14 +71,14 @@ class _Repeat:
     def begins_a_launch(self) -> bool:
         if _is_another_ranks_copy(self._passages, self.was, self.line, self._seconds):
             return False
-        if self._is_quoted():
-            return False
         if self._follows_a_sole_copy():
-            return True
+            return not self._is_quoted()
         if self._is_inside and not self._is_later:
             return False
         if self._is_inside and self._old.has_launcher and not self._new.has_launcher:
             return False  # a worker or its helper begins as the launcher did
+        if self._is_quoted():
+            return False
         is_same = _is_same_program(self._marker, self._old, self._new)
         if not (is_same or self._marker.is_first_line or self._is_alone):
             return False

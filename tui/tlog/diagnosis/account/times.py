@@ -85,11 +85,8 @@ def _is_the_end(stamp: Line, history: History, cause: Fact | None) -> bool:
         return True
     is_near = abs((end.number or 0) - (stamp.number or 0)) <= _NEARBY
     is_near = is_near or end.place.source != stamp.place.source
-    if any(
-        not ln.time and stamp.place < ln.place < end.place
-        for ln in history.timeline.lines(None, Progress.STEP)
-    ):
-        return False
+    work = history.timeline.lines(None, Progress.STEP)
+    is_near = is_near and all(ln.time for ln in work if stamp.place < ln.place < end.place)
     return bool(is_near and step and step.line.time) and not (cause and cause.has(Trait.WAITED))
 
 

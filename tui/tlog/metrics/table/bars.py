@@ -10,29 +10,29 @@ from operator import itemgetter
 import numpy as np
 
 from tlog.columns import Array
-from tlog.metrics.table.robust import median
-from tlog.metrics.table.stream_tables import (
+from tlog.metrics.table.number_tables import (
     MOST_TRIED,
     MOST_UNCOUNTED,
     PLACE,
     VALUE,
-    StreamTables,
+    NumberTables,
     Table,
     X,
     rows,
 )
+from tlog.metrics.table.robust import median
 from tlog.numbers.line_kinds import COUNT, EPOCH, RATE, SIGN_OF_TRAINING, TOTAL, LineKind
 
 _LONG_BAR = 60  # seconds
 _FASTEST_STEP = 0.005  # seconds; a quicker bar prepares samples
 
 
-class Bars:
-    def __init__(self, tables: StreamTables) -> None:
+class ProgressBars:
+    def __init__(self, tables: NumberTables) -> None:
         self._tables = tables
 
     @cached_property
-    def longest(self) -> list[Table]:
+    def commonest(self) -> list[Table]:
         return self._commonest_of(self._all)
 
     def beside(self, places: Array) -> Table | None:
@@ -44,17 +44,16 @@ class Bars:
             return None
         beside = bars[PLACE].searchsorted(places).clip(0, len(bars[PLACE]) - 1)
         # A summary between two bars is of the longer, since the other evaluates.
-        is_longer = bars[TOTAL][beside - 1] > bars[TOTAL][beside] * (len(beside) > 1)
+        above, below = bars[TOTAL][beside - 1], bars[TOTAL][beside]
+        is_longer = above > below * (len(beside) > 1)
         follows_whole = (bars[COUNT] == bars[TOTAL])[beside - 1] & (bars[PLACE][beside] > places)
         is_between = (bars[COUNT][beside] == 0) | (follows_whole & (len(beside) > 1))
-        is_nested = (bars[COUNT] < bars[TOTAL])[beside - 1] & (
-            bars[TOTAL][beside - 1] > bars[TOTAL][beside]
-        )
+        is_nested = (bars[COUNT][beside - 1] < above) & (above > below)
         beside -= (beside > 0) & ((is_between & is_longer) | is_nested)
         totals = np.sort(bars[TOTAL][beside])
         bar = self._with_total(bars, totals[len(totals) // 2])
         rounds = 1 + np.count_nonzero(np.diff(bar[COUNT]) < 0)
-        for outer in self.longest:
+        for outer in self.commonest:
             first, last = outer[PLACE].searchsorted(bar[PLACE][[0, -1]])
             counts = outer[COUNT][max(first - 1, 0) : last + 1]
             # A bar of epochs moves once for each round.

@@ -10,19 +10,19 @@ import numpy as np
 
 from tlog.columns import Array, distinct
 from tlog.metrics.table import steps as counting
-from tlog.metrics.table.bars import Bars
-from tlog.metrics.table.series import Axis, Series
-from tlog.metrics.table.stream_tables import (
+from tlog.metrics.table.bars import ProgressBars
+from tlog.metrics.table.number_tables import (
     MOST_TRIED,
     MOST_UNCOUNTED,
     PLACE,
     VALUE,
     FieldByKind,
-    StreamTables,
+    NumberTables,
     Table,
     X,
     rows,
 )
+from tlog.metrics.table.series import Axis, Series
 from tlog.numbers.line_kinds import COUNT, EPOCH, SAMPLES, TOTAL, LineKind
 from tlog.numbers.store import sources_of
 from tlog.numbers.vocabulary import LOSSES, Meaning
@@ -35,9 +35,10 @@ _MUCH_OUTPUT = 200  # bytes for each step
 class StreamLines:
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
-        self.tables = StreamTables()
-        self.bars = Bars(self.tables)
-        self.training_bars: Bars | None = None  # its bar may go to another file, or have no label
+        self.tables = NumberTables()
+        self.bars = ProgressBars(self.tables)
+        # Its bar may go to another file, or have no label.
+        self.training_bars: ProgressBars | None = None
 
     def series(self, fields: FieldByKind, unit: str, is_bar: bool) -> Series:
         table = self.tables.count_table(fields, unit)
@@ -82,7 +83,7 @@ class StreamLines:
         named = map(
             self.tables.commonest, [*groups.values()][:MOST_TRIED] if len(groups) > 1 else ()
         )
-        for lines in filter(None, (*named, *self.bars.longest)):
+        for lines in filter(None, (*named, *self.bars.commonest)):
             later = rows(lines, slice(lines[PLACE].searchsorted(steps.places[-1], "right"), None))
             goes_on = len(later[X]) and later[X][-1] > steps.x[-1] + 1  # one may count from 0
             is_plain = goes_on and (later[X] == later[COUNT]).all()
@@ -99,7 +100,7 @@ class StreamLines:
         table = self.tables.commonest(kind for kind in self.tables.pieces if kind.is_training)
         if table and not self._has_gone_on(table):
             return self._series(table)
-        for bar in self.bars.longest:
+        for bar in self.bars.commonest:
             if bar[TOTAL][0] in planned and bar[COUNT].any():
                 return self._series(bar)
         if table := self.tables.commonest(filter(_may_count_training, self.tables.pieces)):
@@ -126,7 +127,7 @@ class StreamLines:
 
     def _is_current(self, counts: Table) -> bool:
         """Training may have gone far past a step that only a save or an evaluation names."""
-        return self._training_below(counts) <= MOST_UNCOUNTED or TOTAL in counts
+        return TOTAL in counts or self._training_below(counts) <= MOST_UNCOUNTED
 
     def _training_below(self, counts: Table) -> int:
         kinds = dict.fromkeys(kind for kind in self.tables.pieces if kind.is_training)
@@ -135,10 +136,8 @@ class StreamLines:
 
     def _has_gone_on(self, counts: Table) -> bool:
         """Whole epochs have followed the last step that was printed, or most of the losses."""
-        if (
-            self._training_below(counts) > max(len(counts[PLACE]), MOST_UNCOUNTED)
-            and TOTAL in counts
-        ):
+        most = max(len(counts[PLACE]), MOST_UNCOUNTED)
+        if TOTAL in counts and self._training_below(counts) > most:
             return True  # a few of them were torn into a bar
         if not (epochs := self.tables.epoch_lines):
             return False
@@ -214,9 +213,9 @@ class StreamLines:
                 steps = counting.borrow_steps(places, counted, are_bars, is_loss or are_bars)
                 if steps is not None:
                     return steps, lines
-        longest = bars.longest if bars and EPOCH in table else []
+        commonest = bars.commonest if bars and EPOCH in table else []
         # A bar that starts again and again is more likely an evaluation's.
-        for lines in sorted(longest, key=lambda bar: bar[X][-1] != bar[COUNT][-1]):
+        for lines in sorted(commonest, key=lambda bar: bar[X][-1] != bar[COUNT][-1]):
             if (steps := counting.steps_of_redraws(table[EPOCH], lines[X])) is not None:
                 return steps, lines
         return None

@@ -26,7 +26,7 @@ def rows(table: Table, which: Array | slice) -> Table:
     return {name: column[which] for name, column in table.items()}
 
 
-class StreamTables:
+class NumberTables:
     def __init__(self) -> None:
         self.pieces: defaultdict[LineKind, list[tuple[NumberBlock, int, int]]] = defaultdict(list)
 
